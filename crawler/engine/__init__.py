@@ -1,0 +1,1 @@
+"""The run: one task for each host, the outcome policy and the worker pool."""

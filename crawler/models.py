@@ -1,0 +1,141 @@
+"""The values that flow through a crawl: Request -> Response | Failure -> Page | Listing -> Chunk."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from crawler import limits
+from crawler.reasons import Reason
+
+
+@dataclass(frozen=True)
+class Route:
+    """How a source's requests leave. With proxies or a country, a request never goes direct."""
+
+    proxies: tuple[str, ...] = field(default=(), repr=False)
+    country: str = ""
+    rotate: Literal["host", "request"] = "host"
+    ca_file: str | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """One GET. Header values are Latin-1, so that a validator goes back byte for byte."""
+
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    route: Route = Route()
+    timeout: float = 30
+    max_bytes: int = limits.PAGE_BYTES
+    truncate: bool = False  # keep the first max_bytes instead of failing, as robots.txt needs
+
+
+@dataclass(frozen=True)
+class Response:
+    """A whole answer. `body` is as it came: a worker undoes its Content-Encoding."""
+
+    url: str
+    status: int
+    headers: Mapping[str, str]  # lower-case names, Latin-1 values, repeats joined by a line feed
+    body: bytes = field(repr=False)
+    latency: float = 0.0  # seconds from the request's departure to its headers
+
+
+@dataclass(frozen=True)
+class Failure:
+    """There is no usable answer. `detail` is for people and never holds a secret."""
+
+    reason: Reason
+    detail: str = ""
+
+
+class Refusal(Exception):
+    """Raised by a parser for a body that it cannot or must not read."""
+
+    def __init__(self, reason: Reason, detail: str = "") -> None:
+        super().__init__(reason, detail)
+        self.failure = Failure(reason, detail)
+
+    def __str__(self) -> str:
+        return self.failure.reason.advice + (f" ({self.failure.detail})" if self.failure.detail else "")
+
+
+Anchors = tuple[tuple[int, str], ...]
+"""(line of the Markdown counted from 0, URL fragment that lands there), in the order of the lines."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """One page as Markdown, with what it declares about itself. Every URL in it is absolute."""
+
+    url: str
+    title: str
+    markdown: str = field(repr=False)
+    format: Literal["html", "markdown", "text", "pdf"] = "html"
+    anchors: Anchors = field(default=(), repr=False)
+    language: str | None = None
+    canonical: str | None = None
+    modified: str | None = None  # ISO 8601 in UTC
+    links: tuple[str, ...] = field(default=(), repr=False)  # of the whole page, navigation included
+    directives: frozenset[str] = frozenset()  # of its robots meta tags, in lower case
+    redirect: str | None = None  # where a meta refresh sends the reader, when that is all the page does
+    twin: str | None = None  # its declared Markdown copy
+    translations: tuple[tuple[str, str], ...] = ()  # (language, URL)
+    version: str | None = None
+    versions: tuple[tuple[str, str], ...] = ()  # (label, URL) of its version switcher
+    generator: str | None = None  # the documentation generator that made it, where one is recognised
+    defect: Reason | None = None  # why this is not content: a soft 404, a bot wall, an empty shell...
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of a listing."""
+
+    url: str
+    lastmod: float | None = None  # seconds since the epoch
+    translations: tuple[tuple[str, str], ...] = ()  # (language, URL)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A sitemap, a feed or an llms.txt: the pages that it names, and the listings that it points to."""
+
+    format: Literal["sitemap", "llms"]
+    pages: tuple[Entry, ...] = ()
+    listings: tuple[Entry, ...] = ()
+    problem: str = ""  # why the rest was not read, when the file is damaged or passes a limit
+
+
+@dataclass(frozen=True)
+class Chunking:
+    """How Markdown is cut. One database has one."""
+
+    max_tokens: int = 512
+    overlap: int = 0
+    tokenizer: str = "o200k_base"
+    links: Literal["outside", "all", "none"] = "outside"
+
+
+@dataclass(frozen=True)
+class Chunk:
+    text: str
+    section: str  # the path of headings, as "A > B"
+    tokens: int
+    anchor: str | None = None  # a URL fragment, without its "#"
+
+    @property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.text.encode()).digest()
+
+
+@dataclass(frozen=True)
+class Document:
+    """A page made ready for the store."""
+
+    page: Page
+    chunks: tuple[Chunk, ...]
+    content_hash: str  # SHA-256 of the Markdown
+    fingerprint: bytes  # equal for the same content at different addresses
+    sketch: bytes  # similar for similar content
+    body_tokens: int  # an estimate of what the page would cost as it was served

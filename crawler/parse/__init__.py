@@ -1,0 +1,1 @@
+"""Pure functions from bytes to values. Nothing here touches the network or the store."""

@@ -1,0 +1,160 @@
+"""Opening the file. There is one writer at a time, and a file that is not ours is left untouched."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from crawler.errors import CrawlerError, DatabaseBusy, UsageError
+from crawler.models import Chunking
+from crawler.store import migrations
+
+StrPath = str | os.PathLike[str]
+APPLICATION_ID = int.from_bytes(b"plcr")
+_BUSY_SECONDS = 30
+
+
+def open_reader(path: StrPath) -> sqlite3.Connection:
+    """A connection that works beside a running crawl."""
+    db = _connect(Path(path), create=False)
+    if _version(db) < migrations.VERSION:
+        db.close()
+        with open_writer(path):
+            return _connect(Path(path), create=False)
+    return db
+
+
+@contextmanager
+def open_writer(path: StrPath, create: bool = False) -> Iterator[sqlite3.Connection]:
+    """The one connection that may change the corpus."""
+    path = Path(path)
+    try:
+        with closing(_connect(path, create)) as db, _writer_lock(path):
+            db.execute("PRAGMA journal_mode = WAL")
+            # In WAL mode a power cut may undo the last commits, but never tears one.
+            db.execute("PRAGMA synchronous = NORMAL")
+            db.execute("PRAGMA cache_size = -24000")
+            db.execute("PRAGMA wal_autocheckpoint = 4000")
+            db.execute("PRAGMA journal_size_limit = 67108864")
+            db.execute("PRAGMA temp_store = MEMORY")
+            if _version(db) < migrations.VERSION:
+                db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                migrations.migrate(db)
+            yield db
+    except sqlite3.DatabaseError as error:
+        if not _is_environmental(error):
+            raise
+        raise CrawlerError(f"cannot write to {path}: {error}; all that was committed is safe") from error
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """All or nothing. Inside another transaction it joins that one."""
+    if db.in_transaction:
+        yield
+        return
+    # A deferred BEGIN would fail at once, whatever the busy timeout, if a search logged a query meanwhile.
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+@contextmanager
+def snapshot(db: sqlite3.Connection) -> Iterator[None]:
+    """Several reads that see the same state of a database that is being written."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN")
+    with db:
+        yield
+
+
+def get_meta(db: sqlite3.Connection, key: str) -> Any:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
+
+
+def set_meta(db: sqlite3.Connection, key: str, value: object) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+
+def database_path(db: sqlite3.Connection) -> Path:
+    return Path(db.execute("PRAGMA database_list").fetchone()[2])
+
+
+def read_chunking(db: sqlite3.Connection) -> Chunking:
+    return Chunking(**json.loads(get_meta(db, "chunking") or "{}"))
+
+
+def write_chunking(db: sqlite3.Connection, chunking: Chunking) -> None:
+    set_meta(db, "chunking", json.dumps(asdict(chunking)))
+
+
+def wipe_free_space(db: sqlite3.Connection) -> bool:
+    """Leave no deleted text in free pages or the WAL. False if a reader still holds the old state."""
+    db.execute("PRAGMA temp_store = FILE")  # VACUUM copies the whole database
+    db.execute("VACUUM")
+    return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
+def _connect(path: Path, create: bool) -> sqlite3.Connection:
+    if not create and not path.exists():
+        raise UsageError(f"there is no database at {path}; start with: crawler crawl URL")
+    try:
+        db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    except sqlite3.Error as error:
+        raise CrawlerError(f"cannot open {path}: it must be a file in a folder that exists") from error
+    db.row_factory = sqlite3.Row
+    if objection := _objection(db, create):
+        db.close()
+        raise CrawlerError(f"{path} {objection}")
+    return db
+
+
+def _objection(db: sqlite3.Connection, create: bool) -> str | None:
+    try:
+        owner = db.execute("PRAGMA application_id").fetchone()[0]
+        blank = not owner and not db.execute("SELECT 1 FROM sqlite_master").fetchone()
+    except sqlite3.DatabaseError as error:
+        return f"cannot be read: {error}"
+    if owner != APPLICATION_ID and not (blank and create and not _version(db)):
+        return "is not a polite-crawler database; name another file with --db"
+    if _version(db) > migrations.VERSION:
+        return "was written by a newer polite-crawler; upgrade to open it"
+    return None
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _is_environmental(error: sqlite3.DatabaseError) -> bool:
+    causes = ("FULL", "IOERR", "READONLY", "CANTOPEN", "CORRUPT", "BUSY")
+    return getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(causes)
+
+
+@contextmanager
+def _writer_lock(path: Path) -> Iterator[None]:
+    """An exclusive transaction on a side file: it works on every platform and ends with its process."""
+    lock_path = Path(f"{path.resolve()}.lock")
+    with closing(sqlite3.connect(lock_path, timeout=0, isolation_level=None)) as lock:
+        try:
+            before = lock_path.stat()
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+            # The last holder removes the file, so the one that was locked may no longer be the one there.
+            held = os.path.samestat(before, lock_path.stat())
+        except (sqlite3.OperationalError, FileNotFoundError):
+            held = False
+        if not held:
+            raise DatabaseBusy(f"another crawler is already writing to {path}")
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                lock_path.unlink()

@@ -1,0 +1,181 @@
+"""The table of URLs: the seen set, the queue and the refresh schedule.
+
+There is no "in progress" state. A URL stays queued until its outcome commits.
+"""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterator
+from enum import IntEnum
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from crawler import urls
+
+Kind = Literal["page", "listing", "scout"]
+Via = Literal["seed", "probe", "robots", "sitemap", "llms", "link", "redirect"]
+
+
+class Priority(IntEnum):
+    """Lowest first. A new page adds its depth."""
+
+    SEED = 0
+    LISTING = 1
+    MODIFIED = 2
+    REVISIT = 3
+    LISTED = 100  # --max-pages holds back all from here on
+    LATE_LISTING = 200
+    LINKED = 300
+    LAST = 10_000
+
+
+class Find(NamedTuple):
+    """A URL that was just seen. With a reason, it is recorded and not queued."""
+
+    url: str
+    kind: Kind
+    via: Via
+    found_on: int | None
+    depth: int
+    priority: int
+    listed: bool = False
+    lastmod: float | None = None
+    twin: str | None = None
+    hops: int = 0
+    reason: str = ""
+
+
+class Job(NamedTuple):
+    """A row of the table."""
+
+    id: int
+    lane_id: int
+    url: str
+    kind: Kind
+    via: Via
+    found_on: int | None
+    depth: int
+    priority: int
+    listed: bool
+    state: Literal["waiting", "stored", "skipped", "failed"]
+    reason: str
+    detail: str
+    queued: bool
+    lastmod: float | None
+    twin: str | None
+    hops: int
+    attempts: int
+    visited_at: float | None
+    failing_since: float | None
+    pace: float
+    etag: str | None
+    last_modified: str | None
+    recipe: str | None
+
+    @property
+    def is_seed(self) -> bool:
+        """True for the seed and for where it redirects."""
+        return self.priority == Priority.SEED
+
+    @property
+    def has_copy(self) -> bool:
+        return self.state == "stored" and self.kind == "page"
+
+
+_SELECT = f"SELECT {', '.join(Job._fields)} FROM urls"
+
+
+def row_key(url: str, kind: Kind = "page") -> str:
+    return f"scout:{urls.key(url)}" if kind == "scout" else urls.key(url)
+
+
+@lru_cache(maxsize=128)
+def _update_sql(columns: tuple[str, ...]) -> str:
+    return f"UPDATE urls SET {', '.join(f'{column} = ?' for column in columns)} WHERE id = ?"
+
+
+class Frontier:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, lane_id: int, find: Find) -> int | None:
+        """Record a URL and return its id, or None if the lane knows it already."""
+        state = "skipped" if find.reason else "waiting"
+        cursor = self._db.execute(
+            """INSERT OR IGNORE INTO urls (lane_id, key, host, state, queued,
+                url, kind, via, found_on, depth, priority, listed, lastmod, twin, hops, reason)
+            VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)""",
+            (lane_id, row_key(find.url, find.kind), urls.host(find.url), state, not find.reason, *find),
+        )
+        return cursor.lastrowid if cursor.rowcount else None
+
+    def update(self, url_id: int, **columns: object) -> None:
+        self._db.execute(_update_sql(tuple(columns)), (*columns.values(), url_id))
+
+    def get(self, url_id: int) -> Job | None:
+        return next(self._jobs("id = ?", url_id), None)
+
+    def lookup(self, lane_id: int, url: str, kind: Kind = "page") -> Job | None:
+        return next(self._jobs("lane_id = ? AND key = ?", lane_id, row_key(url, kind)), None)
+
+    def next_job(self, lane_id: int, host: str, busy: Collection[int], below: int) -> Job | None:
+        where = "lane_id = ? AND host = ? AND queued AND priority < ?"
+        if not busy:
+            return next(self._jobs(f"{where} ORDER BY priority, id LIMIT 1", lane_id, host, below), None)
+        where += " AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY priority, id LIMIT 1"
+        return next(self._jobs(where, lane_id, host, below, json.dumps(list(busy))), None)
+
+    def queued_hosts(self, lane_id: int) -> Iterator[str]:
+        """One index seek for each host, however many URLs wait."""
+        sql, host = "SELECT min(host) FROM urls WHERE lane_id = ? AND queued AND host > ?", ""
+        while host := self._db.execute(sql, (lane_id, host)).fetchone()[0]:
+            yield host
+
+    def in_lane(self, lane_id: int) -> list[Job]:
+        return list(self._jobs("lane_id = ?", lane_id))
+
+    def skipped_for(self, lane_id: int, reasons: Collection[str]) -> list[Job]:
+        where = "lane_id = ? AND NOT queued AND reason IN (SELECT value FROM json_each(?))"
+        counted = self._db.execute(f"SELECT 1 FROM tallies WHERE {where} AND n", (lane_id, json.dumps([*reasons])))
+        return list(self._jobs(where, lane_id, json.dumps([*reasons]))) if counted.fetchone() else []
+
+    def failed(self, lane_id: int) -> list[Job]:
+        """What failed, and the stale copies whose last visit did."""
+        where = "lane_id = ? AND NOT queued AND (state = 'failed' OR failing_since IS NOT NULL)"
+        return list(self._jobs(where, lane_id))
+
+    def listed_by(self, listing: Job) -> list[Job]:
+        return list(self._jobs("lane_id = ? AND found_on = ? AND listed", listing.lane_id, listing.id))
+
+    def count_stored(self, lane_id: int) -> int:
+        sql = "SELECT total(n) FROM tallies WHERE lane_id = ? AND kind = 'page' AND state = 'stored'"
+        return int(self._db.execute(sql, (lane_id,)).fetchone()[0])
+
+    def count_queued(self) -> dict[int, int]:
+        return dict(self._db.execute("SELECT lane_id, sum(n) FROM tallies WHERE queued GROUP BY lane_id"))
+
+    def has_key_under(self, lane_id: int, prefix: str) -> bool:
+        sql = "SELECT 1 FROM urls WHERE lane_id = ? AND key > ? AND key < ? AND kind = 'page'"
+        prefix = urls.key(prefix)
+        return self._db.execute(sql, (lane_id, prefix, prefix + "\x7f")).fetchone() is not None
+
+    def redirect_chain(self, job: Job) -> list[Job]:
+        """The rows that a URL's redirects pass through, itself first. A loop ends the list."""
+        chain = {job.id: job}
+        while job.reason == "redirect" and (step := self.lookup(job.lane_id, job.detail)):
+            if step.id in chain:
+                break
+            chain[step.id] = job = step
+        return list(chain.values())
+
+    def explain_wait(self, lane_id: int, host: str, reason: str, detail: str, since: float | None) -> None:
+        """Say on each URL that stays queued why its host was given up."""
+        self._db.execute(
+            """UPDATE urls SET reason = ?, detail = ?,
+                failing_since = CASE state WHEN 'stored' THEN coalesce(failing_since, ?) END
+            WHERE lane_id = ? AND host = ? AND queued""",
+            (reason, detail, since, lane_id, host),
+        )
+
+    def _jobs(self, where: str, *parameters: object) -> Iterator[Job]:
+        return map(Job._make, self._db.execute(f"{_SELECT} WHERE {where}", parameters).fetchall())

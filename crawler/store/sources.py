@@ -1,0 +1,95 @@
+"""Sources and their lanes, as the database remembers them."""
+
+import json
+import sqlite3
+from dataclasses import dataclass
+from typing import Any
+
+from crawler.store.documents import Documents
+
+
+@dataclass(frozen=True)
+class StoredSource:
+    id: int
+    name: str
+    seed: str
+    seed_file: str | None
+    settings: dict[str, Any]
+    paused: bool
+
+
+@dataclass(frozen=True)
+class StoredLane:
+    id: int
+    source_id: int
+    country: str
+    scope: dict[str, Any] | None
+    paused: bool
+    refreshing: bool
+
+
+def all_sources(db: sqlite3.Connection) -> list[StoredSource]:
+    rows = db.execute("SELECT id, name, seed, seed_file, settings, paused FROM sources ORDER BY id")
+    return [StoredSource(row[0], row[1], row[2], row[3], json.loads(row[4]), bool(row[5])) for row in rows]
+
+
+def save_source(
+    db: sqlite3.Connection,
+    source_id: int | None,
+    *,
+    name: str,
+    seed: str,
+    seed_file: str | None,
+    settings: dict[str, Any],
+    ttl: float,
+) -> int:
+    """Add a source, or replace and unpause one."""
+    sql = "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, 0) RETURNING id"
+    [(saved,)] = db.execute(sql, (source_id, name, seed, seed_file, json.dumps(settings), ttl))
+    return int(saved)
+
+
+def pause_source(db: sqlite3.Connection, source_id: int, paused: bool = True) -> None:
+    db.execute("UPDATE sources SET paused = ? WHERE id = ?", (paused, source_id))
+
+
+def delete_source(db: sqlite3.Connection, documents: Documents, source_id: int) -> None:
+    for lane in lanes_of(db, source_id):
+        delete_lane(db, documents, lane.id)
+    db.execute("DELETE FROM sources WHERE id = ?", (source_id,))
+
+
+def lanes_of(db: sqlite3.Connection, source_id: int) -> list[StoredLane]:
+    sql = "SELECT id, country, scope, paused, refreshing FROM lanes WHERE source_id = ? ORDER BY id"
+    return [
+        StoredLane(row[0], source_id, row[1], json.loads(row[2] or "null"), bool(row[3]), bool(row[4]))
+        for row in db.execute(sql, (source_id,))
+    ]
+
+
+def set_countries(db: sqlite3.Connection, source_id: int, countries: tuple[str, ...]) -> None:
+    """Give a source a lane for each country, and pause its others."""
+    db.execute("UPDATE lanes SET paused = 1 WHERE source_id = ?", (source_id,))
+    db.executemany(
+        "INSERT INTO lanes (source_id, country) VALUES (?, ?) ON CONFLICT DO UPDATE SET paused = 0",
+        [(source_id, country) for country in countries or ("",)],
+    )
+
+
+def delete_lane(db: sqlite3.Connection, documents: Documents, lane_id: int) -> None:
+    documents.remove([row[0] for row in db.execute("SELECT id FROM documents WHERE lane_id = ?", (lane_id,))])
+    for table in ("urls", "tallies", "run_counts"):
+        db.execute(f"DELETE FROM {table} WHERE lane_id = ?", (lane_id,))
+    db.execute("DELETE FROM lanes WHERE id = ?", (lane_id,))
+
+
+def save_scope(db: sqlite3.Connection, lane_id: int, scope: dict[str, Any]) -> None:
+    db.execute("UPDATE lanes SET scope = ? WHERE id = ?", (json.dumps(scope), lane_id))
+
+
+def save_note(db: sqlite3.Connection, lane_id: int, note: str) -> None:
+    db.execute("UPDATE lanes SET note = ? WHERE id = ?", (note, lane_id))
+
+
+def set_refreshing(db: sqlite3.Connection, lane_id: int, refreshing: bool) -> None:
+    db.execute("UPDATE lanes SET refreshing = ? WHERE id = ?", (refreshing, lane_id))

@@ -1,0 +1,148 @@
+"""Rules for blocks: headings, lists, quotations, terms, admonitions and footnotes."""
+
+import re
+
+from crawler.parse.html import anchors, furniture, inline, syntax
+from crawler.parse.html.tree import HEADINGS, Attributes, Node, remove, size, text_of
+from crawler.parse.html.writer import Rule, Writer
+
+_LONGEST_LABEL = 400  # a longer heading or term is an unclosed tag that has swallowed its section
+_HOLDS_BLOCKS = f"pre,table,ul,ol,{HEADINGS}"
+_LIST_START = ("- ", "1. ")
+_BARE_HEADING = re.compile(r"#{1,6} ([^\x07]+)(\x07.*)?")
+
+
+def heading(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    if size(node) > _LONGEST_LABEL and node.css_first("p,pre,table") is not None:
+        return False
+    anchor = anchors.of_heading(node, writer.roots)
+    if line := writer.label(node).removesuffix("¶").rstrip():
+        writer.add(syntax.heading(_level(node, attributes), line) + anchors.mark(anchor))
+    return True
+
+
+def _level(node: Node, attributes: Attributes) -> int:
+    digit = (attributes.get("aria-level") or node.tag or "")[-1]
+    return int(digit) if digit in "123456" else 2
+
+
+def label(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A term, a caption or the title of a folded section: bold, on a line of its own."""
+    if writer.is_flat or node.css_first(_HOLDS_BLOCKS) is not None or size(node) > _LONGEST_LABEL:
+        return False
+    anchor = anchors.mark(anchors.within(node)) if node.tag == "dt" else ""
+    writer.add_label(writer.label(node), anchor)
+    return True
+
+
+def signature(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """An API signature is code, whatever spans and links it is set in."""
+    if writer.is_flat or node.tag not in ("dt", "div") or node.css_first("pre") is not None:
+        return False
+    anchor = anchors.within(node)
+    for extra in node.css(".headerlink,.viewcode-link,.copiable-link,button"):
+        remove(extra)
+    if text := text_of(node):
+        writer.add(syntax.code_span(text) + anchors.mark(anchor))
+    return True
+
+
+def quotation(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    blocks = writer.capture(node.iter(True))
+    # Older pages indent with <blockquote>; code, tables and sections in it are not being quoted.
+    if len(blocks) == 1 and blocks[0].startswith(("```", "| ", "> ", "- ")):
+        writer.add(blocks[0])
+    elif blocks:
+        writer.add(syntax.quote(blocks))
+    return True
+
+
+def listing(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    if furniture.drop_unmarked_contents(writer, node):
+        return True
+    number = _integer(attributes.get("start"), 1)
+    items = []
+    for blocks in _items(writer, node):
+        items.append(syntax.list_item(f"{number}. " if node.tag == "ol" else "- ", _join_item(blocks)))
+        number += 1
+    if items:
+        writer.add(("\n\n" if any("\n\n" in item for item in items) else "\n").join(items))
+    return True
+
+
+def _integer(text: str | None, default: int) -> int:
+    return int(text) if text and text.isdecimal() and len(text) < 8 else default
+
+
+def _items(writer: Writer, node: Node) -> list[list[str]]:
+    items: list[list[str]] = []
+    for child in node.iter(True, True):
+        if blocks := writer.capture((child,)):
+            if items and child.tag != "li" and child.tag != "div":
+                items[-1] += blocks
+            else:
+                items.append(blocks)
+    return items
+
+
+def _join_item(blocks: list[str]) -> str:
+    if len(blocks) == 2 and blocks[1].startswith(_LIST_START) and "\n" not in blocks[0]:
+        return "\n".join(blocks)
+    return "\n\n".join(blocks)
+
+
+def admonition(kind: str) -> Rule:
+    """A quotation that opens with its kind in bold, unless its own title already says so."""
+
+    def write(writer: Writer, node: Node, attributes: Attributes) -> bool:
+        if writer.is_flat or node.tag not in ("div", "aside", "blockquote", "section", "details", "dl", "p"):
+            return False
+        if node.mem_id in writer.roots or node.css_first("h1,h2~h2,h3~h3") is not None:
+            return False
+        if blocks := writer.capture(node.iter(True)):
+            writer.add(syntax.quote(_titled(blocks, kind)))
+        return True
+
+    return write
+
+
+def _titled(blocks: list[str], kind: str) -> list[str]:
+    first = blocks[0]
+    if (title := _BARE_HEADING.fullmatch(first)) and not title[2]:
+        first = f"**{title[1]}**"
+    elif kind and first.lower().rstrip(":") == kind:
+        first = f"**{first.capitalize()}**"
+    if not kind or kind in first[:60].lower():
+        return [first, *blocks[1:]]
+    if first.startswith("**") and first.endswith("**") and first.count("**") == 2:
+        return [f"**{kind.capitalize()}: {first[2:]}", *blocks[1:]]
+    return [f"**{kind.capitalize()}**", first, *blocks[1:]]
+
+
+def footnote(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A note whose number stands apart from its text is written as `[1] text`."""
+    number = node.css_first(".label")
+    if node.tag == "a":
+        return inline.note_mark(writer, node, attributes)
+    if number is None or node.tag != "aside" or writer.is_flat:
+        return False
+    mark = syntax.finish(text_of(number))
+    remove(number)
+    first, *rest = writer.capture(node.iter(True)) or [""]
+    lead = syntax.paragraphs(mark)[0]
+    writer.blocks += [f"{lead} {first}", *rest] if first[:1].isalnum() else filter(None, [lead, first, *rest])
+    return True
+
+
+def disguised_paragraph(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """MDX themes write <span data-as="p">, since a component may not stand in a real paragraph."""
+    if attributes["data-as"] != "p" or writer.is_flat:
+        return False
+    blocks = writer.capture(node.iter(True))
+    writer.blocks += blocks
+    return True
+
+
+def typed_callout(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    kind = (attributes["data-callout-type"] or "").lower()
+    return admonition(kind if kind.isalpha() else "")(writer, node, attributes)

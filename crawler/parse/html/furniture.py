@@ -1,0 +1,254 @@
+"""What surrounds content and is not part of it.
+
+A name alone removes only what is certain, such as a heading's permalink. A "sidebar" or a "feedback" may be
+the author's own words, so these must also look the part: mostly links, or short and plain.
+"""
+
+import re
+
+from crawler.parse.html import syntax
+from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, link_size, size, text_of
+from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
+
+# Ranks of lists of other pages. On a page that has nothing else, they are the content.
+CONTENTS, MENU = 1, 2
+
+CERTAIN_NAMES = frozenset(
+    [
+        "headerlink",
+        "header-anchor",
+        "hash-link",
+        "heading-anchor",
+        "anchor-heading",
+        "anchorjs-link",
+        "sl-anchor-link",
+        "copiable-link",
+        "permalink",
+        "doc-anchor",
+        "anchor-icon",
+        "mw-editsection",
+        "viewcode-link",
+        "srclink",
+        "linenos",
+        "lineno",
+        "line-numbers-wrapper",
+        "line-numbers-rows",
+        "linenodiv",
+        "ttc",
+        "copybtn",
+        "copy-button",
+        "copy-btn",
+        "copy-code-button",
+        "clipboard-button",
+        "md-clipboard",
+        "sr-only",
+        "visually-hidden",
+        "visuallyhidden",
+        "screen-reader-text",
+        "screen-reader-only",
+        "skip-link",
+        "skip-to-content",
+        "skip-to-main",
+        "footnote-backref",
+        "footnote-back",
+        "reversefootnote",
+        "data-footnote-backref",
+        "backrefs",
+        "mw-cite-backlink",
+        "mathjax_preview",
+        "mathjax_display",
+        "mathjax_chtml",
+        "material-icons",
+        "material-symbols-outlined",
+    ]
+)
+_CONTENTS_NAME = re.compile(
+    r"(?:^|[-_])(?:toc|table-?of-?contents|on-?this-?page|in-this-article)(?:$|[-_])|^(?:short)?contents$"
+)
+_MENU_NAME = re.compile(
+    r"(?:^|[-_])(?:(?:top|sub|side|main|site|page|doc)?(?:nav|navbar|navigation|menu)|menubar|sidebar"
+    r"|sphinxsidebar|pagination|paginator|pager|prev-?next|nav(?:header|footer|links|panel|path)"
+    r"|related|tags|toolbar|masthead)(?:$|[-_])"
+)
+_WIDGET_NAME = re.compile(
+    r"breadcrumb|(?:^|[-_])(?:cookies?-?(?:banner|bar|notice|consent|popup|law|message)|consent|gdpr"
+    r"|feedback|helpful|edit-?(?:this|page|link|on|meta)|last-?(?:updated?|modified|edit)|lastmod"
+    r"|page-(?:meta|actions)|(?:back|scroll)-?to-?top|share|sharing|sharedaddy|social|newsletter|subscribe"
+    r"|advert|advertisement|ads?|adsbygoogle|promo|rating|votes|footer|copyright|searchbox|reading-time"
+    r"|prevnext|prev-next)(?:$|[-_])"
+)
+_DISCUSSION_NAME = re.compile(r"comments|comments?-(?:area|list|section|respond)|commentlist|disqus_thread")
+
+_CONTENTS_TITLE = re.compile(
+    r"[#* ]*(?:(?:table of |page )?contents?|toc|on this page|in this (?:article|page|section)|目[录次錄]"
+    r"|inhalt(?:sverzeichnis)?|sommaire|table des matières|índice|содержание|목차)[:* ]*(?:\x07.*)?",
+    re.IGNORECASE,
+)
+_FOLDED_NAME = re.compile(r"tab|panel|collaps|fold|accordion|expand|toggle|content|answer|detail", re.I)
+_INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_CONTROL_WORD = re.compile(r"\W*(?:copy|copied|run|edit|ask|try|show|hide|expand|collapse|close)\b", re.I)
+_SUBSTANCE = "pre,h1,th,div.fragment,[role=doc-endnotes],.footnotes"
+_BOXES = frozenset(
+    [
+        "div",
+        "nav",
+        "aside",
+        "section",
+        "header",
+        "footer",
+        "form",
+        "details",
+        "table",
+        "ul",
+        "ol",
+        "dl",
+        "menu",
+        "center",
+    ]
+)
+_LONGEST_WIDGET = 600
+
+
+def drop(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    return True
+
+
+def drop_certain(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Some themes give a permalink's class to a link around the heading's words, or to a code block."""
+    if node.tag == "a" and writer.in_label:
+        previous, following = node.prev, node.next
+        is_alone = all(other is None or not size(other) for other in (previous, following))
+        return not (is_alone and node.parent is not None and size(node) == size(node.parent) > 1)
+    return node.tag in ("a", "span", "td") or "linenodiv" in classes(node) or node.css_first("pre") is None
+
+
+def drop_contents(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    return _drop_links(writer, node, CONTENTS)
+
+
+def drop_menu(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    return _drop_links(writer, node, MENU)
+
+
+def _drop_links(writer: Writer, node: Node, rank: int) -> bool:
+    if not _may_be_furniture(writer, node):
+        return False
+    total, linked = size(node), link_size(node)
+    if total - linked > max(linked, 60) or (not linked and node.css_first(f"p,td,{HEADINGS}") is not None):
+        return False
+    if _stays_on_page(writer, node):
+        _drop_contents_title(writer)
+    elif rank <= writer.keep_menus:
+        return False
+    else:
+        writer.dropped_menus[rank] += linked
+    return True
+
+
+def _may_be_furniture(writer: Writer, node: Node) -> bool:
+    tag = node.tag or ""
+    is_box = (
+        tag in _BOXES or "-" in tag or (tag in ("p", "li", "td", "tr") and node.css_first("a") is not None)
+    )
+    return is_box and node.mem_id not in writer.roots and node.css_first(_SUBSTANCE) is None
+
+
+def _stays_on_page(writer: Writer, node: Node) -> bool:
+    links = node.css("a[href]")
+    return bool(links) and all(writer.resolver.stays_on_page(link.attrs.sget("href")) for link in links)
+
+
+def _follows_contents_title(writer: Writer) -> bool:
+    if writer.parts:
+        writer.flush()
+    return bool(writer.blocks and _CONTENTS_TITLE.fullmatch(writer.blocks[-1]))
+
+
+def _drop_contents_title(writer: Writer) -> None:
+    if _follows_contents_title(writer):
+        writer.blocks.pop()
+
+
+def drop_unmarked_contents(writer: Writer, node: Node) -> bool:
+    """A plain list of links into this page, under a title that calls it the contents."""
+    return (
+        _follows_contents_title(writer) and _stays_on_page(writer, node) and drop_contents(writer, node, {})
+    )
+
+
+def drop_widget(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    if node.tag in ("a", "span", "p"):
+        return _stands_alone(writer, node) and size(node) < 120
+    if not _may_be_furniture(writer, node) or "section" in classes(node).split():
+        return False
+    return size(node) - link_size(node) < _LONGEST_WIDGET
+
+
+def _stands_alone(writer: Writer, node: Node) -> bool:
+    return not writer.in_line and (node.tag == "p" or node.parent is None or node.parent.tag == "div")
+
+
+def drop_discussion(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    return node.tag in ("div", "section", "ol", "ul", "aside") and node.css_first("h1") is None
+
+
+def drop_footer(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    if node.parent is not None and node.parent.tag in ("blockquote", "figure"):
+        return False
+    return drop_widget(writer, node, attributes) or (writer.whole_page and _may_be_furniture(writer, node))
+
+
+def drop_by_id(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """An id is often made from a heading's words, so it counts only on a box that no heading names."""
+    if node.tag not in ("div", "ul", "ol", "table", "details", "aside"):
+        return False
+    rule = drop_menu if attributes["id"] == "header" else rule_for((attributes["id"] or "").lower())
+    return rule is not None and "sect" not in classes(node) and rule(writer, node, attributes)
+
+
+def rule_for(name: str) -> Rule | None:
+    """The test that an element with this class or id must meet to be left out."""
+    if _CONTENTS_NAME.search(name):
+        return drop_contents
+    if _WIDGET_NAME.search(name):
+        return drop_widget
+    if _MENU_NAME.search(name):
+        return drop_menu
+    return drop_discussion if _DISCUSSION_NAME.fullmatch(name) else None
+
+
+def drop_hidden(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """What a reader can unfold is content. A script needs an id or a class by which to unfold it."""
+    if attributes.get("role") == "tabpanel" or attributes.get("hidden") == "until-found":
+        return False
+    if node.mem_id in writer.roots or node.css_first(f"pre,table,{HEADINGS}") is not None:
+        return False
+    return node.tag not in BLOCK_TAGS or not ("id" in attributes or _FOLDED_NAME.search(classes(node)))
+
+
+def drop_styled_away(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    style = attributes["style"] or ""
+    return _INVISIBLE.search(style) is not None and drop_hidden(writer, node, attributes)
+
+
+def drop_decoration(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    return attributes["aria-hidden"] == "true" and node.tag in ("span", "i", "a", "img") and size(node) < 3
+
+
+def drop_button(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A button is kept where it is a word of a sentence or the title of a folded section."""
+    text = text_of(node)
+    if not text or (len(text) < 25 and _CONTROL_WORD.match(text)) or "aria-haspopup" in attributes:
+        return True
+    if writer.in_line or "".join(writer.parts[-3:]).strip():
+        return False
+    if "aria-expanded" in attributes or "aria-controls" in attributes:
+        if node.css_first(HEADINGS) is not None:
+            return False
+        writer.add_label(syntax.finish(text))
+    return True
+
+
+def drop_script_notice(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A <noscript> either asks for scripts or holds the whole page for those who have none."""
+    return size(node) < 400

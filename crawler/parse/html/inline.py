@@ -1,0 +1,183 @@
+"""Rules for what stands within a line: links, emphasis, code spans, images, raised and lowered text."""
+
+import re
+
+from crawler.parse.html import syntax
+from crawler.parse.html.tree import Attributes, Node, text_of
+from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
+
+PERMALINK_SIGNS = frozenset(("", "#", "¶", "§", "🔗", "∞", "◆", "⚓", "⚓︎", "\u200b", "↩", "↩︎", "↑", "^"))
+
+_FIGURES = "0123456789+-−=()"
+_RAISED = str.maketrans(_FIGURES, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
+_LOWERED = str.maketrans(_FIGURES, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+_READS_WELL_LEVEL = re.compile(r"st|nd|rd|th|e|er|re|TM|\W*|\[.*\]")
+_NOTE_MARK = re.compile(r"\[?(\w{1,3})\]?")
+
+
+def link(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    href = attributes.get("href")
+    if not href or writer.open_link:
+        return False
+    if "#" in href:
+        if node.text(strip=True) in PERMALINK_SIGNS and (href[0] == "#" or node.css_first("img") is None):
+            return node.css_first("img[alt]") is None or writer.in_label
+        if href == "#" or (writer.in_label and writer.resolver.stays_on_page(href)):
+            return False
+    if not (target := writer.resolver.target(href)):
+        return False
+    writer.open_link = (len(writer.parts), target)
+    _write_children(writer, node)
+    if writer.open_link:
+        writer.close_link()
+    writer.open_link = None
+    return True
+
+
+def _write_children(writer: Writer, node: Node) -> None:
+    child = node.first_child
+    if child is not None and (text := child.text_content) is not None and child.next is None:
+        writer.parts.append(text)
+    else:
+        writer.walk(node.iter(True))
+
+
+def emphasis(marks: tuple[str, str]) -> Rule:
+    """Only the outermost emphasis is written: runs of asterisks that meet are ambiguous."""
+    markup = (marks[0] + "{}" + marks[1]).format
+
+    def write(writer: Writer, node: Node, attributes: Attributes) -> bool:
+        if writer.emphasised or writer.in_label:
+            return False
+        start, paragraph = len(writer.parts), writer.paragraph_count
+        writer.emphasised = True
+        _write_children(writer, node)
+        writer.emphasised = False
+        if paragraph == writer.paragraph_count and not _spans_lines(writer.parts[start:]):
+            writer.wrap(start, markup)
+        return True
+
+    return write
+
+
+def _spans_lines(parts: list[str]) -> bool:
+    return len(parts) > 1 and syntax.BREAK in "".join(parts).strip(" \n" + syntax.BREAK)
+
+
+def struck(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Text that was withdrawn must not read as current."""
+    if writer.is_flat and node.css_first(f"{node.tag} {node.tag}") is not None:
+        return False
+    start, paragraph = len(writer.parts), writer.paragraph_count
+    _write_children(writer, node)
+    if paragraph == writer.paragraph_count:
+        writer.wrap(start, "\x01~~\x01{}\x01~~\x01".format)
+    return True
+
+
+def code(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    child = node.first_child
+    if child is None:
+        return True
+    if child.next is None and (text := child.text_content) is not None:
+        add_code(writer, text)
+        return True
+    inner = {element.tag: element for element in node.traverse()}
+    if not BLOCK_TAGS.isdisjoint(inner):
+        return False
+    if "br" in inner:
+        _add_code_lines(writer, node)
+    elif "a" in inner and inner["a"].text() == node.text() and (href := inner["a"].attributes.get("href")):
+        _add_linked_code(writer, node.text(), href)
+    else:
+        add_code(writer, node.text())
+    return True
+
+
+def _add_linked_code(writer: Writer, text: str, href: str) -> None:
+    start, target = len(writer.parts), writer.resolver.target(href)
+    writer.last_code = ("", "")
+    add_code(writer, text)
+    if target and not writer.open_link and not (writer.in_label and writer.resolver.stays_on_page(href)):
+        writer.wrap(start, lambda label: syntax.link(label, target))
+
+
+def _add_code_lines(writer: Writer, node: Node) -> None:
+    for child in node.traverse(include_text=True):
+        if child.tag == "br":
+            writer.parts.append(syntax.BREAK)
+        elif text := child.text_content:
+            add_code(writer, text)
+
+
+def add_code(writer: Writer, text: str) -> None:
+    parts = writer.parts
+    if parts and parts[-1] is writer.last_code[0] and len(parts[-1]) < 1_000:
+        # The backticks of two spans that touch would read as one longer run.
+        parts[-1], text = "", writer.last_code[1] + text
+    core = text.strip()
+    if not core or core == "\u200b":
+        parts.append(text)
+        return
+    if text[0] != core[0]:
+        parts.append(" ")
+    parts.append(f"\x01{syntax.code_span(core)}\x01")
+    writer.last_code = (parts[-1], core)
+    if text[-1] != core[-1]:
+        parts.append(" ")
+
+
+def image(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """An image says nothing to a reader of text unless it has a description."""
+    alt = " ".join((attributes.get("alt") or "").split())
+    if not alt:
+        return True
+    source = attributes.get("data-src") or attributes.get("src")
+    if "emoji" in (attributes.get("class") or ""):
+        writer.parts.append(alt)
+    elif source and not source.startswith("data:") and (target := writer.resolver.target(source)):
+        writer.parts.append(syntax.link(alt, target, "!["))
+    else:
+        writer.parts.append(f" {alt} ")
+    return True
+
+
+def line_break(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    writer.parts.append(syntax.BREAK)
+    return True
+
+
+def checkbox(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    if attributes.get("type") == "checkbox" and "disabled" in attributes:
+        writer.parts.append("☑ " if "checked" in attributes else "☐ ")
+    return True
+
+
+def quotation(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    if writer.is_flat:
+        return False
+    writer.parts.append("“")
+    _write_children(writer, node)
+    writer.parts.append("”")
+    return True
+
+
+def note_mark(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A reference to a footnote becomes `[1]`, which is also how the note itself begins."""
+    if mark := _NOTE_MARK.fullmatch(text_of(node)):
+        writer.parts.append(f"[{mark[1]}]")
+    return bool(mark)
+
+
+def shifted(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Written level, 2<sup>32</sup> would read as 232."""
+    if node.css_first("a[href]") is not None:
+        return node.css_first("a[href*='#']") is not None and note_mark(writer, node, attributes)
+    text, tag = text_of(node), node.tag
+    if len(text) > 40 or _READS_WELL_LEVEL.fullmatch(text):
+        return False
+    if text.strip(_FIGURES):
+        writer.parts += (syntax.literal(f"<{tag}>"), text, syntax.literal(f"</{tag}>"))
+    else:
+        writer.parts.append(text.translate(_RAISED if tag == "sup" else _LOWERED))
+    return True

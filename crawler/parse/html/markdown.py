@@ -1,0 +1,135 @@
+"""Content nodes to Markdown: which rule each tag, class and role calls for."""
+
+import re
+from functools import lru_cache
+
+from crawler.parse.html import blocks, code, furniture, inline, maths, syntax, tables, tabs
+from crawler.parse.html.links import Resolver
+from crawler.parse.html.tree import Attributes, Node
+from crawler.parse.html.writer import Rule, Rules, Writer
+
+
+def _each(names: str, rule: Rule) -> dict[str, Rule]:
+    return dict.fromkeys(names.split(), rule)
+
+
+_IN_LINE: dict[str, Rule] = {
+    **_each("style template svg canvas iframe video audio select textarea dialog head title", furniture.drop),
+    **_each("rp noframes noembed datalist map", furniture.drop),
+    **_each("em i cite dfn var", inline.emphasis(syntax.EMPHASIS)),
+    **_each("strong b", inline.emphasis(syntax.STRONG)),
+    **_each("code tt kbd samp", inline.code),
+    **_each("del s strike", inline.struck),
+    **_each("sup sub", inline.shifted),
+    **_each("math mjx-container", maths.formula),
+    **_each("pre xmp listing plaintext", code.block),
+    "a": inline.link,
+    "br": inline.line_break,
+    "img": inline.image,
+    "input": inline.checkbox,
+    "q": inline.quotation,
+    "script": maths.script,
+    "button": furniture.drop_button,
+    "noscript": furniture.drop_script_notice,
+}
+_BY_TAG: dict[str, Rule] = {
+    **_IN_LINE,
+    **_each("h1 h2 h3 h4 h5 h6", blocks.heading),
+    **_each("ul ol menu dir", blocks.listing),
+    **_each("dt summary legend", blocks.label),
+    **_each("code tt", code.span_or_block),
+    **_each("nav aside", furniture.drop_menu),
+    "blockquote": blocks.quotation,
+    "table": tables.table,
+    "footer": furniture.drop_footer,
+}
+_BY_ROLE: dict[str | None, Rule] = {
+    "tablist": tabs.tab_list,
+    "heading": blocks.heading,
+    "doc-noteref": inline.note_mark,
+    "doc-toc": furniture.drop_contents,
+    "contentinfo": furniture.drop_footer,
+    **_each("navigation menu menubar toolbar complementary banner", furniture.drop_menu),
+    **_each("search dialog alertdialog tooltip", furniture.drop_widget),
+}
+_BY_CLASS: dict[str, Rule] = {
+    **_each("katex katex-display math arithmatex mwe-math-element formulainl formuladsp", maths.formula),
+    **_each("tabbed-labels tabs nav-tabs tab-nav", tabs.tab_list),
+    **_each("sig sig-object member-signature type-signature", blocks.signature),
+    **_each("admonition-title custom-block-title starlight-aside__title rubric sd-tab-label", blocks.label),
+    **_each("callout-title alert-heading markdown-alert-title topic-title sidebar-title", blocks.label),
+    **_each("footnote footnote-ref footnote-reference", blocks.footnote),
+    **_each("fragment", code.lines_block),
+    **dict.fromkeys(furniture.CERTAIN_NAMES, furniture.drop_certain),
+}
+_KINDS = "note|tip|hint|info|important|warning|caution|danger|attention|error|success|example|bug|question"
+_ADMONITION = re.compile(
+    r"(?:^| )(?:(?:[\w-]+-)?(?:admonition|callout)(?:block)?|alert|markdown-alert|custom-block|hint|notice"
+    r"|starlight-aside|notecard|note|tip|warning|caution|important|danger)(?: |$)"
+)
+_KIND = re.compile(rf"(?:^|[ _-])({_KINDS})(?: |$)")
+# CSS modules add a hash to a name, and utility classes only mention one: "lg:w-[var(--sidebar-width)]".
+_WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_STATE_OR_UTILITY = re.compile(
+    r"(?:has|with|no|is|without|show|hide|bg|text|w|h|p[xytblr]?|m[xytblr]?)-|.*[:\[/]"
+)
+
+
+@lru_cache(maxsize=4096)
+def _class_rule(class_names: str | None) -> Rule | None:
+    if not class_names:
+        return None
+    names = class_names.lower().split()
+    if rule := next((_BY_CLASS[name] for name in names if name in _BY_CLASS), None):
+        return rule
+    if _ADMONITION.search(spaced := " ".join(names)):
+        return blocks.admonition(kind[1] if (kind := _KIND.search(spaced)) else "")
+    words = _WORD_BOUNDARY.sub("-", class_names).lower().split()
+    return next(
+        filter(None, (furniture.rule_for(word) for word in words if not _STATE_OR_UTILITY.match(word))), None
+    )
+
+
+def _by_role(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    rule = _BY_ROLE.get(attributes["role"])
+    return rule is not None and not writer.is_flat and rule(writer, node, attributes)
+
+
+_RULES = Rules(
+    by_class=_class_rule,
+    by_attribute={
+        "role": _by_role,
+        "id": furniture.drop_by_id,
+        "hidden": furniture.drop_hidden,
+        "style": furniture.drop_styled_away,
+        "aria-hidden": furniture.drop_decoration,
+        "data-as": blocks.disguised_paragraph,
+        "data-callout-type": blocks.typed_callout,
+    },
+    by_tag=_BY_TAG,
+    by_tag_in_line=_IN_LINE,
+)
+_LINK_TARGET = re.compile(r"\]\([^ )]*\)")
+
+
+def to_blocks(roots: list[Node], resolver: Resolver, *, whole_page: bool) -> list[str]:
+    """The blocks of the content. Lists of other pages are kept if the page is little else."""
+    writer = _write(roots, Writer(_RULES, resolver, whole_page=whole_page))
+    if not any(writer.dropped_menus):
+        return writer.blocks
+    prose = sum(len(_LINK_TARGET.sub("", block)) for block in writer.blocks if not block.startswith("#"))
+    if writer.dropped_menus[furniture.CONTENTS] > prose:
+        rank = furniture.CONTENTS
+    elif not prose and (writer.blocks or whole_page):
+        rank = furniture.MENU
+    else:
+        return writer.blocks
+    return _write(roots, Writer(_RULES, resolver, whole_page=whole_page, keep_menus=rank)).blocks
+
+
+def _write(roots: list[Node], writer: Writer) -> Writer:
+    writer.roots = {root.mem_id for root in roots}
+    for root in roots:
+        writer.walk(iter((root,)))
+        writer.flush()
+    return writer

@@ -1,0 +1,103 @@
+"""The steps from a page's bytes to a Page. The whole page is read first, since finding the content prunes it."""
+
+import re
+from collections.abc import Sequence
+
+from crawler.models import Page
+from crawler.parse.html import anchors, content, defects, generators, tree, versions
+from crawler.parse.html.links import Resolver, page_links
+from crawler.parse.html.markdown import to_blocks
+from crawler.parse.html.metadata import Declarations
+from crawler.reasons import Reason
+
+_HEADING = re.compile(r"(#{1,6}) ([^\x07\n]*)")
+_INLINE_MARKUP = re.compile(r"\\([^\w\s]|_)|(`+) ?(.+?) ?\2|!?\[([^\[\]]*)\]\([^ )]*\)")
+_LONGEST_PREAMBLE = 300
+
+
+def extract_html(
+    body: bytes,
+    url: str,
+    *,
+    content_type: str = "",
+    content_selector: str = "",
+    remove_selectors: Sequence[str] = (),
+    agent: str = "",
+    hash_routes: bool = False,
+) -> Page:
+    """Read one HTML page. `agent` is the product token whose robots meta tags apply besides the general ones.
+
+    Raises Refusal for a page past the limits on nesting or table size.
+    """
+    html = tree.decode(body, content_type)
+    root = tree.parse(html)
+    declared = Declarations(root)
+    resolver = Resolver(url, declared.base, hash_routes=hash_routes)
+    links = page_links(root, resolver, declared.refresh)
+    version, other_versions = versions.read(root, html, declared, resolver)
+    generator = generators.recognise(root, declared.generator)
+    is_copy = bool(generator and generator.copies and root.css_first(generator.copies) is not None)
+
+    for selector in remove_selectors:
+        for node in tree.select(root, selector):
+            tree.remove(node)
+    chosen = tree.outermost(tree.select(root, content_selector)) if content_selector else []
+    found = content.Content(chosen) if chosen else content.find(root, generator)
+    blocks = to_blocks(found.roots, resolver, whole_page=found.whole_page)
+    blocks = _title_first(blocks, found.roots, resolver, "" if chosen else declared.title)
+    markdown, heading_anchors = anchors.take("\n\n".join(blocks) + "\n" if blocks else "")
+
+    defect, redirect = Reason.GENERATED if is_copy else None, None
+    if not is_copy and defects.is_brief(markdown):
+        redirect = _redirect(declared.refresh, resolver)
+        defect = None if redirect else defects.diagnose(tree.parse(html), declared.title, markdown)
+    return Page(
+        url=url,
+        title=_title(markdown, declared.title or declared.first("og:title") or ""),
+        markdown=markdown,
+        anchors=heading_anchors,
+        language=declared.language,
+        canonical=declared.related(resolver, "canonical"),
+        modified=declared.modified(html),
+        links=links,
+        directives=declared.directives(agent),
+        redirect=redirect,
+        twin=declared.related(resolver, "alternate", "text/markdown"),
+        translations=declared.translations(resolver),
+        version=version,
+        versions=other_versions,
+        generator=generator.name if generator else None,
+        defect=defect,
+    )
+
+
+def _title_first(blocks: list[str], roots: list[tree.Node], resolver: Resolver, title: str) -> list[str]:
+    """Open with the page's own heading, even if a badge stands above it or the theme sets it apart."""
+    preamble = 0
+    for number, block in enumerate(blocks):
+        if block.startswith("# "):
+            return [block, *blocks[:number], *blocks[number + 1 :]] if number else blocks
+        preamble += len(block)
+        if preamble > _LONGEST_PREAMBLE or block.startswith("#"):
+            break
+    if blocks and (heading := content.title_outside(roots, title)) is not None:
+        return to_blocks([heading], resolver, whole_page=False) + blocks
+    return blocks
+
+
+def _title(markdown: str, declared: str) -> str:
+    """The opening heading, which unlike <title> does not carry the site's name."""
+    if heading := _HEADING.match(markdown[:1_000]):
+        text = _plain(heading[2])
+        if heading[1] == "#" or not declared or text in declared:
+            return text
+    return declared
+
+
+def _plain(line: str) -> str:
+    return _INLINE_MARKUP.sub(lambda match: match[1] or match[3] or _plain(match[4]), line)
+
+
+def _redirect(refresh: str | None, resolver: Resolver) -> str | None:
+    target = resolver.address(refresh) if refresh else None
+    return target if target != resolver.page else None

@@ -1,0 +1,155 @@
+"""Markdown's spelling: what must be escaped so that text stays text, and no more than that.
+
+A paragraph is gathered as raw text with marks in it, and escaped once, when its whole context is known.
+"""
+
+import re
+
+LITERAL = "\x01"  # a pair of these encloses finished Markdown
+EMPHASIS = ("\x02", "\x03")
+STRONG = ("\x04", "\x05")
+BREAK = "\x06"
+ANCHOR = "\x07"  # a pair of these encloses the fragment that lands on this line
+
+_SPECIAL = re.compile(
+    r"""[\\`*_<&\]!](?:
+        (?<=`)
+      | (?<=\\)(?![^\W_]|[ ][^\x06])
+      | (?<=\*)(?:(?<![^\x06][ ]\*)|(?![ ][^\x06]))
+      | (?<=_)(?:(?<![^\W_]_)|(?![^\W_]))
+      | (?<=<)(?![ ]|=[ ])
+      | (?<=&)(?=[\x02-\x05]*[\#\w][\w\x02-\x05]{0,32};)
+      | (?<=\])(?=[\x02-\x05]*\()
+      | (?<=!)(?=[\x02-\x05]*\x01)
+    )""",
+    re.VERBOSE,
+)
+_BLOCK_START = re.compile(r"#{1,6}(?: |$)|>|[-+*](?: |$)|[-=:| ]+$|\[(?:[^\]]*(?:\]:|$)|[ xX]\] )|~~~")
+_NUMBER_START = re.compile(r"\d{1,9}(?=[.)](?: |$))")
+_MAY_START_BLOCK = frozenset("#>-+*=:|[~0123456789")
+_EMPHASISED = re.compile("[\x02\x04]([^\x03\x05]*)[\x03\x05]")
+_BACKTICKS = re.compile("`+")
+_BRACKET = re.compile(r"[\[\]]")
+_SIMPLE_BRACKETS = re.compile(r"\[[^\[\]]*\]")
+_ODD_IN_TARGET = re.compile(r"[\s()<>\\`]|&(?=#?\w+;)")
+_SEPARATORS = frozenset(" \x06!\"#$%&'()+,-./:;<=>?@[\\]^`{|}。，、：；！？（）「」“”‘’—–…")
+
+
+def literal(markdown: str) -> str:
+    return LITERAL + markdown + LITERAL
+
+
+def finish(raw: str) -> str:
+    """Gathered text as inline Markdown. Line breaks are still marks."""
+    line = " ".join(raw.split())
+    if not line.isascii():
+        line = line.replace("\u200b", "").replace("\u00ad", "").replace("\ufeff", "").strip()
+    if LITERAL in line:
+        pieces = line.split(LITERAL)
+        pieces[::2] = _escape(LITERAL.join(pieces[::2])).split(LITERAL)
+        line = "".join(pieces)
+    else:
+        line = _escape(line)
+    if "\x02" in line or "\x04" in line:
+        line = _EMPHASISED.sub(_emphasise, line.replace("\x03\x02", "").replace("\x05\x04", ""))
+    return line
+
+
+def _escape(text: str) -> str:
+    text = _SPECIAL.sub(_backslashed, text)
+    return text.replace("~", "\\~") if "~" in text and text.count("~") > 1 else text
+
+
+def _backslashed(match: re.Match[str]) -> str:
+    return "\\" + match[0]
+
+
+def _emphasise(match: re.Match[str]) -> str:
+    """Asterisks where Markdown would read them as emphasis; otherwise the bare text."""
+    text, line = match[1], match.string
+    before, after = line[max(0, match.start() - 1) : match.start()], line[match.end() : match.end() + 1]
+    if _is_edge(text[:1], before) and _is_edge(text[-1:], after):
+        stars = "*" if match[0][0] == "\x02" else "**"
+        return stars + text + stars
+    return text
+
+
+def _is_edge(inside: str, outside: str) -> bool:
+    if inside in ("", " ", BREAK):
+        return False
+    return not outside or outside in _SEPARATORS or (inside.isalnum() and outside.isalnum())
+
+
+def paragraphs(line: str) -> list[str]:
+    """Finished inline Markdown as blocks: one break ends a line, two end a paragraph."""
+    if BREAK not in line:
+        return [_guard_start(line)]
+    text = "\n".join(_guard_start(part.strip()) for part in line.split(BREAK))
+    return [block.strip("\n").replace("\n", "  \n") for block in text.split("\n\n") if block.strip("\n")]
+
+
+def _guard_start(line: str) -> str:
+    if line[:1] not in _MAY_START_BLOCK:
+        return line
+    if number := _NUMBER_START.match(line):
+        return number[0] + "\\" + line[number.end() :]
+    return "\\" + line if _BLOCK_START.match(line) else line
+
+
+def code_span(code: str) -> str:
+    if "`" not in code:
+        return f"`{code}`"
+    ticks = "`" * (_longest_ticks(code) + 1)
+    return f"{ticks} {code} {ticks}"
+
+
+def fence(code: str, language: str) -> str:
+    ticks = "`" * (_longest_ticks(code) + 1) if "```" in code else "```"
+    return f"{ticks}{language}\n{code}\n{ticks}"
+
+
+def _longest_ticks(code: str) -> int:
+    return max(map(len, _BACKTICKS.findall(code)))
+
+
+def link(label: str, target: str, opening: str = "[") -> str:
+    """A gathered label as a link, still to be finished."""
+    if "[" in label or "]" in label:
+        label = _guard_brackets(label)
+    if _ODD_IN_TARGET.search(target):
+        target = _ODD_IN_TARGET.sub(_escape_in_target, target)
+    return f"\x01{opening}\x01{label}\x01]({target})\x01"
+
+
+def _guard_brackets(label: str) -> str:
+    pieces = label.split(LITERAL)
+    if _BRACKET.search(_SIMPLE_BRACKETS.sub("", "".join(pieces[::2]))) or label[0] in "[^":
+        pieces[::2] = [_BRACKET.sub("\x01\\\\\\g<0>\x01", piece) for piece in pieces[::2]]
+    return LITERAL.join(pieces)
+
+
+def _escape_in_target(match: re.Match[str]) -> str:
+    if match[0] == "&":
+        return "&amp;"
+    return "".join(f"%{byte:02X}" for byte in match[0].encode())
+
+
+def heading(level: int, line: str) -> str:
+    # A closing run of "#" or a "{#name}" would be read as syntax.
+    if line.endswith("#") and line.rstrip("#")[-1:] in ("", " "):
+        line = line[:-1] + "\\#"
+    elif line.endswith("}") and "{#" in line:
+        line = line[:-1] + "\\}"
+    return f"{'#' * level} {line}"
+
+
+def quote(blocks: list[str]) -> str:
+    return "\n".join("> " + line if line else ">" for line in "\n\n".join(blocks).split("\n"))
+
+
+def list_item(marker: str, text: str) -> str:
+    if "\n" not in text:
+        return marker + text
+    indent = " " * len(marker)
+    first, *rest = text.split("\n")
+    return "\n".join([marker + first, *(line and indent + line for line in rest)])

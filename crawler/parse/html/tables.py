@@ -1,0 +1,113 @@
+"""Tables of data become GFM tables with their columns in place. Tables that only lay a page out unroll."""
+
+import re
+
+from crawler import limits
+from crawler.models import Refusal
+from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, size
+from crawler.parse.html.writer import Writer
+from crawler.reasons import Reason
+
+Rows = list[list[Node]]
+
+_CANNOT_BE_IN_A_CELL = f"pre,table,div.fragment,{HEADINGS}"
+_LAYOUT_CLASS = re.compile(r"\b(?:memberdecls|memname|mlabels|t?params|simplelist|hlist|layout|footnote)\b")
+_LAYOUT_PARENT = re.compile(r"\b(?:admonitionblock|hdlist|colist|calloutlist)\b")
+_GUTTER = re.compile(r"\b(?:linenos|gutter|blob-num|line-numbers?|listing_lines|icon-cell)\b")
+_BLOCK_START = re.compile(r"```|#|[>|-] |\d+\. |\$\$")
+_LONGEST_REPEAT = 60
+_LONGEST_LONE_ROW = 600
+
+
+def table(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    rows: Rows = []
+    for child in node.iter():
+        if child.tag == "caption":
+            writer.add_label(writer.label(child))
+        else:
+            rows += filter(None, map(_cells, child.iter()))
+    if _is_layout(node, rows):
+        _unroll(writer, rows)
+    elif grid := _grid(writer, rows):
+        writer.add(_markdown(grid, has_header=_is_header(rows[0], grid[0])))
+    return True
+
+
+def _cells(row: Node) -> list[Node]:
+    return [cell for cell in row.iter() if cell.tag in ("td", "th")]
+
+
+def _is_layout(node: Node, rows: Rows) -> bool:
+    if all(len(row) < 2 for row in rows) or node.attributes.get("role") in ("presentation", "none"):
+        return True
+    if _LAYOUT_CLASS.search(classes(node)) or _LAYOUT_PARENT.search(classes(node.parent or node)):
+        return True
+    if len(rows) == 1 and size(node) > _LONGEST_LONE_ROW:
+        return True
+    return any(part.css_first(_CANNOT_BE_IN_A_CELL) is not None for part in node.iter())
+
+
+def _unroll(writer: Writer, rows: Rows) -> None:
+    """Cells in reading order. Neighbours that are one line each stay on one line."""
+    for row in rows:
+        line: list[str] = []
+        separator = " | " if row[0].tag == "th" else " "
+        for cell in row:
+            blocks = [] if _GUTTER.search(classes(cell)) else writer.capture((cell,))
+            if len(blocks) == 1 and "\n" not in blocks[0] and not _BLOCK_START.match(blocks[0]):
+                line += blocks
+            elif blocks:
+                writer.blocks += [separator.join(line), *blocks] if line else blocks
+                line = []
+        if line:
+            writer.add(separator.join(line))
+
+
+def _grid(writer: Writer, rows: Rows) -> list[list[str]]:
+    """Each cell in its column. A short cell that spans rows is repeated, so that every row reads alone."""
+    grid: list[list[str]] = []
+    hanging: dict[int, tuple[int, str]] = {}  # by column: (the last row that a span covers, its text)
+    for number, row in enumerate(rows):
+        line: list[str] = []
+        for cell in row:
+            while hanging and hanging.get(len(line), (-1,))[0] >= number:
+                line.append(hanging[len(line)][1])
+            text = "<br>".join(writer.lines(cell)).replace("|", "\\|")
+            attributes, column = cell.attributes, len(line)
+            line.append(text)
+            if "colspan" in attributes and cell is not row[-1]:
+                line += [""] * (_span(attributes["colspan"]) - 1)
+            if "rowspan" in attributes and (height := _span(attributes["rowspan"], len(rows))) > 1:
+                repeated = text if len(text) <= _LONGEST_REPEAT and not _in_head(cell) else ""
+                for covered in range(column, len(line)):
+                    hanging[covered] = (number + height - 1, repeated if covered == column else "")
+        while hanging and hanging.get(len(line), (-1,))[0] >= number:
+            line.append(hanging[len(line)][1])
+        if len(line) * len(rows) > limits.TABLE_CELLS:
+            raise Refusal(Reason.TOO_COMPLEX, f"a table has more than {limits.TABLE_CELLS:,} cells")
+        if any(line):
+            grid.append(line)
+    return grid
+
+
+def _span(value: str | None, if_zero: int = 1) -> int:
+    digits = (value or "").strip()[:9]
+    return min((int(digits) or if_zero) if digits.isdecimal() else 1, limits.TABLE_SPAN)
+
+
+def _in_head(cell: Node) -> bool:
+    row = cell.parent
+    return row is not None and row.parent is not None and row.parent.tag == "thead"
+
+
+def _is_header(cells: list[Node], texts: list[str]) -> bool:
+    if _in_head(cells[0]) or all(cell.tag == "th" or not size(cell) for cell in cells):
+        return True
+    return all(text.startswith("**") and text.endswith("**") for text in texts if text)
+
+
+def _markdown(grid: list[list[str]], *, has_header: bool) -> str:
+    width = max(map(len, grid))
+    header, body = (grid[0], grid[1:]) if has_header else ([], grid)
+    rows = [header, ["---"] * width, *body]
+    return "\n".join("| " + " | ".join(row + [""] * (width - len(row))) + " |" for row in rows)

@@ -1,0 +1,54 @@
+"""Tabs: every panel is content, and is written under its own label."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from crawler.parse.html import syntax
+from crawler.parse.html.tree import Attributes, Node, ancestors, classes, text_of
+from crawler.parse.html.writer import Writer
+
+_PANELS = "[role=tabpanel],.tab-pane,.tabbed-block,.vp-code-group>.blocks>*"
+
+
+def tab_list(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Each tab's label moves to its panel. Where the panels are not in the page, the labels say nothing."""
+    if node.css_first(f"{_PANELS},pre") is not None:
+        return False
+    tabs = node.css("[role=tab]") or node.css("label") or node.css("a,button")
+    panels = _panels_after(node)
+    if not panels:
+        return "role" in attributes
+    names = [syntax.finish(text_of(tab)) for tab in tabs]
+    if len(panels) == len(tabs):
+        writer.tab_labels.update((panel.mem_id, name) for panel, name in zip(panels, names, strict=True))
+    elif tabs:
+        shown = next((n for n, tab in enumerate(tabs) if tab.attributes.get("aria-selected") == "true"), 0)
+        writer.tab_labels[panels[0].mem_id] = names[shown]
+    return True
+
+
+def _panels_after(tab_list: Node) -> list[Node]:
+    """The first panel after the list or one of its wrappers, and the panels that stand beside that one."""
+    for holder in (tab_list, *islice(ancestors(tab_list), 3)):
+        for sibling in islice(_following(holder), 3):
+            if (first := sibling.css_first(_PANELS)) is not None:
+                return [first, *_run_of_panels(first)]
+    return []
+
+
+def _run_of_panels(first: Node) -> Iterator[Node]:
+    role, names = first.attributes.get("role"), set(classes(first).split())
+    in_group = first.parent is not None and classes(first.parent) == "blocks"
+    for sibling in _following(first):
+        alike = sibling.attributes.get("role") == role if role else names & set(classes(sibling).split())
+        if not (alike or in_group):
+            return
+        yield sibling
+
+
+def _following(node: Node) -> Iterator[Node]:
+    sibling = node.next
+    while sibling is not None:
+        if sibling.is_element_node:
+            yield sibling
+        sibling = sibling.next

@@ -1,0 +1,168 @@
+"""Bytes to a tree, as a browser would build it, and a few questions that are asked of its nodes.
+
+The tree holds no control character but tab and line ends, so the writer may use the others as marks.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from w3lib.encoding import html_to_unicode
+
+from crawler import limits
+from crawler.errors import UsageError
+from crawler.models import Refusal
+from crawler.reasons import Reason
+
+Node = LexborNode
+Attributes = dict[str, str | None]
+
+HEADINGS = "h1,h2,h3,h4,h5,h6"
+
+_CONTROLS = bytes([*range(9), 11, *range(14, 32), 127])
+_FORM_FEED = bytes.maketrans(b"\f", b" ")
+_HIGH_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
+_CONTROL_REFERENCE = re.compile(
+    rb"&#(?:0*+(?:[1-8]|1[124-9]|2\d|3[01]|12[79]|14[134]|157)(?!\d)"
+    rb"|[xX]0*+(?i:[1-8bcef]|1[\da-f]|7f|8[1df]|9[0d])(?![\da-fA-F]));?"
+)
+_SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][\w:-]*+)(\s[^<>]*)?/>")
+_TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
+_SHADOW_HOST = "template[shadowrootmode],template[shadowroot]"
+# These close themselves, so a start tag with no end tag says nothing about depth.
+_SELF_CLOSING = frozenset(b"br hr img input link meta wbr col area p li dt dd tr td th option".split())
+_FEW_TAGS = 8_000  # however these nest, they parse in a tenth of a second
+_WINDOW = 32 * 1024
+
+
+def decode(body: bytes, content_type: str) -> bytes:
+    """The page in UTF-8, without control characters."""
+    html = html_to_unicode(content_type, body)[1].encode(errors="replace").translate(_FORM_FEED, _CONTROLS)
+    html = _CONTROL_REFERENCE.sub(b" ", _HIGH_CONTROL.sub(b" ", html))
+    # In XHTML <script/> is an empty element; an HTML parser would let it swallow the page.
+    return _SELF_CLOSED.sub(rb"<\1\2></\1>", html) if "xhtml" in content_type else html
+
+
+def parse(html: bytes) -> Node:
+    """The root element, with shadow roots in the place where a reader sees them."""
+    if html.count(b"<") > _FEW_TAGS:
+        _refuse_deep_nesting(html)
+    root = _root(html)
+    if html.find(b" shadowroot") >= 0:
+        _open_shadow_roots(root)
+    return root
+
+
+def too_deep() -> Refusal:
+    return Refusal(Reason.TOO_COMPLEX, f"elements are nested more than {limits.NESTING:,} deep")
+
+
+def _root(html: bytes) -> Node:
+    root = LexborHTMLParser(html).root
+    assert root is not None  # the parser supplies <html> for any input
+    return root
+
+
+def _refuse_deep_nesting(html: bytes) -> None:
+    """Parsing is quadratic in depth. Unclosed tags raise a suspicion, and parsing that far settles it."""
+    tags: Counter[bytes] = Counter()
+    tolerated = 2 * limits.NESTING
+    unclosed = 0
+    for start in range(0, len(html), _WINDOW):
+        window = Counter(_TAG.findall(html[start : start + _WINDOW].lower()))
+        for name in {name.lstrip(b"/") for name in window} - _SELF_CLOSING:
+            change = max(window[name] - window[b"/" + name], -tags[name])
+            tags[name] += change
+            unclosed += change
+        if unclosed > tolerated:
+            if _final_depth(_root(html[: start + _WINDOW])) > limits.NESTING:
+                raise too_deep()
+            tolerated = 2 * unclosed
+
+
+def _final_depth(root: Node) -> int:
+    depth, node = 0, root.last_child
+    while node is not None:
+        depth, node = depth + 1, node.last_child
+    return depth
+
+
+def _open_shadow_roots(root: Node) -> None:
+    # A query does not reach into a template, so each round uncovers the next level of shadow roots.
+    while templates := root.css(_SHADOW_HOST):
+        for template in templates:
+            shadow = template.template_fragments()[0]
+            _fill_slots(shadow, template)
+            for child in list(shadow.iter(include_text=True)):
+                template.insert_before(child, move=True)
+            remove(template)
+
+
+def _fill_slots(shadow: Node, template: Node) -> None:
+    slots = {slot.attributes.get("name"): slot for slot in reversed(shadow.css("slot"))}
+    filled = set()
+    for child in list((template.parent or template).iter(include_text=True)):
+        name = child.attributes.get("slot")
+        if name in slots and child.tag != "template":
+            slots[name].insert_before(child, move=True)
+            if not child.is_empty_text_node:
+                filled.add(name)
+    for name in filled:
+        remove(slots[name])
+
+
+def check_selector(selector: str) -> None:
+    """Raise UsageError unless this is a CSS selector that the parser understands."""
+    select(_root(b""), selector)
+
+
+def select(root: Node, selector: str) -> list[Node]:
+    """The matches of a selector that a user wrote."""
+    try:
+        return root.css(selector)
+    except (SelectolaxError, UnicodeError):
+        raise UsageError(f"{selector!r} is not a valid CSS selector") from None
+
+
+def remove(node: Node) -> None:
+    """Take a node out of the tree. It stays whole, so other references into it remain safe."""
+    if node.tag != "html":
+        node.decompose(recursive=False)
+
+
+def text_of(node: Node) -> str:
+    return " ".join(node.text().split())
+
+
+def size(node: Node) -> int:
+    """Characters of text, not counting the space around each piece."""
+    return len(node.text(strip=True))
+
+
+def link_size(node: Node) -> int:
+    return sum(map(size, node.css("a[href]")))
+
+
+def prose_size(node: Node) -> int:
+    return max(0, size(node) - link_size(node))
+
+
+def classes(node: Node) -> str:
+    return node.attributes.get("class") or ""
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    parent = node.parent
+    while parent is not None and parent.is_element_node:
+        yield parent
+        parent = parent.parent
+
+
+def outermost(nodes: list[Node]) -> list[Node]:
+    """Each of the nodes once, without those that lie inside another of them."""
+    # Nodes are told apart by address: comparing them would serialise both.
+    distinct = {node.mem_id: node for node in nodes}
+    if len(distinct) < 2:
+        return list(distinct.values())
+    return [node for node in distinct.values() if not any(a.mem_id in distinct for a in ancestors(node))]

@@ -1,0 +1,213 @@
+"""The walk over a content tree, and the Markdown blocks that it gathers.
+
+Elements with no meaning of their own are entered without recursion, so a page may nest them to the limit.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from crawler import limits
+from crawler.parse.html import syntax
+from crawler.parse.html.links import Resolver
+from crawler.parse.html.tree import Attributes, Node, too_deep
+
+Rule = Callable[["Writer", Node, Attributes], bool]
+"""Writes an element and returns True, or returns False to leave it to the next rule."""
+
+BLOCK_TAGS = frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "dir",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "header",
+        "hgroup",
+        "hr",
+        "legend",
+        "li",
+        "main",
+        "menu",
+        "nav",
+        "noframes",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "tbody",
+        "td",
+        "tfoot",
+        "th",
+        "thead",
+        "tr",
+        "ul",
+    ]
+)
+_DEEPEST_STRUCTURE = 40  # lists, quotations and tables inside this many others are written flat
+
+
+@dataclass(frozen=True)
+class Rules:
+    """An element is offered to the rule for its class, then for its other attributes, then for its tag."""
+
+    by_class: Callable[[str | None], Rule | None]
+    by_attribute: Mapping[str, Rule]
+    by_tag: Mapping[str, Rule]
+    by_tag_in_line: Mapping[str, Rule]  # where no block can stand, as in a heading or a table cell
+
+
+class Writer:
+    def __init__(self, rules: Rules, resolver: Resolver, *, whole_page: bool, keep_menus: int = 0) -> None:
+        self.rules = rules
+        self.resolver = resolver
+        self.whole_page = whole_page  # the root may hold the site's frame, so more is under suspicion
+        self.keep_menus = keep_menus  # lists of other pages up to this rank are content
+        self.dropped_menus = [0, 0, 0]  # characters left out, by rank
+        self.blocks: list[str] = []
+        self.parts: list[str] = []  # the paragraph being gathered
+        self.paragraph_count = 0
+        self.in_line = False
+        self.in_label = False  # in a heading or a term, where emphasis and self-links add nothing
+        self.emphasised = False
+        self.open_link: tuple[int, str] | None = None  # (its first part, its target)
+        self.last_code = ("", "")  # (the part, its text), to join code spans that touch
+        self.tab_labels: dict[int, str] = {}  # by the address of a panel that is still to come
+        self.roots: set[int] = set()
+        self._depth = 0
+
+    def walk(self, nodes: Iterator[Node]) -> None:
+        """Write nodes and all that they hold. This loop is where extraction spends its time."""
+        self._depth += 1
+        if self._depth > limits.NESTING // 8:
+            raise too_deep()
+        rules, parts, labels = self.rules, self.parts, self.tab_labels
+        by_class, by_attribute = rules.by_class, rules.by_attribute
+        flat = self.in_line or self._depth > _DEEPEST_STRUCTURE
+        by_tag = rules.by_tag_in_line if flat else rules.by_tag
+        entered: list[tuple[Iterator[Node], bool]] = []
+        while True:
+            for node in nodes:
+                if (text := node.text_content) is not None:
+                    parts.append(text)
+                    continue
+                if labels and node.mem_id in labels:
+                    self.add_label(labels.pop(node.mem_id))
+                attributes = node.attributes
+                for name in attributes:
+                    rule = by_class(attributes[name]) if name == "class" else by_attribute.get(name)
+                    if rule and rule(self, node, attributes):
+                        break
+                else:
+                    tag = node.tag or ""
+                    if (rule := by_tag.get(tag)) and rule(self, node, attributes):
+                        continue
+                    if (is_block := tag in BLOCK_TAGS) and parts:
+                        self.flush()
+                    entered.append((nodes, is_block))
+                    nodes = node.iter(True)
+                    break
+            else:
+                if not entered:
+                    break
+                if len(entered) > limits.NESTING:
+                    raise too_deep()
+                nodes, is_block = entered.pop()
+                if is_block and parts:
+                    self.flush()
+        self._depth -= 1
+
+    @property
+    def is_flat(self) -> bool:
+        return self.in_line or self._depth > _DEEPEST_STRUCTURE
+
+    def flush(self) -> None:
+        """End the paragraph."""
+        if self.open_link:
+            self.close_link()
+        raw = "".join(self.parts)
+        self.parts.clear()
+        self.paragraph_count += 1
+        if raw and not raw.isspace() and (line := syntax.finish(raw)):
+            if self.in_line:
+                self.blocks += filter(None, map(str.strip, line.split(syntax.BREAK)))
+            else:
+                self.blocks += syntax.paragraphs(line)
+
+    def close_link(self) -> None:
+        """Link the text gathered since the link opened. A link around blocks goes to the first with text."""
+        assert self.open_link
+        start, target = self.open_link
+        if self.wrap(start, lambda label: syntax.link(label, target)):
+            self.open_link = None
+        else:
+            self.open_link = (0, target)
+
+    def wrap(self, start: int, markup: Callable[[str], str]) -> bool:
+        """Put markup around the parts from `start` on, leaving their margins outside. False if blank."""
+        raw = "".join(self.parts[start:])
+        core = raw.strip(" \t\r\n\xa0\u200b\u3000\x06")
+        if not core or core.isspace():
+            return False
+        if len(core) == len(raw):
+            self.parts[start:] = [markup(core)]
+        else:
+            before, _, after = raw.partition(core)
+            self.parts[start:] = [before, markup(core), after]
+        return True
+
+    def add(self, block: str) -> None:
+        if self.parts:
+            self.flush()
+        self.blocks.append(block)
+
+    def add_label(self, line: str, anchor: str = "") -> None:
+        if line:
+            self.add(f"**{line}**{anchor}")
+
+    def capture(self, nodes: Iterable[Node]) -> list[str]:
+        """The blocks of these nodes, for the caller to place."""
+        if self.parts:
+            self.flush()
+        outer, self.blocks = self.blocks, []
+        self.walk(iter(nodes))
+        if self.parts:
+            self.flush()
+        captured, self.blocks = self.blocks, outer
+        return captured
+
+    def lines(self, node: Node) -> list[str]:
+        """A node's content as lines of inline Markdown."""
+        if self.parts:
+            self.flush()
+        outer, self.in_line = self.in_line, True
+        lines = self.capture(node.iter(True))
+        self.in_line = outer
+        return lines
+
+    def label(self, node: Node) -> str:
+        """A node's content as one line with no emphasis."""
+        outer, self.in_label = self.in_label, True
+        line = " ".join(self.lines(node))
+        self.in_label = outer
+        return line

@@ -1,0 +1,143 @@
+"""Markdown to chunks that stand on their own. docs/chunks.md states the rules."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import accumulate
+
+from crawler.errors import UsageError
+from crawler.models import Anchors, Chunk, Chunking
+from crawler.parse.blocks import Block, Kind, Source
+from crawler.parse.packing import NO_HEADING, Packer
+from crawler.parse.sections import Draft, Joiner, Section, outline
+from crawler.parse.tokens import Counted, Ruler
+from crawler.parse.units import Cut, Frame, Splitter, Unit
+
+SMALLEST_BUDGET = 16
+
+_AUTHORITY = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#]*)", re.IGNORECASE)
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_PDF_PAGE = "page="
+_LIKELY_TO_FIT = 4  # characters a token: a shorter section is counted whole before it is taken apart
+
+
+def chunk(
+    markdown: str, chunking: Chunking = Chunking(), anchors: Anchors = (), url: str = ""
+) -> list[Chunk]:  # noqa: B008
+    """Cut a page. `url` tells which links are within the site, and `anchors` what a chunk can cite."""
+    check(chunking)
+    if "\r" in markdown:
+        markdown = markdown.replace("\r\n", "\n").replace("\r", "\n")
+    source = Source(markdown.removeprefix("\ufeff").encode(errors="replace").decode(), _keeper(chunking, url))
+    ruler, citations = Ruler(chunking.tokenizer), _Citations(source, anchors)
+    cutter = _Cutter(source, ruler, chunking, Splitter(source, ruler, chunking, citations.signatures))
+    return [
+        Chunk(draft.text.text, " > ".join(draft.section.path), draft.text.tokens, citations.anchor(draft))
+        for draft in Joiner(cutter.cut, ruler, chunking).drafts(outline(source))
+    ]
+
+
+def check(chunking: Chunking) -> None:
+    """Raises UsageError for sizes that no page could be cut to."""
+    if chunking.max_tokens < SMALLEST_BUDGET:
+        raise UsageError(f"a chunk needs at least {SMALLEST_BUDGET} tokens, not {chunking.max_tokens}")
+    if not 0 <= chunking.overlap <= chunking.max_tokens // 2:
+        raise UsageError(f"the overlap must be from 0 to half of a chunk's tokens, not {chunking.overlap}")
+
+
+def within_site(url: str) -> Callable[[str], bool]:
+    """Tells whether a link on the page at `url` stays on its site."""
+    own = match[1].lower() if (match := _AUTHORITY.match(url)) else None
+
+    def is_within(target: str) -> bool:
+        match = _AUTHORITY.match(target)
+        return match[1].lower() == own if match else not _SCHEME.match(target)
+
+    return is_within
+
+
+def _keeper(chunking: Chunking, url: str) -> Callable[[str], bool]:
+    if chunking.links != "outside":
+        return lambda _: chunking.links == "all"
+    is_within = within_site(url)
+    return lambda target: not is_within(target)
+
+
+class _Citations:
+    def __init__(self, source: Source, anchors: Anchors) -> None:
+        lengths = [0, *accumulate(map(len, source.raw.split(b"\n", max(anchors)[0])))] if anchors else []
+        # Of several anchors on one line the first is cited.
+        self._at = {lengths[line] + line: name for line, name in reversed(anchors) if line < len(lengths) - 1}
+        self._offsets = sorted(self._at)
+        self.signatures = {offset for offset, name in self._at.items() if not name.startswith(_PDF_PAGE)}
+
+    def anchor(self, draft: Draft) -> str | None:
+        """The last anchor before a chunk in its own section, or else that of the nearest heading over it."""
+        index = bisect_right(self._offsets, max(draft.offset, draft.section.at))
+        if not index:
+            return None
+        offset = self._offsets[index - 1]
+        if offset >= draft.section.start or offset not in self.signatures:
+            return self._at[offset]
+        section = draft.section.parent
+        while section and not (section.heading and section.at in self._at):
+            section = section.parent
+        return self._at[section.at] if section else None
+
+
+class _Cutter:
+    """Cuts one section at a time, with no regard to the others."""
+
+    def __init__(self, source: Source, ruler: Ruler, chunking: Chunking, splitter: Splitter) -> None:
+        self._source = source
+        self._ruler = ruler
+        self._chunking = chunking
+        self._budget = chunking.max_tokens
+        self._splitter = splitter
+
+    def cut(self, section: Section) -> list[Draft]:
+        text = self._source.text(section.start, section.end).lstrip("\n").rstrip()
+        if (
+            len(text) <= self._budget * _LIKELY_TO_FIT
+            and (whole := self._ruler.measure(text)).tokens <= self._budget
+        ):
+            return [Draft(whole, section, section.start)] if text else []
+        heading = self._repeated_heading(section)
+        units = self._units(section, heading)
+        heading_end = section.heading.end if section.heading else 0
+        body = next((index for index, unit in enumerate(units) if unit.offset >= heading_end), len(units))
+        packer = Packer(units, heading, body, self._ruler, self._chunking)
+        return [Draft(text, section, offset) for text, offset in packer.chunks()]
+
+    def _repeated_heading(self, section: Section) -> Counted:
+        if not section.heading:
+            return NO_HEADING
+        heading = self._ruler.measure(self._source.text(section.at, section.heading.end).rstrip() + "\n\n")
+        return heading if heading.tokens <= self._budget // 2 else NO_HEADING
+
+    def _units(self, section: Section, heading: Counted) -> list[Unit]:
+        blocks: list[tuple[Block, list[Unit]]] = []
+        tiles = self._source.tiles(section.blocks, section.start, section.end)
+        content = [index for index, tile in enumerate(tiles) if tile[0].kind is not Kind.HEADING] or [0]
+        for index, (block, start, end) in enumerate(tiles):
+            # The first and the last block share their chunks with the headings beside them.
+            shared = self._tokens(section.start, start) if index == content[0] else 0
+            if index != content[0] and block.kind not in (Kind.FENCE, Kind.INDENTED, Kind.TABLE):
+                shared = heading.tokens
+            if index == content[-1] and end < section.end:
+                shared = max(shared, heading.tokens) + self._tokens(end, section.end) + 1
+            units = self._block_units(block, start, end, shared, heading)
+            if units and index > content[-1]:
+                units[0].cut = Cut.HEADING
+            blocks.append((block, units))
+        return self._splitter.bind(blocks)
+
+    def _block_units(self, block: Block, start: int, end: int, shared: int, heading: Counted) -> list[Unit]:
+        room = self._budget - min(shared, self._budget * 3 // 4)
+        units = self._splitter.block(block, start, end, room, Frame())
+        if len(units) > 1 and shared < heading.tokens:  # code or a table that is cut anyway
+            units = self._splitter.block(block, start, end, self._budget - heading.tokens, Frame())
+        return units if len(units) > 1 or (units and units[0].text.strip()) else []
+
+    def _tokens(self, start: int, end: int) -> int:
+        return self._ruler.count(self._source.text(start, end))

@@ -1,0 +1,58 @@
+"""Makes a page ready for the store: redacted, chunked, and known by its hashes."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+
+from crawler.models import Chunk, Chunking, Document, Page
+from crawler.parse.chunks import chunk, within_site
+from crawler.parse.redact import redacted
+from crawler.parse.similar import sketch
+from crawler.parse.tokens import token_counter
+
+_TARGET = re.compile(r"\]\(<?([^\s)>#]*)")
+_INDEX = re.compile(r"index\.\w+")
+_SAMPLES = 8
+_SAMPLE_BYTES = 96
+
+
+def prepare(page: Page, chunking: Chunking, *, redact: Sequence[str] = (), body: bytes = b"") -> Document:
+    """`redact` holds regular expressions or the word "email". `body` is the page as it was served."""
+    if redact:
+        page = redacted(page, redact)
+    chunks = tuple(chunk(page.markdown, chunking, page.anchors, page.url))
+    is_html = page.format == "html" and body
+    return Document(
+        page=page,
+        chunks=chunks,
+        content_hash=hashlib.sha256(page.markdown.encode()).hexdigest(),
+        fingerprint=_fingerprint(page, chunks),
+        sketch=sketch("\n".join(piece.text for piece in chunks)),
+        body_tokens=_estimate_tokens(body, chunking) if is_html else sum(piece.tokens for piece in chunks),
+    )
+
+
+def _fingerprint(page: Page, chunks: Sequence[Chunk]) -> bytes:
+    """Of the chunks, and of as much of each link within the site as does not depend on the page's address."""
+    is_within, own = within_site(page.url), _leaf(page.url)
+    leaves = (_leaf(target) for target in dict.fromkeys(_TARGET.findall(page.markdown)) if is_within(target))
+    others = sorted({leaf for leaf in leaves if leaf != own})
+    digest = hashlib.sha256(len(chunks).to_bytes(8) + b"".join(piece.digest for piece in chunks))
+    digest.update("\n".join(others).encode())
+    return digest.digest()[:16]
+
+
+def _leaf(url: str) -> str:
+    address, _, query = url.partition("?")
+    folder, _, name = address.rstrip("/").rpartition("/")
+    return (folder.rpartition("/")[2] if _INDEX.fullmatch(name) else name) + "?" + query
+
+
+def _estimate_tokens(body: bytes, chunking: Chunking) -> int:
+    count = token_counter(chunking.tokenizer)
+    if len(body) <= _SAMPLES * _SAMPLE_BYTES:
+        return count(body.decode(errors="replace"))
+    step = len(body) // _SAMPLES
+    starts = range((step - _SAMPLE_BYTES) // 2, step * _SAMPLES, step)
+    sample = b"".join(body[start : start + _SAMPLE_BYTES] for start in starts)
+    return round(count(sample.decode(errors="ignore")) * len(body) / len(sample))

@@ -1,0 +1,112 @@
+"""Decides what a body is, and hands it to the parser for that format."""
+
+import re
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Literal
+
+from w3lib.encoding import html_to_unicode
+
+from crawler.models import Page, Refusal
+from crawler.reasons import Reason
+
+_HEAD_BYTES = 2048
+_MARKDOWN_NAME = re.compile(r"\.(?:mdx?|markdown|mdown|mkd)\Z|(?:\A|/)llms[\w-]*\.txt\Z")
+_TEXT_SUFFIXES = (".txt", ".text", ".rst", ".rest")
+_DATA_SUFFIXES = (".json", ".xml", ".css", ".js", ".mjs", ".svg", ".rss", ".atom", ".map")
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_VAGUE_TYPES = ("", "text/plain", "application/octet-stream", "binary/octet-stream", "application/unknown")
+_DATA_TYPE = re.compile(r"(?!text/)|text/(?:css|xml|(?:x-)?(?:json|javascript|ecmascript))")
+
+_MAGIC = (b"\x89PNG", b"GIF87a", b"GIF89a", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b", b"\x7fELF", b"%!PS")
+_CONTROL = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f]")  # without those that terminal output holds
+_PROLOGUE = r"(?:\s|<\?[^>]*>|<!--.*?-->)*+"
+_HTML_DOCUMENT = re.compile(
+    _PROLOGUE + r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE | re.DOTALL
+)
+_DATA = re.compile(
+    r"""\s*+(?:<\?xml|<(?:svg|rss|feed|urlset|sitemapindex)[\s>]|(?:\[\s*+)?\{\s*+"[^"\n]*"\s*:)"""
+)
+_TAG = re.compile(r"\A\s*<[a-z!]|</[a-z][a-z0-9]*>", re.IGNORECASE)
+_MARKDOWN = re.compile(
+    r"\A---\r?\n[\w-]+:|\A\s*# \S.*\n\r?\n|^##+ \S.*\n\r?\n|^```|\w\]\((?:https?:|\.*/)", re.MULTILINE
+)
+
+
+def extract(
+    body: bytes,
+    url: str = "",
+    *,
+    content_type: str = "",
+    content_selector: str = "",
+    remove_selectors: Sequence[str] = (),
+    agent: str = "",
+    hash_routes: bool = False,
+) -> Page:
+    """One page as Markdown. Raises Refusal for a body that is not HTML, Markdown, text or PDF."""
+    # Each parser is imported when it is first needed, since most crawls meet only one format.
+    match _format(body, url, content_type):
+        case "html":
+            from crawler.parse.html import extract_html
+
+            return extract_html(
+                body,
+                url,
+                content_type=content_type,
+                content_selector=content_selector,
+                remove_selectors=tuple(remove_selectors),
+                agent=agent,
+                hash_routes=hash_routes,
+            )
+        case "markdown":
+            from crawler.parse.markdown import extract_markdown
+
+            return extract_markdown(html_to_unicode(content_type, body)[1], url, hash_routes=hash_routes)
+        case "text":
+            from crawler.parse.text import extract_text
+
+            return extract_text(html_to_unicode(content_type, body)[1], url)
+        case "pdf":
+            if not find_spec("pypdfium2"):
+                raise Refusal(Reason.NEEDS_PDF)
+            from crawler.parse.pdf import extract_pdf
+
+            return extract_pdf(body, url)
+
+
+def _format(body: bytes, url: str, content_type: str) -> Literal["html", "markdown", "text", "pdf"]:
+    """What the bytes plainly are counts first, then the declared type, then the name."""
+    media = content_type.partition(";")[0].partition("\n")[0].strip().lower()
+    name = url.partition("#")[0].partition("?")[0].lower()
+    if body[:_HEAD_BYTES].lstrip(b"\xef\xbb\xbf\0\t\n\r ").startswith(b"%PDF-"):
+        return "pdf"
+    head = html_to_unicode(content_type, body[:_HEAD_BYTES])[1]
+    if _HTML_DOCUMENT.match(head):
+        return "html"
+    if media == "application/pdf":
+        return "pdf"
+    if body.startswith(_MAGIC) or len(_CONTROL.findall(head)) > max(2, len(head) // 25):
+        raise Refusal(Reason.NOT_TEXT, "binary data")
+    if media.endswith("markdown") or media == "text/mdx":
+        return "markdown"
+    if _is_data(media, name, head):
+        raise Refusal(Reason.NOT_TEXT, media if media.isprintable() and len(media) < 80 else "")
+    if _MARKDOWN_NAME.search(name) and not (media in _HTML_TYPES and head.lstrip().startswith("<")):
+        return "markdown"
+    if media in _HTML_TYPES or (media in _VAGUE_TYPES and name.endswith((".html", ".htm", ".xhtml"))):
+        return "html"
+    if "rst" in media or name.endswith((".rst", ".rest", ".rst.txt")):
+        return "text"
+    may_be_html = media != "text/plain" and media in _VAGUE_TYPES and not name.endswith(_TEXT_SUFFIXES)
+    if _MARKDOWN.search(head) and not (may_be_html and head.lstrip().startswith("<")):
+        return "markdown"
+    return "html" if may_be_html and _TAG.search(head) else "text"
+
+
+def _is_data(media: str, name: str, head: str) -> bool:
+    if media in _HTML_TYPES:
+        return bool(_DATA.match(head)) and not re.search(r"</?(?:html|body|div|p|h1)[\s>]", head)
+    if media in _VAGUE_TYPES:
+        # A bare host such as example.js has no file name.
+        return bool(_DATA.match(head)) or (name.endswith(_DATA_SUFFIXES) and name.count("/") != 2)
+    return bool(_DATA_TYPE.match(media))

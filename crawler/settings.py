@@ -1,4 +1,4 @@
-"""What a user can set for a source, and how typed values become those settings."""
+"""What a user can set for a source. `crawler.options` turns typed values into these."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,9 +1,10 @@
 """Rules for blocks: headings, lists, quotations, terms, admonitions and footnotes."""
 
 import re
+from itertools import chain, count, repeat
 
 from crawler.parse.html import anchors, furniture, inline, syntax
-from crawler.parse.html.tree import HEADINGS, Attributes, Node, remove, size, text_of
+from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, remove, size, text_of
 from crawler.parse.html.writer import Rule, Writer
 
 _LONGEST_LABEL = 400  # a longer heading or term is an unclosed tag that has swallowed its section
@@ -50,28 +51,34 @@ def signature(writer: Writer, node: Node, attributes: Attributes) -> bool:
 def quotation(writer: Writer, node: Node, attributes: Attributes) -> bool:
     blocks = writer.capture(node.iter(True))
     # Older pages indent with <blockquote>; code, tables and sections in it are not being quoted.
-    if len(blocks) == 1 and blocks[0].startswith(("```", "| ", "> ", "- ")):
-        writer.add(blocks[0])
+    if _has_heading(blocks) or (len(blocks) == 1 and blocks[0].startswith(("```", "| ", "> ", "- "))):
+        writer.blocks += blocks
     elif blocks:
         writer.add(syntax.quote(blocks))
     return True
 
 
+def _has_heading(blocks: list[str]) -> bool:
+    return any(block.startswith(("# ", "## ", "### ", "#### ", "##### ", "###### ")) for block in blocks)
+
+
 def listing(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if furniture.drop_unmarked_contents(writer, node):
         return True
-    number = _integer(attributes.get("start"), 1)
-    items = []
-    for blocks in _items(writer, node):
-        items.append(syntax.list_item(f"{number}. " if node.tag == "ol" else "- ", _join_item(blocks)))
-        number += 1
-    if items:
-        writer.add(("\n\n" if any("\n\n" in item for item in items) else "\n").join(items))
+    items = _items(writer, node)
+    if node.tag != "ol" and any(map(_has_heading, items)):
+        # Sections and cards are often set in a list. Under bullets they would not divide the page.
+        writer.blocks += chain.from_iterable(items)
+    elif items:
+        markers = (f"{n}. " for n in count(_start(attributes))) if node.tag == "ol" else repeat("- ")
+        lines = list(map(syntax.list_item, markers, map(_join_item, items)))
+        writer.add(("\n\n" if any("\n\n" in line for line in lines) else "\n").join(lines))
     return True
 
 
-def _integer(text: str | None, default: int) -> int:
-    return int(text) if text and text.isdecimal() and len(text) < 8 else default
+def _start(attributes: Attributes) -> int:
+    start = attributes.get("start") or ""
+    return int(start) if start.isdecimal() and len(start) < 8 else 1
 
 
 def _items(writer: Writer, node: Node) -> list[list[str]]:
@@ -121,16 +128,18 @@ def _titled(blocks: list[str], kind: str) -> list[str]:
 
 def footnote(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A note whose number stands apart from its text is written as `[1] text`."""
-    number = node.css_first(".label")
     if node.tag == "a":
         return inline.note_mark(writer, node, attributes)
-    if number is None or node.tag != "aside" or writer.is_flat:
+    if node.tag not in ("aside", "dl") or writer.is_flat:
         return False
-    mark = syntax.finish(text_of(number))
-    remove(number)
-    first, *rest = writer.capture(node.iter(True)) or [""]
-    lead = syntax.paragraphs(mark)[0]
-    writer.blocks += [f"{lead} {first}", *rest] if first[:1].isalnum() else filter(None, [lead, first, *rest])
+    mark = ""
+    for child in node.iter(True, True):
+        if "label" in classes(child).split():
+            mark = syntax.finish(f"[{text_of(child.css_first('.brackets') or child).strip('[]')}]")
+        elif blocks := writer.capture((child,)):
+            joins = mark and not syntax.starts_block(blocks[0])
+            writer.blocks += [f"{mark} {blocks[0]}", *blocks[1:]] if joins else filter(None, [mark, *blocks])
+            mark = ""
     return True
 
 

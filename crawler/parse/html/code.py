@@ -6,42 +6,21 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from crawler.parse.html import inline, syntax
-from crawler.parse.html.tree import Attributes, Node, ancestors, classes
+from crawler.parse.html.tree import Attributes, Node, ancestors, classes, name_set
 from crawler.parse.html.writer import Writer
 
 _LINE_TAGS = frozenset(("div", "p", "li", "tr", "pre"))
-_LINE_CLASSES = frozenset(["line", "token-line", "code-line", "highlight-line", "cm-line", "giallo-l"])
+_LINE_CLASSES = name_set("line token-line code-line highlight-line cm-line code-block-line giallo-l")
 _NOISE_TAGS = frozenset(("button", "script", "style", "svg"))
-_NOISE_CLASSES = frozenset(
-    [
-        "linenos",
-        "lineno",
-        "linenr",
-        "ln",
-        "lnt",
-        "line-number",
-        "line-numbers-rows",
-        "linenumber",
-        "gutter",
-        "rouge-gutter",
-        "hljs-ln-numbers",
-        "giallo-ln",
-        "ttc",
-        "tooltip",
-        "twoslash-popup-container",
-        "sr-only",
-        "copy",
-        "copybtn",
-        "buttons",
-    ]
+_NOISE_CLASSES = name_set(
+    "linenos lineno linenr ln lnt line-number line-numbers-rows linenumber gutter rouge-gutter hljs-ln-numbers "
+    "giallo-ln code-block-line-gutter code-block-line-number highlight-line-number ttc tooltip sr-only copy "
+    "twoslash-popup-container copybtn buttons"
 )
 # One look at the markup is cheaper than a walk over a highlighter's thousands of spans.
-_NEEDS_WALK = re.compile(
-    r"<(?:br|div|p[ >]|li|tr|button|script|style|svg|/code>\s*<code)"
-    r"""|<\w+ [^<>]*?class="(?:[^"<>]* )?(?:"""
-    + "|".join(sorted(_LINE_CLASSES | _NOISE_CLASSES))
-    + r""")[ "]"""
-)
+_SHAPING_TAG = re.compile(r"<(?:br|div|p[ >]|pre|li|tr|button|script|style|svg|/code>\s*<code)")
+_SHAPING_CLASSES = _LINE_CLASSES | _NOISE_CLASSES | {"select-none"}
+_CLASS_ATTRIBUTE = re.compile(r' class="([^"]*)')
 _DECLARED = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|src-|brush: ?|sourceCode |code-lang-)([\w+#.-]+)"
 )
@@ -85,45 +64,61 @@ _BARE_NAMES = frozenset(
         "yaml",
     ]
 )
-_NO_LANGUAGE = frozenset(
-    ["default", "none", "fallback", "plain", "plaintext", "nohighlight", "undefined", "null", "auto"]
-)
+_NO_LANGUAGE = name_set("default none fallback plain plaintext nohighlight undefined null auto")
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
+_SPACES = re.compile(r"[ \t\r]+")
 _BLANK_START = re.compile(r"\A(?:[ \t]*+\n)+")
 
 
 def block(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    needs_walk = _NEEDS_WALK.search(node.inner_html or "")
+    needs_walk = _needs_walk(node.inner_html or "")
     for variant in _variants(node) if needs_walk else [node]:
-        text = _walk(variant) if needs_walk else variant.text()
-        text = _BLANK_START.sub("", text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " "))
-        if not (text := text.rstrip()):
-            continue
+        text = _tidy(_walk(variant) if needs_walk else variant.text())
         if writer.in_line:
             for line in text.split("\n"):
                 inline.add_code(writer, line)
                 writer.flush()
-        else:
+        elif text:
             writer.add(syntax.fence(text, _language(variant)))
     return True
 
 
+def _needs_walk(html: str) -> bool:
+    if "<" not in html:
+        return False
+    if _SHAPING_TAG.search(html) or "user-select" in html or "data-line" in html:
+        return True
+    return not _SHAPING_CLASSES.isdisjoint(" ".join(set(_CLASS_ATTRIBUTE.findall(html))).split())
+
+
+def _tidy(code: str) -> str:
+    code = code.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    return _BLANK_START.sub("", code).rstrip()
+
+
 def span_or_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """A <code> that stands alone and has line breaks is a listing in all but name."""
-    if node.next is not None and not node.next.is_empty_text_node:
+    """A <code> that stands alone and has several lines is a listing in all but name."""
+    following = node.next
+    if following is not None and not (following.is_empty_text_node and following.next is None):
         return inline.code(writer, node, attributes)
-    if "".join(writer.parts).strip() or node.css_first("br") is None or node.css_first("pre") is not None:
+    if any(map(str.strip, reversed(writer.parts))) or node.css_first("pre") is not None:
         return inline.code(writer, node, attributes)
-    lines = [""]
-    for child in node.traverse(include_text=True):
-        if child.tag == "br":
-            lines.append("")
-        else:
-            lines[-1] += re.sub(r"[ \t\r\n]+", " ", child.text_content or "")
-    text = "\n".join(line.strip(" ").replace("\xa0", " ") for line in lines).strip("\n")
-    if text.strip():
-        writer.add(syntax.fence(text, _language(node)))
-    return True
+    if node.css_first("br") is not None:
+        if text := _tidy(_broken_lines(node)):
+            writer.add(syntax.fence(text, _language(node)))
+        return True
+    if "\n" in node.text().strip() and node.parent is not None and node.parent.tag == "div":
+        return block(writer, node, attributes)
+    return inline.code(writer, node, attributes)
+
+
+def _broken_lines(node: Node) -> str:
+    """Outside a <pre>, only <br> ends a line and only no-break spaces indent one."""
+    pieces = (
+        "\n" if child.tag == "br" else (child.text_content or "").replace("\n", " ")
+        for child in node.traverse(True)
+    )
+    return "\n".join(_SPACES.sub(" ", line).strip(" ") for line in "".join(pieces).split("\n"))
 
 
 def _variants(node: Node) -> list[Node]:
@@ -145,7 +140,7 @@ def _walk(node: Node) -> str:
                 if text:
                     pieces.append(text)
                 line_just_ended = False
-            elif (kind := _kind(child.tag, child.attributes.get("class"))) != "noise":
+            elif (kind := _kind(child)) != "noise":
                 if kind == "block" and pieces and not pieces[-1].endswith("\n"):
                     pieces.append("\n")
                 line_just_ended = line_just_ended and not kind
@@ -161,14 +156,25 @@ def _walk(node: Node) -> str:
                 line_just_ended = True
 
 
+def _kind(node: Node) -> str:
+    attributes = node.attributes
+    kind = _named_kind(node.tag, attributes.get("class"))
+    if kind == "unselectable" or "user-select" in (attributes.get("style") or ""):
+        return "noise" if node.text().strip().isdecimal() else ""
+    return kind or ("line" if "data-line" in attributes else "")
+
+
 @lru_cache(maxsize=2048)
-def _kind(tag: str | None, class_names: str | None) -> str:
+def _named_kind(tag: str | None, class_names: str | None) -> str:
     names = (class_names or "").split()
-    if tag in _NOISE_TAGS or not _NOISE_CLASSES.isdisjoint(names):
+    # Prism calls the text of a line of a diff "token line", and rehype calls a whole line "line-number".
+    if not _LINE_CLASSES.isdisjoint(names) and "token" not in names:
+        return "block" if tag in _LINE_TAGS else "line"
+    if tag in _NOISE_TAGS or (tag != "code" and not _NOISE_CLASSES.isdisjoint(names)):
         return "noise"
     if tag in _LINE_TAGS:
         return "block"
-    return "" if _LINE_CLASSES.isdisjoint(names) else "line"
+    return "unselectable" if "select-none" in names else ""
 
 
 def _language(node: Node) -> str:
@@ -193,4 +199,6 @@ def _class_language(class_names: str, is_near: bool) -> str:
 
 def lines_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A listing that has no <pre>, only an element for each line."""
-    return node.css_first("div.line") is not None and block(writer, node, attributes)
+    return node.css_first("div.line,.cm-line,.CodeMirror-line") is not None and block(
+        writer, node, attributes
+    )

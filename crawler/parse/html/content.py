@@ -11,6 +11,7 @@ from crawler.parse.html.tree import (
     Node,
     ancestors,
     link_size,
+    name_set,
     outermost,
     prose_size,
     remove,
@@ -22,9 +23,7 @@ _USUAL_NAMES = (
     "[itemprop=articleBody],#content,#main,#main-content,#maincontent,#page-content,#bodyContent,.content,"
     ".main,.main-content,.markdown-body,.article-body,.article-content,.post-content,.entry-content"
 )
-_CONTAINERS = frozenset(
-    ["div", "section", "article", "center", "form", "table", "tbody", "tr", "td", "font", "span"]
-)
+_CONTAINERS = name_set("div section article center form table tbody tr td font span")
 _SMALL_PRINT = re.compile(
     r"©|\(c\) \d|copyright|all rights reserved|last (?:modified|updated?|changed)|generated (?:on|by|using|with)",
     re.IGNORECASE,

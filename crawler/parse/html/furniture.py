@@ -66,9 +66,9 @@ _CONTENTS_NAME = re.compile(
     r"(?:^|[-_])(?:toc|table-?of-?contents|on-?this-?page|in-this-article)(?:$|[-_])|^(?:short)?contents$"
 )
 _MENU_NAME = re.compile(
-    r"(?:^|[-_])(?:(?:top|sub|side|main|site|page|doc)?(?:nav|navbar|navigation|menu)|menubar|sidebar"
+    r"(?:^|[-_])(?:(?:top|sub|side|main|site|page|doc)?(?:nav|navbar|navigation(?:bar)?|menu)|menubar|sidebar"
     r"|sphinxsidebar|pagination|paginator|pager|prev-?next|nav(?:header|footer|links|panel|path)"
-    r"|related|tags|toolbar|masthead)(?:$|[-_])"
+    r"|related-?(?:posts|articles|pages|stories)|tags|toolbar|masthead)(?:$|[-_])"
 )
 _WIDGET_NAME = re.compile(
     r"breadcrumb|(?:^|[-_])(?:cookies?-?(?:banner|bar|notice|consent|popup|law|message)|consent|gdpr"
@@ -87,7 +87,7 @@ _CONTENTS_TITLE = re.compile(
 _FOLDED_NAME = re.compile(r"tab|panel|collaps|fold|accordion|expand|toggle|content|answer|detail", re.I)
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _CONTROL_WORD = re.compile(r"\W*(?:copy|copied|run|edit|ask|try|show|hide|expand|collapse|close)\b", re.I)
-_SUBSTANCE = "pre,h1,th,div.fragment,[role=doc-endnotes],.footnotes"
+_SUBSTANCE = "pre,h1,div.fragment,.footnote,.footnotes,[role=doc-endnotes],[role=note]"
 _BOXES = frozenset(
     [
         "div",
@@ -106,6 +106,7 @@ _BOXES = frozenset(
         "center",
     ]
 )
+_DISCUSSION = "textarea,iframe,time,:is(li,div,article)[class*=comment] :is(li,div,article)[class*=comment]"
 _LONGEST_WIDGET = 600
 
 
@@ -130,6 +131,11 @@ def drop_menu(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return _drop_links(writer, node, MENU)
 
 
+def drop_aside(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Authors put notes in an <aside>, and themes put lists of links there."""
+    return link_size(node) * 2 > size(node) and _drop_links(writer, node, MENU)
+
+
 def _drop_links(writer: Writer, node: Node, rank: int) -> bool:
     if not _may_be_furniture(writer, node):
         return False
@@ -142,6 +148,8 @@ def _drop_links(writer: Writer, node: Node, rank: int) -> bool:
         return False
     else:
         writer.dropped_menus[rank] += linked
+        if rank == CONTENTS:
+            _drop_contents_title(writer)
     return True
 
 
@@ -179,7 +187,7 @@ def drop_unmarked_contents(writer: Writer, node: Node) -> bool:
 def drop_widget(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if node.tag in ("a", "span", "p"):
         return _stands_alone(writer, node) and size(node) < 120
-    if not _may_be_furniture(writer, node) or "section" in classes(node).split():
+    if not _may_be_furniture(writer, node) or node.css_first("th") is not None:
         return False
     return size(node) - link_size(node) < _LONGEST_WIDGET
 
@@ -189,7 +197,8 @@ def _stands_alone(writer: Writer, node: Node) -> bool:
 
 
 def drop_discussion(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    return node.tag in ("div", "section", "ol", "ul", "aside") and node.css_first("h1") is None
+    """Readers' comments, as against a manual's section on how to write comments."""
+    return node.tag in _BOXES and node.css_first("h1") is None and node.css_first(_DISCUSSION) is not None
 
 
 def drop_footer(writer: Writer, node: Node, attributes: Attributes) -> bool:
@@ -203,7 +212,21 @@ def drop_by_id(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if node.tag not in ("div", "ul", "ol", "table", "details", "aside"):
         return False
     rule = drop_menu if attributes["id"] == "header" else rule_for((attributes["id"] or "").lower())
-    return rule is not None and "sect" not in classes(node) and rule(writer, node, attributes)
+    return rule is not None and not _is_section(node, rule) and rule(writer, node, attributes)
+
+
+def _is_section(node: Node, rule: Rule) -> bool:
+    if "sect" in classes(node):
+        return True
+    if rule in (drop_contents, drop_discussion):
+        return False
+    heading = node.css_first(HEADINGS)
+    is_named = heading is not None and _letters(heading.text()) in _letters(node.id or "")
+    return is_named or node.css_first("p code,dl,th") is not None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.lower()))
 
 
 def rule_for(name: str) -> Rule | None:
@@ -219,7 +242,7 @@ def rule_for(name: str) -> Rule | None:
 
 def drop_hidden(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """What a reader can unfold is content. A script needs an id or a class by which to unfold it."""
-    if attributes.get("role") == "tabpanel" or attributes.get("hidden") == "until-found":
+    if attributes.get("role") == "tabpanel" or attributes.get("hidden") == "until-found" or node.tag == "tr":
         return False
     if node.mem_id in writer.roots or node.css_first(f"pre,table,{HEADINGS}") is not None:
         return False

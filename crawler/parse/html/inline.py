@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.parse.html import syntax
+from crawler.parse.html import maths, syntax
 from crawler.parse.html.tree import Attributes, Node, text_of
 from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
 
@@ -130,6 +130,8 @@ def add_code(writer: Writer, text: str) -> None:
 def image(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """An image says nothing to a reader of text unless it has a description."""
     alt = " ".join((attributes.get("alt") or "").split())
+    if len(alt) > 2 and alt[0] == "$" == alt[-1]:
+        return maths.formula(writer, node, attributes)
     if not alt:
         return True
     source = attributes.get("data-src") or attributes.get("src")

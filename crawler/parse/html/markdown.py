@@ -38,14 +38,16 @@ _BY_TAG: dict[str, Rule] = {
     **_each("ul ol menu dir", blocks.listing),
     **_each("dt summary legend", blocks.label),
     **_each("code tt", code.span_or_block),
-    **_each("nav aside", furniture.drop_menu),
+    "nav": furniture.drop_menu,
+    "aside": furniture.drop_aside,
     "blockquote": blocks.quotation,
     "table": tables.table,
     "footer": furniture.drop_footer,
 }
-_BY_ROLE: dict[str | None, Rule] = {
+_BY_ROLE: dict[str, Rule] = {
     "tablist": tabs.tab_list,
     "heading": blocks.heading,
+    "table": tables.aria_table,
     "doc-noteref": inline.note_mark,
     "doc-toc": furniture.drop_contents,
     "contentinfo": furniture.drop_footer,
@@ -54,12 +56,13 @@ _BY_ROLE: dict[str | None, Rule] = {
 }
 _BY_CLASS: dict[str, Rule] = {
     **_each("katex katex-display math arithmatex mwe-math-element formulainl formuladsp", maths.formula),
-    **_each("tabbed-labels tabs nav-tabs tab-nav", tabs.tab_list),
+    **_each("tabbed-labels tabs nav-tabs tab-nav tablist codetabs-toolbar", tabs.tab_list),
     **_each("sig sig-object member-signature type-signature", blocks.signature),
-    **_each("admonition-title custom-block-title starlight-aside__title rubric sd-tab-label", blocks.label),
+    **_each("admonition-title custom-block-title starlight-aside__title rubric", blocks.label),
     **_each("callout-title alert-heading markdown-alert-title topic-title sidebar-title", blocks.label),
     **_each("footnote footnote-ref footnote-reference", blocks.footnote),
-    **_each("fragment", code.lines_block),
+    **_each("sd-tab-label tab-label", blocks.label),
+    **_each("fragment codemirror-code cm-content", code.lines_block),
     **dict.fromkeys(furniture.CERTAIN_NAMES, furniture.drop_certain),
 }
 _KINDS = "note|tip|hint|info|important|warning|caution|danger|attention|error|success|example|bug|question"
@@ -91,7 +94,7 @@ def _class_rule(class_names: str | None) -> Rule | None:
 
 
 def _by_role(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    rule = _BY_ROLE.get(attributes["role"])
+    rule = _BY_ROLE.get(attributes["role"] or "")
     return rule is not None and not writer.is_flat and rule(writer, node, attributes)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from crawler.models import Page
-from crawler.parse.html import anchors, content, defects, generators, tree, versions
+from crawler.parse.html import anchors, content, defects, edges, generators, tree, versions
 from crawler.parse.html.links import Resolver, page_links
 from crawler.parse.html.markdown import to_blocks
 from crawler.parse.html.metadata import Declarations
@@ -44,6 +44,7 @@ def extract_html(
     chosen = tree.outermost(tree.select(root, content_selector)) if content_selector else []
     found = content.Content(chosen) if chosen else content.find(root, generator)
     blocks = to_blocks(found.roots, resolver, whole_page=found.whole_page)
+    blocks = edges.trim(blocks, resolver)
     blocks = _title_first(blocks, found.roots, resolver, "" if chosen else declared.title)
     markdown, heading_anchors = anchors.take("\n\n".join(blocks) + "\n" if blocks else "")
 
@@ -76,11 +77,11 @@ def _title_first(blocks: list[str], roots: list[tree.Node], resolver: Resolver, 
     preamble = 0
     for number, block in enumerate(blocks):
         if block.startswith("# "):
-            return [block, *blocks[:number], *blocks[number + 1 :]] if number else blocks
-        preamble += len(block)
-        if preamble > _LONGEST_PREAMBLE or block.startswith("#"):
+            return [block, *blocks[:number], *blocks[number + 1 :]]
+        preamble += _LONGEST_PREAMBLE if block.startswith("#") else len(block)
+        if preamble > _LONGEST_PREAMBLE:
             break
-    if blocks and (heading := content.title_outside(roots, title)) is not None:
+    if (heading := content.title_outside(roots, title)) is not None:
         return to_blocks([heading], resolver, whole_page=False) + blocks
     return blocks
 

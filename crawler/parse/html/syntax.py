@@ -27,6 +27,7 @@ _SPECIAL = re.compile(
 _BLOCK_START = re.compile(r"#{1,6}(?: |$)|>|[-+*](?: |$)|[-=:| ]+$|\[(?:[^\]]*(?:\]:|$)|[ xX]\] )|~~~")
 _NUMBER_START = re.compile(r"\d{1,9}(?=[.)](?: |$))")
 _MAY_START_BLOCK = frozenset("#>-+*=:|[~0123456789")
+_OTHER_BLOCK = re.compile(r"```|#{1,6} |[>|-] |\d+\. |\$\$")
 _EMPHASISED = re.compile("[\x02\x04]([^\x03\x05]*)[\x03\x05]")
 _BACKTICKS = re.compile("`+")
 _BRACKET = re.compile(r"[\[\]]")
@@ -94,6 +95,11 @@ def _guard_start(line: str) -> str:
     if number := _NUMBER_START.match(line):
         return number[0] + "\\" + line[number.end() :]
     return "\\" + line if _BLOCK_START.match(line) else line
+
+
+def starts_block(markdown: str) -> bool:
+    """Whether finished Markdown is something other than a paragraph."""
+    return _OTHER_BLOCK.match(markdown) is not None
 
 
 def code_span(code: str) -> str:

@@ -4,6 +4,7 @@ import re
 
 from crawler import limits
 from crawler.models import Refusal
+from crawler.parse.html import syntax
 from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, size
 from crawler.parse.html.writer import Writer
 from crawler.reasons import Reason
@@ -11,10 +12,12 @@ from crawler.reasons import Reason
 Rows = list[list[Node]]
 
 _CANNOT_BE_IN_A_CELL = f"pre,table,div.fragment,{HEADINGS}"
-_LAYOUT_CLASS = re.compile(r"\b(?:memberdecls|memname|mlabels|t?params|simplelist|hlist|layout|footnote)\b")
+_ARIA_CELLS = "[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]"
+_LAYOUT_CLASS = re.compile(
+    r"\b(?:memberdecls|memname|mlabels|t?params|field-list|simplelist|hlist|layout|footnote)\b"
+)
 _LAYOUT_PARENT = re.compile(r"\b(?:admonitionblock|hdlist|colist|calloutlist)\b")
 _GUTTER = re.compile(r"\b(?:linenos|gutter|blob-num|line-numbers?|listing_lines|icon-cell)\b")
-_BLOCK_START = re.compile(r"```|#|[>|-] |\d+\. |\$\$")
 _LONGEST_REPEAT = 60
 _LONGEST_LONE_ROW = 600
 
@@ -26,11 +29,24 @@ def table(writer: Writer, node: Node, attributes: Attributes) -> bool:
             writer.add_label(writer.label(child))
         else:
             rows += filter(None, map(_cells, child.iter()))
+    _write(writer, node, rows)
+    return True
+
+
+def aria_table(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A table built of boxes that say by their roles what they are."""
+    if node.tag == "table" or len(node.css("[role=table]")) > 1:
+        return False
+    rows = [cells for row in node.css("[role=row]") if (cells := row.css(_ARIA_CELLS))]
+    _write(writer, node, rows)
+    return bool(rows)
+
+
+def _write(writer: Writer, node: Node, rows: Rows) -> None:
     if _is_layout(node, rows):
         _unroll(writer, rows)
     elif grid := _grid(writer, rows):
         writer.add(_markdown(grid, has_header=_is_header(rows[0], grid[0])))
-    return True
 
 
 def _cells(row: Node) -> list[Node]:
@@ -53,14 +69,23 @@ def _unroll(writer: Writer, rows: Rows) -> None:
         line: list[str] = []
         separator = " | " if row[0].tag == "th" else " "
         for cell in row:
-            blocks = [] if _GUTTER.search(classes(cell)) else writer.capture((cell,))
-            if len(blocks) == 1 and "\n" not in blocks[0] and not _BLOCK_START.match(blocks[0]):
+            blocks = [] if cell is not row[-1] and _is_gutter(cell) else writer.capture((cell,))
+            if len(blocks) == 1 and "\n" not in blocks[0] and not syntax.starts_block(blocks[0]):
                 line += blocks
             elif blocks:
                 writer.blocks += [separator.join(line), *blocks] if line else blocks
                 line = []
         if line:
             writer.add(separator.join(line))
+
+
+def _is_gutter(cell: Node) -> bool:
+    if _GUTTER.search(classes(cell)):
+        return True
+    numbers = cell.text().split() if cell.css_first("pre") is not None else []
+    if not numbers or not numbers[0].isdecimal() or len(numbers[0]) > 6:
+        return False
+    return numbers == [str(int(numbers[0]) + step) for step in range(len(numbers))]
 
 
 def _grid(writer: Writer, rows: Rows) -> list[list[str]]:
@@ -101,7 +126,9 @@ def _in_head(cell: Node) -> bool:
 
 
 def _is_header(cells: list[Node], texts: list[str]) -> bool:
-    if _in_head(cells[0]) or all(cell.tag == "th" or not size(cell) for cell in cells):
+    if _in_head(cells[0]) or cells[-1].attributes.get("role") == "columnheader":
+        return True
+    if all(cell.tag == "th" or not size(cell) for cell in cells):
         return True
     return all(text.startswith("**") and text.endswith("**") for text in texts if text)
 

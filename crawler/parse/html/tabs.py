@@ -7,24 +7,25 @@ from crawler.parse.html import syntax
 from crawler.parse.html.tree import Attributes, Node, ancestors, classes, text_of
 from crawler.parse.html.writer import Writer
 
-_PANELS = "[role=tabpanel],.tab-pane,.tabbed-block,.vp-code-group>.blocks>*"
+_PANELS = "[role=tabpanel],.tabpanel,.tab-pane,.tabbed-block,.vp-code-group>.blocks>*,.CodeTabs-inner>*"
 
 
 def tab_list(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """Each tab's label moves to its panel. Where the panels are not in the page, the labels say nothing."""
+    """Each tab's label moves to its panel. A label whose panel is not in the page says nothing."""
     if node.css_first(f"{_PANELS},pre") is not None:
         return False
-    tabs = node.css("[role=tab]") or node.css("label") or node.css("a,button")
-    panels = _panels_after(node)
-    if not panels:
-        return "role" in attributes
+    tabs = node.css("[role=tab]") or node.css("label") or node.css("a,button") or node.css("li")
     names = [syntax.finish(text_of(tab)) for tab in tabs]
+    panels = _panels_after(node)
+    controlled = [tab.attributes.get("aria-controls") or "" for tab in tabs]
     if len(panels) == len(tabs):
-        writer.tab_labels.update((panel.mem_id, name) for panel, name in zip(panels, names, strict=True))
-    elif tabs:
+        writer.tab_labels.update(zip((panel.mem_id for panel in panels), names, strict=True))
+    elif all(controlled):
+        writer.tab_labels.update(zip(controlled, names, strict=True))
+    elif panels:
         shown = next((n for n, tab in enumerate(tabs) if tab.attributes.get("aria-selected") == "true"), 0)
         writer.tab_labels[panels[0].mem_id] = names[shown]
-    return True
+    return bool(tabs) and (bool(panels) or attributes.get("role") == "tablist")
 
 
 def _panels_after(tab_list: Node) -> list[Node]:
@@ -38,7 +39,7 @@ def _panels_after(tab_list: Node) -> list[Node]:
 
 def _run_of_panels(first: Node) -> Iterator[Node]:
     role, names = first.attributes.get("role"), set(classes(first).split())
-    in_group = first.parent is not None and classes(first.parent) == "blocks"
+    in_group = first.parent is not None and classes(first.parent) in ("blocks", "CodeTabs-inner")
     for sibling in _following(first):
         alike = sibling.attributes.get("role") == role if role else names & set(classes(sibling).split())
         if not (alike or in_group):

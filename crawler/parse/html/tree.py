@@ -166,3 +166,7 @@ def outermost(nodes: list[Node]) -> list[Node]:
     if len(distinct) < 2:
         return list(distinct.values())
     return [node for node in distinct.values() if not any(a.mem_id in distinct for a in ancestors(node))]
+
+
+def name_set(spaced: str) -> frozenset[str]:
+    return frozenset(spaced.split())

@@ -92,7 +92,7 @@ class Writer:
         self.emphasised = False
         self.open_link: tuple[int, str] | None = None  # (its first part, its target)
         self.last_code = ("", "")  # (the part, its text), to join code spans that touch
-        self.tab_labels: dict[int, str] = {}  # by the address of a panel that is still to come
+        self.tab_labels: dict[int | str | None, str] = {}  # by the address or id of a panel still to come
         self.roots: set[int] = set()
         self._depth = 0
 
@@ -111,8 +111,8 @@ class Writer:
                 if (text := node.text_content) is not None:
                     parts.append(text)
                     continue
-                if labels and node.mem_id in labels:
-                    self.add_label(labels.pop(node.mem_id))
+                if labels:
+                    self.add_label(labels.pop(node.mem_id, "") or labels.pop(node.id, ""))
                 attributes = node.attributes
                 for name in attributes:
                     rule = by_class(attributes[name]) if name == "class" else by_attribute.get(name)

@@ -1,0 +1,68 @@
+"""Furniture that has no telling markup, known by where it stands and by how it reads."""
+
+import re
+
+from crawler.parse.html.links import Resolver
+from crawler.parse.html.tree import name_set
+
+_IMAGE = re.compile(r"!\[([^\[\]]*)\]\([^ )]*\)")
+_LINK = re.compile(r"\[((?:\\.|[^\[\]\\]|\[[^\[\]]*\])*+)\]\(([^ )]*)\)")
+_WORD = re.compile(r"[^\W\d_]+")
+_PAGER_WORDS = name_set(
+    "prev previous next up home top back forward index contents toc table of to the go page chapter section "
+    "zurück weiter précédent suivant anterior siguiente назад далее 上一页 下一页 前へ 次へ"
+)
+_COLOPHON = re.compile(
+    r"[*_ ]*(?:(?:this (?:page|document|documentation) )?(?:was )?(?:last (?:updated?|modified|edited|changed)\b.*\d"
+    r"|(?:generated|built|created) (?:on|by|using|with) .*(?:\d|\]\())|\[?(?:edit|improve) (?:this page|on git)"
+    r"|(?:was|is) this (?:page |article )?(?:helpful|useful)|did this answer your question)",
+    re.IGNORECASE,
+)
+_LONGEST_BAR = 600
+_LONGEST_COLOPHON = 250
+_LONGEST_CONTENTS = 100_000
+
+
+def trim(blocks: list[str], resolver: Resolver) -> list[str]:
+    """Drop links above the title, bars of previous and next, and the colophon, if that leaves a page."""
+    start, end = _after_leading_links(blocks, resolver), len(blocks)
+    while start < end and _is_pager(blocks[start]):
+        start += 1
+    while start < end and (_is_pager(blocks[end - 1]) or _is_colophon(blocks[end - 1])):
+        end -= 1
+    kept = blocks[start:end]
+    return kept if any(not block.startswith("#") for block in kept) else blocks
+
+
+def _after_leading_links(blocks: list[str], resolver: Resolver) -> int:
+    """Logos, breadcrumbs and a list of the page's own sections come before its first heading."""
+    for number, block in enumerate(blocks):
+        if block.startswith("#"):
+            return number
+        if len(block) > _LONGEST_CONTENTS or "](" not in block or _words_outside_links(block):
+            break
+        targets = [target for _, target in _LINK.findall(block)]
+        if block.startswith("- ") and len(targets) > 5 and not all(map(resolver.stays_on_page, targets)):
+            break
+    return 0
+
+
+def _words_outside_links(block: str) -> list[str]:
+    return _WORD.findall(_LINK.sub("", block.replace("<br>", "")))
+
+
+def _is_pager(block: str) -> bool:
+    if len(block) > _LONGEST_BAR or "](" not in block or block.startswith(("#", "```")):
+        return False
+    block = _IMAGE.sub(r"\1", block).lower()
+    if outside := _words_outside_links(block):
+        return _PAGER_WORDS.issuperset(outside) and ("prev" in outside or "previous" in outside)
+    labels = [_WORD.findall(label) for label, _ in _LINK.findall(block)]
+    return bool(labels) and all(
+        _PAGER_WORDS.issuperset(words) or (len(labels) > 1 and words[0] in ("previous", "prev", "next"))
+        for words in labels
+    )
+
+
+def _is_colophon(block: str) -> bool:
+    return len(block) < _LONGEST_COLOPHON and _COLOPHON.match(block) is not None

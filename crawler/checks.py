@@ -23,7 +23,7 @@ _LONGEST_TIME = 36_500 * DAY
 _LARGEST_COUNT = 10**15
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_TEXT = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 _OWN_HEADERS = {"host", "connection", "content-length", "transfer-encoding", "accept-encoding", "user-agent"}
 _FLAGS = {
     "true": True,

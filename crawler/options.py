@@ -154,9 +154,9 @@ def build_chunking(options: Options, base: Chunking) -> Chunking:
     """`base`, changed by the corpus-wide settings among `options`."""
     given = {field: options[key] for key, field in CHUNK_FIELDS.items() if options.get(key, "") != ""}
     chunking = replace(base, **given)
-    if chunking.overlap >= chunking.max_tokens:
+    if chunking.overlap > chunking.max_tokens // 2:
         raise UsageError(
-            f"overlap ({chunking.overlap}) must be less than chunk_tokens ({chunking.max_tokens})"
+            f"overlap ({chunking.overlap}) may be at most half of chunk_tokens ({chunking.max_tokens})"
         )
     return chunking
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from crawler import urls
+from crawler import checks, urls
 from crawler.errors import UsageError
 from crawler.options import CHUNK_FIELDS, check_options, setting_name
 from crawler.settings import Options, Seed
@@ -30,7 +30,10 @@ _BULLET = re.compile(r"^(?:[-*+] |[•·◦▪–—]|\d+[.)] )\s*(?:\[[ x]] )?"
 _MARKDOWN_LINK = re.compile(r"^\[[^]]*]\((\S+)\)(?:[:\s].*)?$")
 _BETWEEN_ADDRESSES = re.compile(r"""[,;]*\s+|[,;]+(?=["']|https?://)""")
 _LONGEST_LINE = 10_000
-_HEADINGS = ("urls?", "links?|address(?:es)?|seeds?", "(?:web)?sites?|domains?|hosts?|sources?|docs")
+_HEADINGS = [  # of a spreadsheet's column of addresses, the surest first
+    rf"(?i)(?<![a-z])(?:{words})[\s:]*$"
+    for words in ("urls?", "links?|address(?:es)?|seeds?", "(?:web)?sites?|domains?|hosts?|sources?|docs")
+]
 _TOML_TABLE = re.compile(r"""\s*\[\[?\s*["']?([A-Za-z_][\w-]*)["']?(?:\.([\w-]+))?\s*]]?\s*(?:#|$)""")
 _TOML_KEY = re.compile(r"""\s*["']?([\w-]+)["']?(?:\.[\w-]+)?\s*=""")
 
@@ -95,7 +98,8 @@ def _read_lines(file: str | None, label: str) -> list[str]:
         raise UsageError(f"{label} is not plain text; save it as text or CSV in UTF-8")
     if re.match(r"\s*<(?:\?xml|urlset|sitemapindex|!doctype|html)", text, re.IGNORECASE):
         raise UsageError(f"{label} is XML or HTML, not a list of seeds; give a sitemap by its web address")
-    return re.split(r"\r*\n|\r", text.rstrip("\x1a"))
+    # A file copied from a manual or a chat may bring its code fence along.
+    return ["" if re.fullmatch(r"```\w* *", line) else line for line in re.split(r"\r\r?\n|\r|\n", text)]
 
 
 def _distinct(placed: Iterator[tuple[str, Seed]]) -> list[Seed]:
@@ -118,37 +122,40 @@ def _seed_at(where: str, text: str) -> Seed:
 
 
 def _listed_seeds(lines: list[str], label: str) -> Iterator[tuple[str, Seed]]:
-    rows = [_COMMENT.sub("", line) for line in lines]
-    start, delimiter, column = _find_header(rows)
-    for number, row in enumerate(rows[start:], start + 1):
-        where = f"{label}, line {number}"
-        if not row.strip(_WRAPPING + "\t,;"):
-            continue
-        if len(row) > _LONGEST_LINE:
-            raise UsageError(f"{where} is too long; write one address a line")
-        cells = _cells(row, delimiter)[column:][:1] if delimiter else _addresses(row, where)
-        for cell in cells or [""]:
-            yield where, _seed_at(where, cell)
+    if long := next((number for number, line in enumerate(lines, 1) if len(line) > _LONGEST_LINE), None):
+        raise UsageError(f"{label}, line {long} is too long; write one address a line")
+    start, delimiter, column = _find_header(lines)
+    rows = _column(lines[start:], delimiter, column) if delimiter else enumerate(lines[start:], 1)
+    try:
+        for number, row in rows:
+            where = f"{label}, line {start + number}"
+            for address in [row] if delimiter else _addresses(_COMMENT.sub("", row), where):
+                yield where, _seed_at(where, address)
+    except csv.Error:
+        raise UsageError(f"{label} has a quotation mark that does not close at the end of its cell") from None
 
 
-def _cells(row: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([row[:_LONGEST_LINE]], delimiter=delimiter, skipinitialspace=True), [])
-    return [cell.strip().strip(_WRAPPING) for cell in cells]
+def _column(lines: list[str], delimiter: str, column: int) -> Iterator[tuple[int, str]]:
+    """A spreadsheet's cells in one column, each with the number of its line."""
+    text = (line.rstrip(" ") + "\n" for line in lines)
+    table = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
+    for cells in table:
+        if any(map(str.strip, cells)) and not re.match(r"#(?!\d+$)", cells[0]):
+            yield table.line_num, "".join(cells[column : column + 1])
 
 
-def _find_header(rows: list[str]) -> tuple[int, str, int]:
-    """For a spreadsheet: how many rows lead up to its data, its delimiter and its column of addresses."""
+def _find_header(lines: list[str]) -> tuple[int, str, int]:
+    """For a spreadsheet: how many lines lead up to its data, its delimiter and its column of addresses."""
     found = 0, "", 0
-    for count, row in enumerate(rows, 1):
+    for count, line in enumerate(lines, 1):
+        row = re.sub(r"^\s*#(?![,;\t]).*", "", line)
         delimiter = max("\t,;", key=row.count)
-        cells = _cells(_BULLET.sub("", row), delimiter)
-        if "/" in row or any(map(_with_scheme, cells)):
+        cells = [cell.strip(_WRAPPING) for cell in next(csv.reader([row], delimiter=delimiter), [])]
+        if "://" in row or any(_with_scheme(word) for cell in cells for word in cell.split()):
             break
-        for heading in _HEADINGS:
-            word = re.compile(rf"(?<![a-z])(?:{heading})(?![a-z])", re.IGNORECASE)
-            if columns := [n for n, cell in enumerate(cells) if word.search(cell)]:
-                found = count, delimiter if len(cells) > 1 else "", columns[0]
-                break
+        columns = [n for heading in _HEADINGS for n, cell in enumerate(cells) if re.search(heading, cell)]
+        if columns:
+            found = count, delimiter if len(cells) > 1 else "", columns[0]
     return found
 
 
@@ -229,9 +236,10 @@ class _TomlFile:
             return check_options({key: value}, folder=os.path.dirname(self.file or ""))[key]
         if kind == "defaults":
             raise UsageError(f"{key} belongs under a [[source]]")
-        if not isinstance(value, str) or not value.isprintable():
-            raise UsageError(f"{key} must be one line of text, in quotes")
-        return value.strip()
+        try:
+            return checks.text(value)
+        except UsageError as error:
+            raise UsageError(f"{key} {error}") from None
 
     def _place(self, table: str, index: int = 0, key: str = "") -> str:
         """The line of a key, or failing that of its table. tomllib keeps no positions."""

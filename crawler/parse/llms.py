@@ -13,7 +13,7 @@ _MARKUP = re.compile(
     r"\s*(?:<!--.*?-->\s*)*+<(?:[!?]|(?:html|head|body|meta|title|link|script|style|div|main|h1|p)[\s>])",
     re.IGNORECASE | re.DOTALL,
 )
-_FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
+_FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])\s+")
 _BASE = re.compile(r"[>*_ -]*base[ _-]?url[*_]*:[*_ \[<`]*(https?://[^\s\]>`*]+)", re.IGNORECASE)
 _NOT_A_LINK = re.compile(r"!\[[^\[\]]*+]\([^()]*+\)|`[^`]*+`")

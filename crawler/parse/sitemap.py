@@ -5,6 +5,7 @@ recovering parser cuts and joins URLs. expat builds no tree and does not mind an
 """
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TextIO
@@ -86,7 +87,7 @@ class _XmlReader:
         self._text: list[str] = []
         self._silence = 0
         self._closed = False
-        self._translations: dict[tuple[str, str], tuple[str, str]] = {}  # pages repeat each other's
+        self._translations: dict[str, tuple[str, str]] = {}
 
     def read(self, blocks: Iterable[str]) -> None:
         parser = expat.ParserCreate()
@@ -161,16 +162,19 @@ class _XmlReader:
         if record.name != "url" and not record.addresses:
             record.addresses.append(self._based(link["href"]))
         elif language := link.get("hreflang", "").strip().lower().replace("_", "-"):
-            written = language, link["href"]
-            known = self._translations
-            if (
-                written not in known
-                and len(known) < _MOST_TRANSLATIONS
-                and (url := self._resolve(written[1]))
-            ):
-                known[written] = language, url
-            if written in known:
-                record.translations[language] = known[written]
+            if translation := self._translation(language, link["href"]):
+                record.translations[translation[0]] = translation
+
+    def _translation(self, language: str, href: str) -> tuple[str, str] | None:
+        """Translations repeat each other's links, and can fill most of a file, so each is held once."""
+        known = self._translations.get(href)
+        if known and known[0] == language:
+            return known
+        if len(self._translations) >= _MOST_TRANSLATIONS or not (url := self._resolve(href)):
+            return None
+        translation = sys.intern(language), href if url == href else url
+        self._translations.setdefault(href, translation)
+        return translation
 
     def _end_record(self, record: _Record) -> None:
         self._record = None

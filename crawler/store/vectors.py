@@ -29,6 +29,10 @@ def exist(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM sign_blocks LIMIT 1").fetchone() is not None
 
 
+def count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM vectors").fetchone()[0])
+
+
 def lacking(db: sqlite3.Connection) -> list[int]:
     """The ids of the passages that have no vector."""
     rows = db.execute(

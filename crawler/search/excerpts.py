@@ -1,0 +1,65 @@
+"""The few lines of a passage that best show why it was found."""
+
+import re
+from collections.abc import Iterator
+
+from crawler.search.lexical import Sought
+from crawler.search.windows import prose
+from crawler.store.stems import Stemmer
+from crawler.store.words import UNSPACED, WORD, indexed
+
+Span = tuple[int, int]
+
+_LENGTH = 240
+_LEAD = 50  # characters shown before the first match
+_TYPED_WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+(?:\+\+|#)?")
+
+
+def excerpt(text: str, sought: list[Sought], stemmer: Stemmer) -> tuple[str, tuple[Span, ...]]:
+    """One line of plain text, and the spans in it that match the query."""
+    line = " ".join(prose(text).split())
+    marks = list(_marks(line, sought, stemmer))
+    start, end = _bounds(line, _densest(marks))
+    before, after = "… " * (start > 0), " …" * (end < len(line))
+    shift = len(before) - start
+    spans = [(left + shift, right + shift) for (left, right), _ in marks if start <= left and right <= end]
+    return before + line[start:end] + after, _joined(spans)
+
+
+def _marks(line: str, sought: list[Sought], stemmer: Stemmer) -> Iterator[tuple[Span, Sought]]:
+    single = [each for each in sought if len(each.term.words) == 1]
+    typed = list(_TYPED_WORD.finditer(line))
+    forms = {word: WORD.findall(indexed(word).lower()) for word in {match[0] for match in typed}}
+    stemmer.stems([form for each in forms.values() for form in each])  # in one call, which it remembers
+    stems = {word: " " + " ".join(stemmer.stems(each)) + " " for word, each in forms.items()}
+    found = {word: each for each in single for word, spaced in stems.items() if each.pattern in spaced}
+    return ((match.span(), found[match[0]]) for match in typed if match[0] in found)
+
+
+def _densest(marks: list[tuple[Span, Sought]]) -> int:
+    """Where the run of matches starts whose different terms are worth most."""
+
+    def worth(first: int) -> float:
+        limit = marks[first][0][0] + _LENGTH - _LEAD
+        near = marks[first : first + _LENGTH]
+        return sum({each.pattern: each.value for (_, right), each in near if right <= limit}.values())
+
+    return marks[max(range(len(marks)), key=worth)][0][0] if marks else 0
+
+
+def _bounds(line: str, first_match: int) -> Span:
+    start = max(0, min(first_match - _LEAD, len(line) - _LENGTH))
+    end = start + _LENGTH
+    if start and (space := line.find(" ", start, first_match)) >= 0:
+        start = space + 1
+    if end < len(line) and (space := line.rfind(" ", end - 20, end + 1)) > first_match:
+        end = space
+    return start, end
+
+
+def _joined(spans: list[Span]) -> tuple[Span, ...]:
+    joined: list[Span] = []
+    for left, right in spans:
+        start = joined.pop()[0] if joined and joined[-1][1] == left else left
+        joined.append((start, right))
+    return tuple(joined)

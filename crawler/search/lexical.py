@@ -1,0 +1,127 @@
+"""Keyword ranking: FTS5 finds candidates within a budget, and BM25 over every term then scores them."""
+
+import math
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from crawler.search.query import Term, terms_of
+from crawler.store import retrieval
+from crawler.store.keywords import Entry
+from crawler.store.retrieval import Filters
+from crawler.store.stems import Stemmer
+from crawler.store.words import WORD, indexed, words
+
+# FTS5 spends about 2 microseconds on each passage that it scores, and 0.05 on each that it only passes.
+_SCORED = 8_000
+_PASSED = 400_000
+_SAMPLE = 2_000
+_SHORTEST_PREFIX = 4
+_K1, _B = 1.2, 0.75  # BM25's usual constants
+_HEADING_WEIGHT = 2
+
+
+@dataclass(frozen=True)
+class Sought:
+    """A term, with what the corpus says about it."""
+
+    term: Term
+    passages: float
+    cost: float  # index entries read to find them
+    value: float  # its weight times its rarity
+    pattern: str  # as it stands in a string of spaced stems
+
+
+class Lexicon:
+    """The keyword side of one state of the corpus."""
+
+    def __init__(self, db: sqlite3.Connection, stemmer: Stemmer) -> None:
+        self._db = db
+        self._stemmer = stemmer
+        self._size = retrieval.passage_count(db)
+
+    def look_up(self, query: str) -> list[Sought]:
+        terms = terms_of(query)
+        counts = {word: self._frequency(Term((word,))) for word in {w for term in terms for w in term.words}}
+        return [sought for term in terms if (sought := self._sought(term, counts)).passages]
+
+    def _frequency(self, term: Term) -> float:
+        return min(self._size, retrieval.frequency(self._db, term.expression, _SAMPLE))
+
+    def _sought(self, term: Term, counts: dict[str, float]) -> Sought:
+        rarest, cost = min(counts[word] for word in term.words), sum(counts[word] for word in term.words)
+        if len(term.words) > 1:
+            # To count a phrase of common words takes long, and it is at least as rare as its rarest word.
+            passages = self._frequency(term) if rarest and cost < _PASSED / 10 else rarest
+        elif not rarest and len(term.words[0]) >= _SHORTEST_PREFIX and term.words[0].isalpha():
+            # Half a name, or a stem that Turkish or German only ever writes with an ending.
+            term = replace(term, prefix=True)
+            passages = cost = self._frequency(term)
+        else:
+            passages = rarest
+        rarity = math.log(1 + (self._size - passages + 0.5) / (passages + 0.5))
+        pattern = " " + " ".join(self._stemmer.stems(term.words)) + ("" if term.prefix else " ")
+        return Sought(term, passages, cost, term.weight * rarity, pattern)
+
+    def candidates(self, query: str, sought: list[Sought], filters: Filters, limit: int) -> list[int]:
+        """Passages with one of the rarer terms. In all but a large corpus, every term is rare enough."""
+        if not words(query):
+            return retrieval.containing(self._db, query, filters, limit)
+        ordered = sorted(sought, key=lambda each: each.passages)
+        affordable = _within(ordered, [each.cost for each in ordered], _PASSED)
+        leading = _within(affordable, [each.passages for each in affordable], _SCORED)
+        if self._size <= _SCORED:
+            leading = affordable = ordered
+        found = []
+        if leading:
+            expression = _any(leading) if leading == affordable else f"{_any(leading)} AND {_any(affordable)}"
+            found = retrieval.matches(self._db, expression, filters, limit)
+        common = [each for each in ordered if each not in leading]
+        if common and len(found) < limit:
+            found += self._with_most(common, filters, limit)
+        return list(dict.fromkeys(found))
+
+    def _with_most(self, common: list[Sought], filters: Filters, limit: int) -> list[int]:
+        """Too many passages hold these terms to rank them all: take those with the most, headings first."""
+        single = [each for each in common if len(each.term.words) == 1] or common
+        tiers = [" AND ".join(each.term.expression for each in single[:size]) for size in (4, 2)]
+        found: list[int] = []
+        for expression in dict.fromkeys([*tiers, _any(common)]):
+            found += retrieval.newest_matches(self._db, expression, filters, limit)
+            if len(found) >= limit:
+                break
+        return found
+
+    def scores(self, query: str, sought: list[Sought], entries: Iterable[Entry]) -> dict[int, float]:
+        if not words(query):
+            return {key: math.log1p(text.count(query)) for key, _, _, text in entries}
+        fields = {
+            key: (self._stemmed(f"{title}\n{section}"), self._stemmed(text))
+            for key, title, section, text in entries
+        }
+        usual = max(1, sum(len(text) for _, text in fields.values()) / max(1, len(fields)))
+        return {key: _bm25(sought, head, text, len(text) / usual) for key, (head, text) in fields.items()}
+
+    def _stemmed(self, text: str) -> str:
+        return " " + " ".join(self._stemmer.stems(WORD.findall(indexed(text).lower()))) + " "
+
+
+def _bm25(sought: list[Sought], head: str, text: str, length: float) -> float:
+    score = 0.0
+    for each in sought:
+        count = text.count(each.pattern) / (1 - _B + _B * length) + _HEADING_WEIGHT * (each.pattern in head)
+        score += each.value * count / (count + _K1)
+    return score
+
+
+def _within(sought: list[Sought], costs: list[float], budget: float) -> list[Sought]:
+    chosen = []
+    for each, cost in zip(sought, costs, strict=True):
+        if cost <= budget:
+            chosen.append(each)
+            budget -= cost
+    return chosen
+
+
+def _any(sought: list[Sought]) -> str:
+    return "(" + " OR ".join(each.term.expression for each in sought) + ")"

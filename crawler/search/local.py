@@ -1,0 +1,92 @@
+"""An ONNX model on this machine's CPU."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from crawler.errors import CrawlerError, require
+from crawler.search.model import Model
+from crawler.search.model_files import digest, locate
+from crawler.search.packing import Matrix, unit_length
+
+
+class LocalEncoder:
+    """Runs on one core for each calling thread: that scales better than splitting one input over cores."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._tokenizer = _load_tokenizer(model)
+        self._session = _load_session(model)
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        outputs = [each.name for each in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+
+    def count(self, text: str) -> int:
+        return len(self._tokenize(text, add_special_tokens=False))
+
+    def encode(self, texts: Sequence[str], *, patient: bool = True) -> Matrix:
+        # One at a time: padding a batch wastes time, and with 8-bit weights a text's neighbours
+        # in the batch would change its vector.
+        return unit_length(np.stack([self._encode_one(text) for text in texts]))
+
+    def _tokenize(self, text: str, *, add_special_tokens: bool) -> Any:
+        # Without the overrides, tokenizer.json may cut or pad every text to some length of its own.
+        return self._tokenizer.encode(
+            text,
+            add_special_tokens=add_special_tokens,
+            encode_special_tokens=True,
+            padding=None,
+            truncation=None,
+        )
+
+    def _encode_one(self, text: str) -> Matrix:
+        ids = np.array([self._tokenize(text, add_special_tokens=True).ids], dtype=np.int64)
+        known = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.arange(ids.size, dtype=np.int64)[None],
+        }
+        try:
+            (states,) = self._session.run([self._output], {k: known[k] for k in self._inputs if k in known})
+        except Exception as error:  # onnxruntime's errors share no other base
+            raise CrawlerError(
+                f"{self._model.name} failed on {ids.size} tokens (too large a window?): {_first_line(error)}"
+            ) from error
+        return self._pool(states[0].astype(np.float32))
+
+    def _pool(self, states: Matrix) -> Matrix:
+        if states.ndim == 1:
+            return states
+        if self._model.pooling == "mean":
+            return np.asarray(states.mean(axis=0))
+        return np.asarray(states[0 if self._model.pooling == "cls" else -1])
+
+
+def _load_tokenizer(model: Model) -> Any:
+    path = locate(model, "tokenizer.json")
+    try:
+        return require("tokenizers", "embed").Tokenizer.from_file(path).compile()
+    except (ValueError, OSError) as error:
+        raise CrawlerError(f"cannot read {path}: {_first_line(error)}") from error
+
+
+def _load_session(model: Model) -> Any:
+    path = locate(model, model.file or "")
+    if digest(path) != model.digest:
+        raise CrawlerError(f"{path} is not the file that made the vectors: run crawler embed --replace")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when the library is imported
+    runtime = require("onnxruntime", "embed")
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4  # it would print the errors that it also raises
+    try:
+        return runtime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no other base
+        raise CrawlerError(f"cannot load {path}: {_first_line(error)}") from error
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0][:200]

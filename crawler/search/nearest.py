@@ -1,0 +1,57 @@
+"""The passages nearest to a vector: a scan of sign bits picks a shortlist, and true cosines rank it."""
+
+import sqlite3
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawler.search.packing import WORD, Matrix, best_windows, signs
+from crawler.store import retrieval, vectors
+from crawler.store.retrieval import Filters
+
+_SHORTLIST = 1000  # windows
+_STRIDE = 1 << 15  # windows compared at a time, so that the work stays in the processor's cache
+
+
+class SignIndex:
+    """The stored sign bits as they were at `version`: 56 bytes a window for 384 dimensions."""
+
+    def __init__(self, db: sqlite3.Connection, dimensions: int) -> None:
+        self.version = vectors.version(db)
+        self._db = db
+        width = 1 + -(-dimensions // 64)
+        table = np.empty((width, vectors.sign_bytes(db) // (width * WORD.itemsize)), WORD)
+        filled = 0
+        for block in vectors.sign_blocks(db):
+            rows = np.frombuffer(block, WORD).reshape(-1, width)
+            table[:, filled : filled + len(rows)] = rows.T
+            filled += len(rows)
+        self._ids, self._bits = table[0].view("<i8"), table[1:]
+
+    def nearest(self, query: Matrix, filters: Filters, limit: int) -> list[int]:
+        distances = self._distances(query)
+        size = max(_SHORTLIST, 5 * limit)
+        shortlist = _closest(self._ids, distances, size)
+        if filters:
+            shortlist = list(retrieval.passing(self._db, shortlist, filters))
+            # Listing every passage that passes is slow for a broad filter, and only a narrow one needs it.
+            if len(shortlist) < limit:
+                allowed = np.isin(self._ids, np.fromiter(retrieval.all_passing(self._db, filters), np.int64))
+                shortlist = _closest(self._ids[allowed], distances[allowed], size)
+        cosines = best_windows(vectors.windows(self._db, shortlist), query)
+        return sorted(cosines, key=cosines.__getitem__, reverse=True)[:limit]
+
+    def _distances(self, query: Matrix) -> NDArray[np.uint16]:
+        words = signs(query[None]).T
+        distances = np.empty(len(self._ids), np.uint16)
+        for start in range(0, len(distances), _STRIDE):
+            part = slice(start, start + _STRIDE)
+            np.bitwise_count(self._bits[:, part] ^ words).sum(axis=0, dtype=np.uint16, out=distances[part])
+        return distances
+
+
+def _closest(ids: NDArray[np.int64], distances: NDArray[np.uint16], size: int) -> list[int]:
+    if len(ids) > size:
+        near = np.flatnonzero(distances <= np.partition(distances, size)[size])
+        ids = ids[near[np.argsort(distances[near], kind="stable")[:size]]]
+    return list(set(ids.tolist()))

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -83,11 +82,12 @@ def _declared(name: str, file: str, revision: str | None) -> dict[str, Any]:
 def _fetch(name: str, file: str, revision: str | None) -> Path | None:
     if is_folder(name):
         return Path(name, file) if Path(name, file).is_file() else None
-    hub = require("huggingface_hub", "embed")
+    hub, errors = require("huggingface_hub", "embed"), require("huggingface_hub.errors", "embed")
     for cached in (True, False):
-        with suppress(OSError, hub.errors.EntryNotFoundError):
-            try:
-                return Path(hub.hf_hub_download(name, file, revision=revision, local_files_only=cached))
-            except hub.errors.HFValidationError as error:
-                raise UsageError(f"{name!r} is neither a folder nor a Hugging Face model's name") from error
+        try:
+            return Path(hub.hf_hub_download(name, file, revision=revision, local_files_only=cached))
+        except errors.HFValidationError as error:
+            raise UsageError(f"{name!r} is neither a folder nor a Hugging Face model's name") from error
+        except (OSError, errors.EntryNotFoundError):
+            continue
     return None

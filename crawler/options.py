@@ -42,7 +42,7 @@ CHECKS: dict[str, checks.Check] = {
     "content_selector": checks.text,
     "remove_selectors": checks.texts,
     "redact": checks.patterns,
-    "chunk_tokens": checks.count_from(1),
+    "chunk_tokens": checks.count_from(16),
     "overlap": checks.count_from(0),
     "tokenizer": checks.text,
     "chunk_links": checks.one_of("outside", "all", "none"),

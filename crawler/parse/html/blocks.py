@@ -38,7 +38,7 @@ def label(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 def signature(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """An API signature is code, whatever spans and links it is set in."""
-    if writer.is_flat or node.tag not in ("dt", "div") or node.css_first("pre") is not None:
+    if writer.is_flat or node.tag not in ("dt", "div", "table") or node.css_first("pre") is not None:
         return False
     anchor = anchors.within(node)
     for extra in node.css(".headerlink,.viewcode-link,.copiable-link,button"):

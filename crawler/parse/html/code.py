@@ -98,10 +98,7 @@ def _tidy(code: str) -> str:
 
 def span_or_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A <code> that stands alone and has several lines is a listing in all but name."""
-    following = node.next
-    if following is not None and not (following.is_empty_text_node and following.next is None):
-        return inline.code(writer, node, attributes)
-    if any(map(str.strip, reversed(writer.parts))) or node.css_first("pre") is not None:
+    if writer.parts or not _is_last(node) or node.css_first("pre") is not None:
         return inline.code(writer, node, attributes)
     if node.css_first("br") is not None:
         if text := _tidy(_broken_lines(node)):
@@ -110,6 +107,11 @@ def span_or_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if "\n" in node.text().strip() and node.parent is not None and node.parent.tag == "div":
         return block(writer, node, attributes)
     return inline.code(writer, node, attributes)
+
+
+def _is_last(node: Node) -> bool:
+    following = node.next
+    return following is None or (following.is_empty_text_node and following.next is None)
 
 
 def _broken_lines(node: Node) -> str:

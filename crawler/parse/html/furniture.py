@@ -6,78 +6,12 @@ the author's own words, so these must also look the part: mostly links, or short
 
 import re
 
-from crawler.parse.html import syntax
+from crawler.parse.html import roles, syntax
 from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, link_size, size, text_of
 from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
 
 # Ranks of lists of other pages. On a page that has nothing else, they are the content.
 CONTENTS, MENU = 1, 2
-
-CERTAIN_NAMES = frozenset(
-    [
-        "headerlink",
-        "header-anchor",
-        "hash-link",
-        "heading-anchor",
-        "anchor-heading",
-        "anchorjs-link",
-        "sl-anchor-link",
-        "copiable-link",
-        "permalink",
-        "doc-anchor",
-        "anchor-icon",
-        "mw-editsection",
-        "viewcode-link",
-        "srclink",
-        "linenos",
-        "lineno",
-        "line-numbers-wrapper",
-        "line-numbers-rows",
-        "linenodiv",
-        "ttc",
-        "copybtn",
-        "copy-button",
-        "copy-btn",
-        "copy-code-button",
-        "clipboard-button",
-        "md-clipboard",
-        "sr-only",
-        "visually-hidden",
-        "visuallyhidden",
-        "screen-reader-text",
-        "screen-reader-only",
-        "skip-link",
-        "skip-to-content",
-        "skip-to-main",
-        "footnote-backref",
-        "footnote-back",
-        "reversefootnote",
-        "data-footnote-backref",
-        "backrefs",
-        "mw-cite-backlink",
-        "mathjax_preview",
-        "mathjax_display",
-        "mathjax_chtml",
-        "material-icons",
-        "material-symbols-outlined",
-    ]
-)
-_CONTENTS_NAME = re.compile(
-    r"(?:^|[-_])(?:toc|table-?of-?contents|on-?this-?page|in-this-article)(?:$|[-_])|^(?:short)?contents$"
-)
-_MENU_NAME = re.compile(
-    r"(?:^|[-_])(?:(?:top|sub|side|main|site|page|doc)?(?:nav|navbar|navigation(?:bar)?|menu)|menubar|sidebar"
-    r"|sphinxsidebar|pagination|paginator|pager|prev-?next|nav(?:header|footer|links|panel|path)"
-    r"|related-?(?:posts|articles|pages|stories)|tags|toolbar|masthead)(?:$|[-_])"
-)
-_WIDGET_NAME = re.compile(
-    r"breadcrumb|(?:^|[-_])(?:cookies?-?(?:banner|bar|notice|consent|popup|law|message)|consent|gdpr"
-    r"|feedback|helpful|edit-?(?:this|page|link|on|meta)|last-?(?:updated?|modified|edit)|lastmod"
-    r"|page-(?:meta|actions)|(?:back|scroll)-?to-?top|share|sharing|sharedaddy|social|newsletter|subscribe"
-    r"|advert|advertisement|ads?|adsbygoogle|promo|rating|votes|footer|copyright|searchbox|reading-time"
-    r"|prevnext|prev-next)(?:$|[-_])"
-)
-_DISCUSSION_NAME = re.compile(r"comments|comments?-(?:area|list|section|respond)|commentlist|disqus_thread")
 
 _CONTENTS_TITLE = re.compile(
     r"[#* ]*(?:(?:table of |page )?contents?|toc|on this page|in this (?:article|page|section)|目[录次錄]"
@@ -140,7 +74,7 @@ def _drop_links(writer: Writer, node: Node, rank: int) -> bool:
     if not _may_be_furniture(writer, node):
         return False
     total, linked = size(node), link_size(node)
-    if total - linked > max(linked, 60) or (not linked and node.css_first(f"p,td,{HEADINGS}") is not None):
+    if total - linked > max(linked, 60) or _is_unlinked_text(node):
         return False
     if _stays_on_page(writer, node):
         _drop_contents_title(writer)
@@ -151,6 +85,10 @@ def _drop_links(writer: Writer, node: Node, rank: int) -> bool:
         if rank == CONTENTS:
             _drop_contents_title(writer)
     return True
+
+
+def _is_unlinked_text(node: Node) -> bool:
+    return node.css_first("a[href]") is None and node.css_first(f"p,td,{HEADINGS}") is not None
 
 
 def _may_be_furniture(writer: Writer, node: Node) -> bool:
@@ -211,7 +149,7 @@ def drop_by_id(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """An id is often made from a heading's words, so it counts only on a box that no heading names."""
     if node.tag not in ("div", "ul", "ol", "table", "details", "aside"):
         return False
-    rule = drop_menu if attributes["id"] == "header" else rule_for((attributes["id"] or "").lower())
+    rule = drop_menu if attributes["id"] == "header" else rule_for(attributes["id"] or "")
     return rule is not None and not _is_section(node, rule) and rule(writer, node, attributes)
 
 
@@ -229,15 +167,15 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalpha, text.lower()))
 
 
-def rule_for(name: str) -> Rule | None:
+def rule_for(names: str) -> Rule | None:
     """The test that an element with this class or id must meet to be left out."""
-    if _CONTENTS_NAME.search(name):
-        return drop_contents
-    if _WIDGET_NAME.search(name):
-        return drop_widget
-    if _MENU_NAME.search(name):
-        return drop_menu
-    return drop_discussion if _DISCUSSION_NAME.fullmatch(name) else None
+    rules = {
+        "contents": drop_contents,
+        "widget": drop_widget,
+        "menu": drop_menu,
+        "discussion": drop_discussion,
+    }
+    return rules.get(roles.suggested_by(names) or "")
 
 
 def drop_hidden(writer: Writer, node: Node, attributes: Attributes) -> bool:

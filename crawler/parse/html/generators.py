@@ -85,6 +85,8 @@ GENERATORS = (
     Generator("RDoc", marks="#project-navigation", content=("main",),
               drop=".method-source-code, .method-click-advice"),
     Generator("YARD", marks="#search_frame .full_list_link", content=("#content",), drop="table.source_code"),
+    Generator("pydoctor", "pydoctor", content=("#main",),
+              drop="#search-results-container, #current-docs-container, .sourceLink"),
     Generator("gtk-doc", "gtk-doc", content=("body",), drop="table.navigation, div.footer, .gallery_image"),
     Generator("gi-docgen", marks=".devhelp-hidden", content=("#main",)),
     Generator("DocBook", "docbook", ".navheader", drop="div.navheader, div.navfooter"),

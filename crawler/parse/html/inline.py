@@ -3,7 +3,7 @@
 import re
 
 from crawler.parse.html import maths, syntax
-from crawler.parse.html.tree import Attributes, Node, text_of
+from crawler.parse.html.tree import Attributes, Node, size, text_of
 from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
 
 PERMALINK_SIGNS = frozenset(("", "#", "¶", "§", "🔗", "∞", "◆", "⚓", "⚓︎", "\u200b", "↩", "↩︎", "↑", "^"))
@@ -20,8 +20,8 @@ def link(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if not href or writer.open_link:
         return False
     if "#" in href:
-        if node.text(strip=True) in PERMALINK_SIGNS and (href[0] == "#" or node.css_first("img") is None):
-            return node.css_first("img[alt]") is None or writer.in_label
+        if node.text(strip=True) in PERMALINK_SIGNS and _is_permalink(writer, node, href):
+            return True
         if href == "#" or (writer.in_label and writer.resolver.stays_on_page(href)):
             return False
     if not (target := writer.resolver.target(href)):
@@ -32,6 +32,13 @@ def link(writer: Writer, node: Node, attributes: Attributes) -> bool:
         writer.close_link()
     writer.open_link = None
     return True
+
+
+def _is_permalink(writer: Writer, node: Node, href: str) -> bool:
+    """A sign that links to this page, as against a picture or an operator that links to its description."""
+    if node.css_first("code" if writer.in_label else "code,img[alt]") is not None:
+        return False
+    return writer.resolver.stays_on_page(href) or not size(node)
 
 
 def _write_children(writer: Writer, node: Node) -> None:
@@ -62,17 +69,6 @@ def emphasis(marks: tuple[str, str]) -> Rule:
 
 def _spans_lines(parts: list[str]) -> bool:
     return len(parts) > 1 and syntax.BREAK in "".join(parts).strip(" \n" + syntax.BREAK)
-
-
-def struck(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """Text that was withdrawn must not read as current."""
-    if writer.is_flat and node.css_first(f"{node.tag} {node.tag}") is not None:
-        return False
-    start, paragraph = len(writer.parts), writer.paragraph_count
-    _write_children(writer, node)
-    if paragraph == writer.paragraph_count:
-        writer.wrap(start, "\x01~~\x01{}\x01~~\x01".format)
-    return True
 
 
 def code(writer: Writer, node: Node, attributes: Attributes) -> bool:

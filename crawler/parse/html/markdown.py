@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from crawler.parse.html import blocks, code, furniture, inline, maths, syntax, tables, tabs
+from crawler.parse.html import blocks, code, furniture, inline, maths, roles, syntax, tables, tabs
 from crawler.parse.html.links import Resolver
 from crawler.parse.html.tree import Attributes, Node
 from crawler.parse.html.writer import Rule, Rules, Writer
@@ -19,7 +19,7 @@ _IN_LINE: dict[str, Rule] = {
     **_each("em i cite dfn var", inline.emphasis(syntax.EMPHASIS)),
     **_each("strong b", inline.emphasis(syntax.STRONG)),
     **_each("code tt kbd samp", inline.code),
-    **_each("del s strike", inline.struck),
+    **_each("del s strike", inline.emphasis(syntax.STRUCK)),
     **_each("sup sub", inline.shifted),
     **_each("math mjx-container", maths.formula),
     **_each("pre xmp listing plaintext", code.block),
@@ -57,13 +57,13 @@ _BY_ROLE: dict[str, Rule] = {
 _BY_CLASS: dict[str, Rule] = {
     **_each("katex katex-display math arithmatex mwe-math-element formulainl formuladsp", maths.formula),
     **_each("tabbed-labels tabs nav-tabs tab-nav tablist codetabs-toolbar", tabs.tab_list),
-    **_each("sig sig-object member-signature type-signature", blocks.signature),
+    **_each("sig sig-object member-signature type-signature memname method-heading", blocks.signature),
     **_each("admonition-title custom-block-title starlight-aside__title rubric", blocks.label),
     **_each("callout-title alert-heading markdown-alert-title topic-title sidebar-title", blocks.label),
     **_each("footnote footnote-ref footnote-reference", blocks.footnote),
     **_each("sd-tab-label tab-label", blocks.label),
     **_each("fragment codemirror-code cm-content", code.lines_block),
-    **dict.fromkeys(furniture.CERTAIN_NAMES, furniture.drop_certain),
+    **dict.fromkeys(roles.CERTAIN_NAMES, furniture.drop_certain),
 }
 _KINDS = "note|tip|hint|info|important|warning|caution|danger|attention|error|success|example|bug|question"
 _ADMONITION = re.compile(
@@ -71,11 +71,6 @@ _ADMONITION = re.compile(
     r"|starlight-aside|notecard|note|tip|warning|caution|important|danger)(?: |$)"
 )
 _KIND = re.compile(rf"(?:^|[ _-])({_KINDS})(?: |$)")
-# CSS modules add a hash to a name, and utility classes only mention one: "lg:w-[var(--sidebar-width)]".
-_WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_STATE_OR_UTILITY = re.compile(
-    r"(?:has|with|no|is|without|show|hide|bg|text|w|h|p[xytblr]?|m[xytblr]?)-|.*[:\[/]"
-)
 
 
 @lru_cache(maxsize=4096)
@@ -87,10 +82,7 @@ def _class_rule(class_names: str | None) -> Rule | None:
         return rule
     if _ADMONITION.search(spaced := " ".join(names)):
         return blocks.admonition(kind[1] if (kind := _KIND.search(spaced)) else "")
-    words = _WORD_BOUNDARY.sub("-", class_names).lower().split()
-    return next(
-        filter(None, (furniture.rule_for(word) for word in words if not _STATE_OR_UTILITY.match(word))), None
-    )
+    return furniture.rule_for(class_names)
 
 
 def _by_role(writer: Writer, node: Node, attributes: Attributes) -> bool:

@@ -1,18 +1,13 @@
 """The steps from a page's bytes to a Page. The whole page is read first, since finding the content prunes it."""
 
-import re
 from collections.abc import Sequence
 
 from crawler.models import Page
-from crawler.parse.html import anchors, content, defects, edges, generators, tree, versions
+from crawler.parse.html import anchors, content, defects, edges, generators, titles, tree, versions
 from crawler.parse.html.links import Resolver, page_links
 from crawler.parse.html.markdown import to_blocks
 from crawler.parse.html.metadata import Declarations
 from crawler.reasons import Reason
-
-_HEADING = re.compile(r"(#{1,6}) ([^\x07\n]*)")
-_INLINE_MARKUP = re.compile(r"\\([^\w\s]|_)|(`+) ?(.+?) ?\2|!?\[([^\[\]]*)\]\([^ )]*\)")
-_LONGEST_PREAMBLE = 300
 
 
 def extract_html(
@@ -45,7 +40,7 @@ def extract_html(
     found = content.Content(chosen) if chosen else content.find(root, generator)
     blocks = to_blocks(found.roots, resolver, whole_page=found.whole_page)
     blocks = edges.trim(blocks, resolver)
-    blocks = _title_first(blocks, found.roots, resolver, "" if chosen else declared.title)
+    blocks = titles.put_first(blocks, found.roots, resolver, "" if chosen else declared.title)
     markdown, heading_anchors = anchors.take("\n\n".join(blocks) + "\n" if blocks else "")
 
     defect, redirect = Reason.GENERATED if is_copy else None, None
@@ -54,7 +49,7 @@ def extract_html(
         defect = None if redirect else defects.diagnose(tree.parse(html), declared.title, markdown)
     return Page(
         url=url,
-        title=_title(markdown, declared.title or declared.first("og:title") or ""),
+        title=titles.of(markdown, declared.title or declared.first("og:title") or ""),
         markdown=markdown,
         anchors=heading_anchors,
         language=declared.language,
@@ -70,33 +65,6 @@ def extract_html(
         generator=generator.name if generator else None,
         defect=defect,
     )
-
-
-def _title_first(blocks: list[str], roots: list[tree.Node], resolver: Resolver, title: str) -> list[str]:
-    """Open with the page's own heading, even if a badge stands above it or the theme sets it apart."""
-    preamble = 0
-    for number, block in enumerate(blocks):
-        if block.startswith("# "):
-            return [block, *blocks[:number], *blocks[number + 1 :]]
-        preamble += _LONGEST_PREAMBLE if block.startswith("#") else len(block)
-        if preamble > _LONGEST_PREAMBLE:
-            break
-    if (heading := content.title_outside(roots, title)) is not None:
-        return to_blocks([heading], resolver, whole_page=False) + blocks
-    return blocks
-
-
-def _title(markdown: str, declared: str) -> str:
-    """The opening heading, which unlike <title> does not carry the site's name."""
-    if heading := _HEADING.match(markdown[:1_000]):
-        text = _plain(heading[2])
-        if heading[1] == "#" or not declared or text in declared:
-            return text
-    return declared
-
-
-def _plain(line: str) -> str:
-    return _INLINE_MARKUP.sub(lambda match: match[1] or match[3] or _plain(match[4]), line)
 
 
 def _redirect(refresh: str | None, resolver: Resolver) -> str | None:

@@ -8,6 +8,7 @@ import re
 LITERAL = "\x01"  # a pair of these encloses finished Markdown
 EMPHASIS = ("\x02", "\x03")
 STRONG = ("\x04", "\x05")
+STRUCK = ("\x0e", "\x0f")
 BREAK = "\x06"
 ANCHOR = "\x07"  # a pair of these encloses the fragment that lands on this line
 
@@ -18,9 +19,9 @@ _SPECIAL = re.compile(
       | (?<=\*)(?:(?<![^\x06][ ]\*)|(?![ ][^\x06]))
       | (?<=_)(?:(?<![^\W_]_)|(?![^\W_]))
       | (?<=<)(?![ ]|=[ ])
-      | (?<=&)(?=[\x02-\x05]*[\#\w][\w\x02-\x05]{0,32};)
-      | (?<=\])(?=[\x02-\x05]*\()
-      | (?<=!)(?=[\x02-\x05]*\x01)
+      | (?<=&)(?=[\x02-\x05\x0e\x0f]*[\#\w][\w\x02-\x05\x0e\x0f]{0,32};)
+      | (?<=\])(?=[\x02-\x05\x0e\x0f]*\()
+      | (?<=!)(?=[\x02-\x05\x0e\x0f]*\x01)
     )""",
     re.VERBOSE,
 )
@@ -28,7 +29,8 @@ _BLOCK_START = re.compile(r"#{1,6}(?: |$)|>|[-+*](?: |$)|[-=:| ]+$|\[(?:[^\]]*(?
 _NUMBER_START = re.compile(r"\d{1,9}(?=[.)](?: |$))")
 _MAY_START_BLOCK = frozenset("#>-+*=:|[~0123456789")
 _OTHER_BLOCK = re.compile(r"```|#{1,6} |[>|-] |\d+\. |\$\$")
-_EMPHASISED = re.compile("[\x02\x04]([^\x03\x05]*)[\x03\x05]")
+_EMPHASISED = re.compile("[\x02\x04\x0e]([^\x03\x05\x0f]*)[\x03\x05\x0f]")
+_DELIMITERS = {EMPHASIS[0]: "*", STRONG[0]: "**", STRUCK[0]: "~~"}
 _BACKTICKS = re.compile("`+")
 _BRACKET = re.compile(r"[\[\]]")
 _SIMPLE_BRACKETS = re.compile(r"\[[^\[\]]*\]")
@@ -51,14 +53,14 @@ def finish(raw: str) -> str:
         line = "".join(pieces)
     else:
         line = _escape(line)
-    if "\x02" in line or "\x04" in line:
+    if "\x02" in line or "\x04" in line or "\x0e" in line:
         line = _EMPHASISED.sub(_emphasise, line.replace("\x03\x02", "").replace("\x05\x04", ""))
     return line
 
 
 def _escape(text: str) -> str:
     text = _SPECIAL.sub(_backslashed, text)
-    return text.replace("~", "\\~") if "~" in text and text.count("~") > 1 else text
+    return text.replace("~", "\\~") if "~" in text and (text.count("~") > 1 or STRUCK[0] in text) else text
 
 
 def _backslashed(match: re.Match[str]) -> str:
@@ -66,12 +68,12 @@ def _backslashed(match: re.Match[str]) -> str:
 
 
 def _emphasise(match: re.Match[str]) -> str:
-    """Asterisks where Markdown would read them as emphasis; otherwise the bare text."""
+    """Delimiters where Markdown would read them as emphasis; otherwise the bare text."""
     text, line = match[1], match.string
     before, after = line[max(0, match.start() - 1) : match.start()], line[match.end() : match.end() + 1]
     if _is_edge(text[:1], before) and _is_edge(text[-1:], after):
-        stars = "*" if match[0][0] == "\x02" else "**"
-        return stars + text + stars
+        delimiter = _DELIMITERS[match[0][0]]
+        return delimiter + text + delimiter
     return text
 
 

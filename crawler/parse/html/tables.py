@@ -5,7 +5,7 @@ import re
 from crawler import limits
 from crawler.models import Refusal
 from crawler.parse.html import syntax
-from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, size
+from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, link_size, prose_size, size
 from crawler.parse.html.writer import Writer
 from crawler.reasons import Reason
 
@@ -14,7 +14,7 @@ Rows = list[list[Node]]
 _CANNOT_BE_IN_A_CELL = f"pre,table,div.fragment,{HEADINGS}"
 _ARIA_CELLS = "[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]"
 _LAYOUT_CLASS = re.compile(
-    r"\b(?:memberdecls|memname|mlabels|t?params|field-list|simplelist|hlist|layout|footnote)\b"
+    r"\b(?:memberdecls|mlabels|t?params|simplelist|hlist|layout|footnote)\b"
 )
 _LAYOUT_PARENT = re.compile(r"\b(?:admonitionblock|hdlist|colist|calloutlist)\b")
 _GUTTER = re.compile(r"\b(?:linenos|gutter|blob-num|line-numbers?|listing_lines|icon-cell)\b")
@@ -69,7 +69,7 @@ def _unroll(writer: Writer, rows: Rows) -> None:
         line: list[str] = []
         separator = " | " if row[0].tag == "th" else " "
         for cell in row:
-            blocks = [] if cell is not row[-1] and _is_gutter(cell) else writer.capture((cell,))
+            blocks = [] if len(row) > 1 and _is_margin(writer, cell, row) else writer.capture((cell,))
             if len(blocks) == 1 and "\n" not in blocks[0] and not syntax.starts_block(blocks[0]):
                 line += blocks
             elif blocks:
@@ -77,6 +77,15 @@ def _unroll(writer: Writer, rows: Rows) -> None:
                 line = []
         if line:
             writer.add(separator.join(line))
+
+
+def _is_margin(writer: Writer, cell: Node, row: list[Node]) -> bool:
+    """Line numbers beside code, or a column of links beside the text of a page that is one big table."""
+    if cell is not row[-1] and _is_gutter(cell):
+        return True
+    if not writer.whole_page or len(row) > 4 or len(cell.css("a[href]")) < 5:
+        return False
+    return link_size(cell) > 0.7 * size(cell) and any(prose_size(other) > size(cell) for other in row)
 
 
 def _is_gutter(cell: Node) -> bool:

@@ -64,6 +64,7 @@ BLOCK_TAGS = frozenset(
         "ul",
     ]
 )
+_MARGIN = " \t\r\n\xa0\u200b\u3000" + syntax.BREAK
 _DEEPEST_STRUCTURE = 40  # lists, quotations and tables inside this many others are written flat
 
 
@@ -99,17 +100,15 @@ class Writer:
     def walk(self, nodes: Iterator[Node]) -> None:
         """Write nodes and all that they hold. This loop is where extraction spends its time."""
         self._depth += 1
-        if self._depth > limits.NESTING // 8:
-            raise too_deep()
         rules, parts, labels = self.rules, self.parts, self.tab_labels
         by_class, by_attribute = rules.by_class, rules.by_attribute
-        flat = self.in_line or self._depth > _DEEPEST_STRUCTURE
-        by_tag = rules.by_tag_in_line if flat else rules.by_tag
+        by_tag = rules.by_tag_in_line if self.in_line or self._depth > _DEEPEST_STRUCTURE else rules.by_tag
         entered: list[tuple[Iterator[Node], bool]] = []
         while True:
             for node in nodes:
                 if (text := node.text_content) is not None:
-                    parts.append(text)
+                    if parts or not text.isspace():
+                        parts.append(text)
                     continue
                 if labels:
                     self.add_label(labels.pop(node.mem_id, "") or labels.pop(node.id, ""))
@@ -148,11 +147,12 @@ class Writer:
         raw = "".join(self.parts)
         self.parts.clear()
         self.paragraph_count += 1
-        if raw and not raw.isspace() and (line := syntax.finish(raw)):
-            if self.in_line:
-                self.blocks += filter(None, map(str.strip, line.split(syntax.BREAK)))
-            else:
-                self.blocks += syntax.paragraphs(line)
+        if not raw or not (line := syntax.finish(raw)):
+            return
+        if self.in_line:
+            self.blocks += filter(None, map(str.strip, line.split(syntax.BREAK)))
+        else:
+            self.blocks += syntax.paragraphs(line)
 
     def close_link(self) -> None:
         """Link the text gathered since the link opened. A link around blocks goes to the first with text."""
@@ -166,7 +166,7 @@ class Writer:
     def wrap(self, start: int, markup: Callable[[str], str]) -> bool:
         """Put markup around the parts from `start` on, leaving their margins outside. False if blank."""
         raw = "".join(self.parts[start:])
-        core = raw.strip(" \t\r\n\xa0\u200b\u3000\x06")
+        core = raw.strip(_MARGIN)
         if not core or core.isspace():
             return False
         if len(core) == len(raw):

@@ -1,0 +1,114 @@
+"""What a class or an id says that an element is for, in the words that themes have in common."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from crawler.parse.html.tree import Node, classes
+
+Role = Literal["contents", "widget", "menu", "discussion"]
+
+CERTAIN_NAMES = frozenset(
+    [
+        "headerlink",
+        "header-anchor",
+        "hash-link",
+        "heading-anchor",
+        "anchor-heading",
+        "anchorjs-link",
+        "sl-anchor-link",
+        "copiable-link",
+        "permalink",
+        "doc-anchor",
+        "anchor-icon",
+        "mw-editsection",
+        "viewcode-link",
+        "srclink",
+        "linenos",
+        "lineno",
+        "line-numbers-wrapper",
+        "line-numbers-rows",
+        "linenodiv",
+        "ttc",
+        "copybtn",
+        "copy-button",
+        "copy-btn",
+        "copy-code-button",
+        "clipboard-button",
+        "md-clipboard",
+        "sr-only",
+        "visually-hidden",
+        "visuallyhidden",
+        "screen-reader-text",
+        "screen-reader-only",
+        "skip-link",
+        "skip-to-content",
+        "skip-to-main",
+        "footnote-backref",
+        "footnote-back",
+        "reversefootnote",
+        "data-footnote-backref",
+        "backrefs",
+        "mw-cite-backlink",
+        "mathjax_preview",
+        "mathjax_display",
+        "mathjax_chtml",
+        "material-icons",
+        "material-symbols-outlined",
+    ]
+)
+_CONTENTS_NAME = re.compile(
+    r"(?:^|[-_])(?:toc|table-?of-?contents|on-?this-?page|in-this-article)(?:$|[-_])|^(?:short)?contents$"
+)
+_MENU_NAME = re.compile(
+    r"(?:^|[-_])(?:(?:top|sub|side|main|site|page|doc)?(?:nav|navbar|navigation(?:bar)?|menu)|menubar|sidebar"
+    r"|sphinxsidebar|pagination|paginator|pager|prev-?next|nav(?:header|footer|links|panel|path)"
+    r"|related-?(?:posts|articles|pages|stories)|tags|toolbar|masthead)(?:$|[-_])"
+)
+_WIDGET_NAME = re.compile(
+    r"breadcrumb|(?:^|[-_])(?:cookies?-?(?:banner|bar|notice|consent|popup|law|message)|consent|gdpr"
+    r"|feedback|helpful|edit-?(?:this|page|link|on|meta)|last-?(?:updated?|modified|edit)|lastmod"
+    r"|page-(?:meta|actions)|(?:back|scroll)-?to-?top|share|sharing|sharedaddy|social|newsletter|subscribe"
+    r"|advert|advertisement|ads?|adsbygoogle|promo|rating|votes|footer|copyright|searchbox|reading-time"
+    r"|prevnext|prev-next)(?:$|[-_])"
+)
+_DISCUSSION_NAME = re.compile(r"comments|comments?-(?:area|list|section|respond)|commentlist|disqus_thread")
+
+_ROLES: tuple[tuple[re.Pattern[str], Role], ...] = (
+    (_CONTENTS_NAME, "contents"),
+    (_WIDGET_NAME, "widget"),
+    (_MENU_NAME, "menu"),
+    (_DISCUSSION_NAME, "discussion"),
+)
+# CSS modules write names in camel case. States and utility classes only mention a role: "has-sidebar".
+_WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_MERE_MENTION = re.compile(r"(?:has|with|no|is|without|show|hide|bg|text|w|h|[mp][xytblr]?)-|.*[:\[/]")
+_LONGEST_NAMES = 1_000
+
+
+@lru_cache(maxsize=4096)
+def suggested_by(names: str) -> Role | None:
+    for name in _WORD_BOUNDARY.sub("-", names[:_LONGEST_NAMES]).lower().split():
+        if not _MERE_MENTION.match(name):
+            for pattern, role in _ROLES:
+                if pattern.search(name):
+                    return role
+    return None
+
+
+def _role(node: Node) -> Role | None:
+    attributes = node.attributes
+    return suggested_by(attributes.get("class") or "") or suggested_by(attributes.get("id") or "")
+
+
+def is_menu(node: Node) -> bool:
+    return node.tag in ("nav", "aside") or _role(node) == "menu"
+
+
+def is_frame(node: Node) -> bool:
+    """Whether a box beside the content says that it belongs to the site."""
+    if node.tag in ("nav", "aside", "header", "footer", "dialog") or "header" in (node.id, classes(node)):
+        return True
+    return (
+        node.tag in ("div", "ul", "table", "td") and "sect" not in classes(node) and _role(node) is not None
+    )

@@ -1,0 +1,51 @@
+"""Crawl documentation sites politely into one SQLite file of Markdown and cited chunks."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from crawler.corpus import Corpus
+    from crawler.engine.api import crawl, refresh
+    from crawler.engine.maintenance import forget, rechunk
+    from crawler.engine.session import Summary
+    from crawler.errors import CrawlerError, UsageError
+    from crawler.models import Chunk, Page, Refusal
+    from crawler.offline import chunk, extract
+
+__all__ = [
+    "Chunk",
+    "Corpus",
+    "CrawlerError",
+    "Page",
+    "Refusal",
+    "Summary",
+    "UsageError",
+    "chunk",
+    "crawl",
+    "extract",
+    "forget",
+    "rechunk",
+    "refresh",
+]
+
+# Each name is imported at its first use, so that a command or a worker loads only what it needs.
+_HOMES = {
+    "corpus": ("Corpus",),
+    "engine.api": ("crawl", "refresh"),
+    "engine.maintenance": ("forget", "rechunk"),
+    "engine.session": ("Summary",),
+    "errors": ("CrawlerError", "UsageError"),
+    "models": ("Chunk", "Page", "Refusal"),
+    "offline": ("chunk", "extract"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"crawler.{module}"), name)
+    raise AttributeError(f"module 'crawler' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

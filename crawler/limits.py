@@ -19,3 +19,7 @@ REQUESTS_PER_RENDER = 1_000
 TABLE_CELLS = 2_000_000
 QUERY_LENGTH = 2_000
 HITS = 1_000
+
+
+def is_too_large(page: bytes) -> bool:
+    return len(page) > (PDF_BYTES if b"%PDF-" in page[:1024] else PAGE_BYTES)

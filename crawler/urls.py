@@ -88,6 +88,16 @@ def host(url: str) -> str:
     return authority.partition(":")[0].rstrip(".")
 
 
+def site(url: str) -> str:
+    """Equal for the http, https and www forms of one site."""
+    return url.split("/", 3)[2].removeprefix("www.")
+
+
+def comparable(url: str) -> str:
+    """The key of a URL, with those forms made equal too."""
+    return key(url).partition("://")[2].removeprefix("www.")
+
+
 def is_ip(name: str) -> bool:
     try:
         ipaddress.ip_address(name)

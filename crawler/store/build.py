@@ -21,7 +21,9 @@ def build_corpus(path: StrPath, documents: Iterable[tuple[str, str, Document]]) 
         frontier = Frontier(db)
 
         def lane_id(name: str, country: str, seed: str) -> int:
-            db.execute("INSERT OR IGNORE INTO sources VALUES (NULL, ?, ?, NULL, '{}', ?, 1)", (name, seed, ttl))
+            db.execute(
+                "INSERT OR IGNORE INTO sources VALUES (NULL, ?, ?, NULL, '{}', ?, 1)", (name, seed, ttl)
+            )
             [(source_id,)] = db.execute("SELECT id FROM sources WHERE name = ?", (name,))
             db.execute("INSERT OR IGNORE INTO lanes (source_id, country) VALUES (?, ?)", (source_id, country))
             return next(lane.id for lane in sources.lanes_of(db, source_id) if lane.country == country)

@@ -11,6 +11,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from crawler import urls
@@ -76,6 +77,11 @@ class Documents:
         row = self._db.execute(sql, (url_id,)).fetchone()
         return Copy(*row) if row else None
 
+    def alias_of(self, url_id: int) -> str | None:
+        sql = "SELECT url FROM documents WHERE id = (SELECT alias_of FROM documents WHERE id = ?)"
+        row = self._db.execute(sql, (url_id,)).fetchone()
+        return row[0] if row else None
+
     def surviving_tokens(self, url_id: int, document: Document) -> int:
         """How much of the stored copy a new document would keep."""
         digests = {chunk.digest for chunk in document.chunks}
@@ -104,10 +110,23 @@ class Documents:
             if old:
                 self._db.execute("DELETE FROM occurrences WHERE document_id = ?", (url_id,))
             rows = [
-                (url_id, position, self._passage(chunk, url_id, page.title, created), chunk.section, chunk.anchor)
+                (
+                    url_id,
+                    position,
+                    self._passage(chunk, url_id, page.title, created),
+                    chunk.section,
+                    chunk.anchor,
+                )
                 for position, chunk in enumerate(document.chunks)
             ]
             self._db.executemany("INSERT INTO occurrences VALUES (?, ?, ?, ?, ?)", rows)
+
+    def recut(self, url_id: int, document: Document) -> None:
+        """Replace a copy's chunks, and leave its clocks alone."""
+        sql = "SELECT lane_id, url, fetched_at, expires_at, body_tokens FROM documents WHERE id = ?"
+        [(lane_id, url, fetched_at, expires_at, body_tokens)] = self._db.execute(sql, (url_id,))
+        document = replace(document, body_tokens=body_tokens)
+        self.put(url_id, lane_id, url, document, fetched_at, expires_at - fetched_at)
 
     def confirm(self, url_id: int, now: float, ttl: float) -> None:
         """The stored copy is still true."""
@@ -181,7 +200,9 @@ class Documents:
             if citation.passage_id not in created:
                 changes[citation.passage_id].append(citation)
         for passage_id, citations in changes.items():
-            self._recite(passage_id, [c for c in citations if c in before], [c for c in citations if c in after])
+            self._recite(
+                passage_id, [c for c in citations if c in before], [c for c in citations if c in after]
+            )
 
     def _head(self, lane_id: int, fingerprint: bytes) -> int | None:
         sql = "SELECT id FROM documents WHERE lane_id = ? AND fingerprint = ? AND alias_of IS NULL"
@@ -192,14 +213,19 @@ class Documents:
         """Choose the address to cite. While the old head stands, only the newcomer can beat it."""
         group = "lane_id = ? AND fingerprint = ?"
         sql = f"SELECT id, url, canonical FROM documents WHERE {group}"
-        rows = self._db.execute(sql if head_changed else f"{sql} AND alias_of IS NULL", (lane_id, fingerprint))
-        candidates = sorted(rows, key=lambda row: (row["canonical"] != row["url"], urls.address_rank(row["url"])))
+        rows = self._db.execute(
+            sql if head_changed else f"{sql} AND alias_of IS NULL", (lane_id, fingerprint)
+        )
+        candidates = sorted(
+            rows, key=lambda row: (row["canonical"] != row["url"], urls.address_rank(row["url"]))
+        )
         if not candidates:
             return None
         head: int = candidates[0]["id"]
         for loser in candidates[1:]:
             self._db.execute(
-                "UPDATE documents SET alias_of = ?, near_duplicate_of = NULL WHERE id = ?", (head, loser["id"])
+                "UPDATE documents SET alias_of = ?, near_duplicate_of = NULL WHERE id = ?",
+                (head, loser["id"]),
             )
             self._db.execute(
                 f"UPDATE documents SET alias_of = ? WHERE {group} AND alias_of = ?",
@@ -255,7 +281,9 @@ class Documents:
         self._dropped.append(passage_id)
 
     def _indexed_row(self, passage_id: int) -> tuple[int, str, str, str]:
-        row = self._db.execute("SELECT title, section, text FROM passages WHERE id = ?", (passage_id,)).fetchone()
+        row = self._db.execute(
+            "SELECT title, section, text FROM passages WHERE id = ?", (passage_id,)
+        ).fetchone()
         return passage_id, row[0], row[1], row[2]
 
     def _unindex(self, row: tuple[int, str, str, str]) -> None:

@@ -56,21 +56,22 @@ class Job(NamedTuple):
     found_on: int | None
     depth: int
     priority: int
-    listed: bool
-    state: Literal["waiting", "stored", "skipped", "failed"]
-    reason: str
-    detail: str
-    queued: bool
-    lastmod: float | None
-    twin: str | None
-    hops: int
-    attempts: int
-    visited_at: float | None
-    failing_since: float | None
-    pace: float
-    etag: str | None
-    last_modified: str | None
-    recipe: str | None
+    listed: bool = False
+    state: Literal["waiting", "stored", "skipped", "failed"] = "waiting"
+    reason: str = ""
+    detail: str = ""
+    queued: bool = True
+    lastmod: float | None = None
+    twin: str | None = None
+    hops: int = 0
+    attempts: int = 0
+    visited_at: float | None = None
+    due_at: float | None = None
+    failing_since: float | None = None
+    pace: float = 1.0
+    etag: str | None = None
+    last_modified: str | None = None
+    recipe: str | None = None
 
     @property
     def is_seed(self) -> bool:
@@ -86,7 +87,8 @@ _SELECT = f"SELECT {', '.join(Job._fields)} FROM urls"
 
 
 def row_key(url: str, kind: Kind = "page") -> str:
-    return f"scout:{urls.key(url)}" if kind == "scout" else urls.key(url)
+    """Each kind has keys of its own, so that a page tried as a listing is still fetched as a page."""
+    return urls.key(url) if kind == "page" else f"{kind}:{urls.key(url)}"
 
 
 @lru_cache(maxsize=128)
@@ -112,18 +114,23 @@ class Frontier:
     def update(self, url_id: int, **columns: object) -> None:
         self._db.execute(_update_sql(tuple(columns)), (*columns.values(), url_id))
 
+    def queue(self, job: Job, priority: int, **columns: object) -> None:
+        """Visit a URL again. A stored copy stands until the outcome is known."""
+        fresh = {} if job.state == "stored" else {"state": "waiting", "reason": "", "detail": ""}
+        self.update(job.id, queued=True, attempts=0, priority=priority, **fresh, **columns)
+
     def get(self, url_id: int) -> Job | None:
         return next(self._jobs("id = ?", url_id), None)
 
     def lookup(self, lane_id: int, url: str, kind: Kind = "page") -> Job | None:
         return next(self._jobs("lane_id = ? AND key = ?", lane_id, row_key(url, kind)), None)
 
-    def next_job(self, lane_id: int, host: str, busy: Collection[int], below: int) -> Job | None:
-        where = "lane_id = ? AND host = ? AND queued AND priority < ?"
-        if not busy:
-            return next(self._jobs(f"{where} ORDER BY priority, id LIMIT 1", lane_id, host, below), None)
-        where += " AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY priority, id LIMIT 1"
-        return next(self._jobs(where, lane_id, host, below, json.dumps(list(busy))), None)
+    def next_job(self, lane_id: int, host: str, busy: Collection[int], below: int, last: bool) -> Job | None:
+        """The first queued URL with a priority under `below`, or the last."""
+        where = f"""lane_id = ? AND host = ? AND queued AND priority < ?
+            AND id NOT IN (SELECT value FROM json_each(?))
+            ORDER BY {"priority DESC, id DESC" if last else "priority, id"} LIMIT 1"""
+        return next(self._jobs(where, lane_id, host, below, str(list(busy))), None)
 
     def queued_hosts(self, lane_id: int) -> Iterator[str]:
         """One index seek for each host, however many URLs wait."""
@@ -136,7 +143,9 @@ class Frontier:
 
     def skipped_for(self, lane_id: int, reasons: Collection[str]) -> list[Job]:
         where = "lane_id = ? AND NOT queued AND reason IN (SELECT value FROM json_each(?))"
-        counted = self._db.execute(f"SELECT 1 FROM tallies WHERE {where} AND n", (lane_id, json.dumps([*reasons])))
+        counted = self._db.execute(
+            f"SELECT 1 FROM tallies WHERE {where} AND n", (lane_id, json.dumps([*reasons]))
+        )
         return list(self._jobs(where, lane_id, json.dumps([*reasons]))) if counted.fetchone() else []
 
     def failed(self, lane_id: int) -> list[Job]:
@@ -162,7 +171,7 @@ class Frontier:
     def redirect_chain(self, job: Job) -> list[Job]:
         """The rows that a URL's redirects pass through, itself first. A loop ends the list."""
         chain = {job.id: job}
-        while job.reason == "redirect" and (step := self.lookup(job.lane_id, job.detail)):
+        while job.reason == "redirect" and (step := self.lookup(job.lane_id, job.detail, job.kind)):
             if step.id in chain:
                 break
             chain[step.id] = job = step

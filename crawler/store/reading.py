@@ -31,6 +31,10 @@ def stored_pages(db: sqlite3.Connection) -> Iterator[tuple[str, str, Page]]:
         yield row[0], row[1], _page(row)
 
 
+def document_ids(db: sqlite3.Connection) -> list[int]:
+    return [row[0] for row in db.execute("SELECT id FROM documents ORDER BY id")]
+
+
 def stored_page(db: sqlite3.Connection, document_id: int) -> Page:
     return _page(db.execute(f"{_STORED_PAGES} WHERE d.id = ?", (document_id,)).fetchone())
 
@@ -41,13 +45,15 @@ def _page(row: sqlite3.Row) -> Page:
     return Page(**fields)
 
 
-def pages(db: sqlite3.Connection, source: str | None, country: str | None, near_duplicates: bool) -> Iterator[Row]:
+def pages(
+    db: sqlite3.Connection, source: str | None, country: str | None, near_duplicates: bool
+) -> Iterator[Row]:
     sql = f"""
         SELECT * FROM pages WHERE {_IN_SELECTION} AND (:near_duplicates OR near_duplicate_of IS NULL)
         ORDER BY document_id
     """
     selection = {"source": source, "country": country, "near_duplicates": near_duplicates}
-    return map(_page_row, db.execute(sql, selection))
+    yield from map(_page_row, db.execute(sql, selection))
 
 
 def page_at(db: sqlite3.Connection, url: str, source: str | None, country: str | None) -> Row | None:

@@ -2,9 +2,11 @@
 
 import json
 import sqlite3
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from crawler.errors import UsageError
 from crawler.store.documents import Documents
 
 
@@ -31,6 +33,21 @@ class StoredLane:
 def all_sources(db: sqlite3.Connection) -> list[StoredSource]:
     rows = db.execute("SELECT id, name, seed, seed_file, settings, paused FROM sources ORDER BY id")
     return [StoredSource(row[0], row[1], row[2], row[3], json.loads(row[4]), bool(row[5])) for row in rows]
+
+
+def select(known: list[StoredSource], names: Collection[str]) -> list[StoredSource]:
+    """The sources with these names or seeds. No names means all."""
+    by_name = {source.seed: source for source in known} | {source.name: source for source in known}
+    chosen = {}
+    for name in names:
+        if (source := by_name.get(name) or by_name.get(name.partition("://")[2].rstrip("/"))) is None:
+            from difflib import get_close_matches
+
+            close = get_close_matches(name, [source.name for source in known], n=1)
+            hint = f"did you mean {close[0]}?" if close else "crawler status lists them"
+            raise UsageError(f"there is no source {name}; {hint}")
+        chosen[source.id] = source
+    return list(chosen.values()) if names else known
 
 
 def save_source(

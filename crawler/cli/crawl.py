@@ -1,0 +1,169 @@
+"""crawl and refresh."""
+
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from crawler.cli import options
+from crawler.cli.shared import Duration, db_option
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from crawler.engine.session import Summary
+
+T = TypeVar("T")
+
+_run_options = options.together(
+    db_option,
+    click.option("--max-pages", metavar="N", help="The most pages for each source.  [default: 25000]"),
+    click.option("--max-time", type=Duration(), help="Stop cleanly after this long."),
+    click.option("--embed", is_flag=True, help="Embed the new passages afterwards."),
+    click.option("--strict", is_flag=True, help="Exit with status 1 if any source has no page."),
+    click.option(
+        "--log-format",
+        type=click.Choice(["auto", "plain", "json"]),
+        default="auto",
+        help="How progress is shown.  [default: live on a terminal, else plain]",
+    ),
+    click.option("-q", "--quiet", is_flag=True, help="Show only warnings and what needs attention."),
+    options.cluster_option,
+    options.request_options,
+)
+
+
+@click.command()
+@click.argument("seeds", nargs=-1, metavar="[SEED]...")
+@click.option(
+    "--seeds", "seed_file", metavar="FILE", help="A list of URLs, or TOML with settings for each source."
+)
+@click.option(
+    "--dry-run", is_flag=True, help="Read only robots.txt and the listings, and show what to expect."
+)
+@click.option("--retry-failed", is_flag=True, help="Try again what failed in earlier runs.")
+@click.option("--prune", is_flag=True, help="Delete paused sources, and pages that are now out of scope.")
+@click.option("--reset", is_flag=True, help="Drop the options that earlier runs left with these sources.")
+@_run_options
+@options.scope_options
+@options.reading_options
+@options.chunk_options
+def crawl(
+    db: Path, dry_run: bool, embed: bool, strict: bool, log_format: str, quiet: bool, **arguments: Any
+) -> None:
+    """Crawl sites into the database, or continue the last crawl.
+
+    A SEED is a site, a section, a sitemap or an llms.txt. Sources and their settings are remembered.
+    """
+    from crawler.cli.display import Display
+    from crawler.engine import api
+
+    _check_embedding(embed)
+    with Display(db, log_format, quiet) as display:
+        if dry_run:
+            from crawler.cli.summary import show_surveys
+            from crawler.engine.survey import survey
+
+            for name in ("retry_failed", "prune", "reset", "cluster"):
+                del arguments[name]
+            surveyed, _ = _until_signal(
+                lambda stop: survey(stop=stop, on_progress=display.progress, **arguments)
+            )
+        else:
+            summary, caught = _until_signal(
+                lambda stop: api.crawl(db=db, stop=stop, on_progress=display.progress, **arguments)
+            )
+            display.summary(summary)
+    if dry_run:
+        show_surveys(*surveyed)
+    else:
+        _finish(summary, caught, db, embed, strict, arguments["cluster"])
+
+
+@click.command()
+@click.option("--all", is_flag=True, help="Visit every page, due or not.")
+@click.option("--source", metavar="NAME", multiple=True, help="Only this source. Repeatable.")
+@click.option("--force", is_flag=True, help="Fetch and read every page again, without validators.")
+@click.option("--trust-lastmod", is_flag=True, help="Skip pages whose sitemap lastmod stands still.")
+@click.option("--watch", is_flag=True, help="Keep running, and sleep until the next page is due.")
+@click.option("--prune", is_flag=True, help="Apply removals that are held as a broken deploy.")
+@_run_options
+def refresh(db: Path, embed: bool, strict: bool, log_format: str, quiet: bool, **arguments: Any) -> None:
+    """Visit the pages that are due, and store what changed."""
+    from crawler.cli.display import Display
+    from crawler.engine import api
+
+    def end_round(summary: "Summary") -> None:
+        display.summary(summary)
+        if embed:
+            _embed(db, arguments["cluster"])
+
+    _check_embedding(embed)
+    with Display(db, log_format, quiet) as display:
+        summary, caught = _until_signal(
+            lambda stop: api.refresh(
+                db, stop=stop, on_progress=display.progress, on_summary=end_round, **arguments
+            )
+        )
+        display.summary(summary)
+    _finish(summary, caught, db, embed, strict, arguments["cluster"])
+
+
+def _until_signal(work: Callable[["asyncio.Event"], Awaitable[T]]) -> tuple[T, int]:
+    """Run until the work ends. Ctrl-C or SIGTERM asks it to stop, and a second one ends it at once."""
+    import asyncio
+    import gc
+
+    caught = 0
+
+    async def main() -> T:
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+        def on_signal(number: int, frame: object) -> None:
+            nonlocal caught
+            caught = number
+            signal.signal(number, signal.SIG_DFL)
+            loop.call_soon_threadsafe(stop.set)
+
+        earlier = {number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            return await work(stop)
+        finally:
+            for number, handler in earlier.items():
+                signal.signal(number, handler)
+
+    # What is imported lives to the end, so the collector need not walk it again and again.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
+    return asyncio.run(main()), caught
+
+
+def _check_embedding(embed: bool) -> None:
+    """A missing extra should show in the evening, not in the morning."""
+    from importlib.util import find_spec
+
+    from crawler.errors import MissingExtra
+
+    if embed and not find_spec("numpy"):
+        raise MissingExtra("embed")
+
+
+def _embed(db: Path, cluster: str | None) -> None:
+    from crawler.cli.search import embed
+
+    click.get_current_context().invoke(embed, db=db, cluster=cluster)
+
+
+def _finish(
+    summary: "Summary", caught: int, db: Path, embed: bool, strict: bool, cluster: str | None
+) -> None:
+    if caught:
+        sys.exit(128 + caught)
+    if embed and summary.pages:
+        _embed(db, cluster)
+    reached_limit = summary.ending == "time_limit"
+    if (not summary.pages and not reached_limit) or (strict and not all(s.pages for s in summary.sources)):
+        sys.exit(1)

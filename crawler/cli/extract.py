@@ -1,0 +1,117 @@
+"""extract: one page to Markdown, with no database."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from crawler import limits
+from crawler.cli import options
+from crawler.cli.shared import plain
+from crawler.errors import CrawlerError, UsageError
+
+if TYPE_CHECKING:
+    from crawler.models import Document
+
+
+@click.command()
+@click.argument("page", metavar="FILE|URL")
+@click.option("--chunks", "show_chunks", is_flag=True, help="Print the chunks, as JSON Lines.")
+@click.option("--stats", is_flag=True, help="Print token counts and chunk sizes.")
+@click.option("--url", "base_url", metavar="URL", help="Where a FILE came from, to make its links absolute.")
+@options.chunk_options
+@options.reading_options
+@options.request_options
+def extract(page: str, show_chunks: bool, stats: bool, base_url: str | None, **settings: Any) -> None:
+    """Print one page as Markdown. FILE may be - for standard input."""
+    from crawler.models import Refusal
+
+    try:
+        if page == "-" or Path(page[:255]).exists() or not _looks_like_url(page):
+            document, body = _from_file(page, base_url, settings)
+        else:
+            document, body = _from_url(page, settings)
+    except Refusal as refusal:
+        raise CrawlerError(f"{page.rpartition('@')[2]}: {refusal}") from None
+    if stats:
+        _show_stats(document, body, settings["tokenizer"])
+    elif show_chunks:
+        for chunk in document.chunks:
+            row = {"url": document.page.url, "title": document.page.title, **asdict(chunk)}
+            click.echo(json.dumps(row, ensure_ascii=False))
+    else:
+        markdown = document.page.markdown.rstrip("\n")
+        click.echo(plain(markdown) if sys.stdout.isatty() else markdown, color=True)
+
+
+def _looks_like_url(text: str) -> bool:
+    first = text.partition("/")[0]
+    is_file_name = first.lower().endswith((".html", ".htm", ".md", ".mdx", ".txt", ".rst", ".pdf"))
+    return "://" in text or (not is_file_name and any(mark in first.strip(".") for mark in ".:"))
+
+
+def _from_file(name: str, base_url: str | None, settings: dict[str, Any]) -> tuple["Document", bytes]:
+    from crawler.models import Chunking, Refusal
+    from crawler.offline import extract as extract_page
+    from crawler.options import build_chunking, check_options
+    from crawler.parse.document import prepare
+    from crawler.reasons import Reason
+
+    checked = check_options(settings)
+    chunking = build_chunking(checked, Chunking())
+    try:
+        with click.open_file(name, "rb") as file:
+            body = file.read(limits.PDF_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}") from None
+    if limits.is_too_large(body):
+        raise Refusal(Reason.TOO_LARGE)
+    url = base_url or ("" if name == "-" else Path(name).resolve().as_uri())
+    selectors = {key: checked[key] for key in ("content_selector", "remove_selectors") if key in checked}
+    page = extract_page(body, url, **selectors)
+    if page.defect:
+        click.echo(f"A crawl would skip this page: {page.defect.advice}.", err=True)
+    return prepare(page, chunking, redact=checked.get("redact", ())), body
+
+
+def _from_url(url: str, settings: dict[str, Any]) -> tuple["Document", bytes]:
+    import asyncio
+
+    from crawler import urls
+    from crawler.engine.scrape import Scraper
+    from crawler.seeds import parse_seed
+
+    async def scrape() -> tuple["Document", bytes]:
+        async with Scraper([urls.host(parse_seed(url).url)], **settings) as scraper:
+            scraped = await scraper.scrape(url)
+        return scraped.document, scraped.body
+
+    return asyncio.run(scrape())
+
+
+def _show_stats(document: "Document", body: bytes, tokenizer: str | None) -> None:
+    from w3lib.encoding import html_to_unicode
+
+    from crawler.models import Chunking
+    from crawler.parse.plain import plain_text
+    from crawler.parse.tokens import token_counter
+
+    count, page = token_counter(tokenizer or Chunking().tokenizer), document.page
+    texts = {"HTML": html_to_unicode(None, body)[1]} if page.format == "html" else {}
+    texts |= {"Markdown": page.markdown, "Plain text": plain_text(page.markdown)}
+    counts = {name: count(text) for name, text in texts.items()}
+    for name, tokens in counts.items():
+        share = (
+            f"  {tokens / counts['HTML']:.0%} of the HTML" if name != "HTML" and counts.get("HTML") else ""
+        )
+        click.echo(f"{name:<11}{tokens:>9,} tokens{share}")
+    sizes = sorted(chunk.tokens for chunk in document.chunks)
+    spread = (
+        f" tokens each: smallest {sizes[0]}, median {sizes[len(sizes) // 2]}, largest {sizes[-1]}"
+        if sizes
+        else ""
+    )
+    click.echo(f"{'Chunks':<11}{len(sizes):>9,}{spread}")

@@ -1,0 +1,45 @@
+"""forget and rechunk."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from crawler.cli import options
+from crawler.cli.shared import db_option, plain
+
+
+@click.command()
+@click.argument("target", metavar="URL|GLOB|SOURCE")
+@click.option("--undo", is_flag=True, help="Let the next crawl fetch it again.")
+@db_option
+def forget(target: str, undo: bool, db: Path) -> None:
+    """Remove pages for good, as a takedown asks.
+
+    The text leaves every table, index, log and free page, and later crawls keep it out.
+    """
+    from crawler.engine import maintenance
+
+    forgotten = maintenance.forget(target, db, undo=undo)
+    if undo:
+        click.echo(f"{plain(target)} is allowed again; crawler crawl fetches it.", err=True)
+        return
+    pages = f"{forgotten.pages:,} page{'' if forgotten.pages == 1 else 's'}"
+    click.echo(f"Removed {pages}. Later crawls keep the {forgotten.kind} {plain(target)} out.", err=True)
+    if forgotten.still_at:
+        click.echo("These other pages still hold some of the same passages:", err=True)
+        click.echo("\n".join(forgotten.still_at))
+
+
+@click.command()
+@options.chunk_options
+@options.cluster_option
+@db_option
+def rechunk(db: Path, **arguments: Any) -> None:
+    """Cut the stored Markdown anew, with no network."""
+    from crawler.cli.display import counting
+    from crawler.engine import maintenance
+
+    with counting("Cutting pages") as advance:
+        pages = maintenance.rechunk(db, on_progress=advance, **arguments)
+    click.echo(f"Cut {pages:,} pages. crawler embed gives vectors to the new chunks.", err=True)

@@ -1,0 +1,141 @@
+"""Reading a database from Python. It works while a crawl is writing."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Self
+
+from crawler import urls
+from crawler.store import feed, reading, sources
+from crawler.store.database import StrPath, open_reader, read_chunking, snapshot
+from crawler.store.status import SourceStatus, source_statuses
+
+if TYPE_CHECKING:
+    from crawler.explain import Fate
+    from crawler.search.embedding import EmbedSummary
+    from crawler.search.evaluation import Evaluation
+    from crawler.search.hits import Hit
+    from crawler.search.searcher import Searcher
+
+_VECTOR_BATCH = 256
+
+
+class Record(dict[str, Any]):
+    """A row of an export. Its fields are keys and attributes alike."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+
+class Corpus:
+    """A crawl's database, as a context manager.
+
+    `pages`, `chunks` and `changes` stream one consistent state. Each sets `cursor` as it starts, to the
+    value from which `changes` goes on after it.
+    """
+
+    def __init__(self, db: StrPath = "crawl.db") -> None:
+        self.connection = open_reader(db)
+        self.cursor = feed.cursor(self.connection)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def pages(
+        self, *, source: str | None = None, country: str | None = None, near_duplicates: bool = True
+    ) -> Iterator[Record]:
+        """One row for each distinct page of a source and country."""
+        rows = reading.pages(self.connection, *self._selection(source, country), near_duplicates)
+        return self._stream(map(self._with_tokens, rows))
+
+    def page(self, url: str, *, source: str | None = None, country: str | None = None) -> Record | None:
+        """The page with this address or alias, and its `chunks` in order."""
+        address = urls.resolve(url, hash_routes=True)
+        with snapshot(self.connection):
+            row = address and reading.page_at(self.connection, address, *self._selection(source, country))
+        return Record(self._with_tokens(row)) if row else None
+
+    def chunks(
+        self,
+        *,
+        source: str | None = None,
+        country: str | None = None,
+        near_duplicates: bool = True,
+        vectors: bool = False,
+    ) -> Iterator[Record]:
+        """One row for each distinct passage. With `vectors`, each has a `vector`, or None if not embedded."""
+        rows = reading.chunks(self.connection, *self._selection(source, country), near_duplicates)
+        return self._stream(self._with_vectors(rows) if vectors else (row for _, row in rows))
+
+    def changes(
+        self, since: int = 0, *, source: str | None = None, country: str | None = None, touch: bool = False
+    ) -> Iterator[Record]:
+        """The passages to write or drop after a cursor, in order. `touch` adds rows for new fetch times."""
+        feed.check_cursor(self.connection, since)
+        return self._stream(feed.changes(self.connection, since, *self._selection(source, country), touch))
+
+    def status(self, *names: str) -> list[SourceStatus]:
+        """The state of these sources, or of all."""
+        return source_statuses(self.connection, names)
+
+    def why(self, url: str) -> "list[Fate]":
+        """What became of a URL, in each source that has seen it."""
+        from crawler.explain import why
+
+        return why(self.connection, url)
+
+    def search(self, query: str, k: int = 10, **options: Any) -> "list[Hit]":
+        """The best passages for a query. docs/search.md lists the options."""
+        return self._searcher.search(query, k, **options)
+
+    def embed(self, **options: Any) -> "EmbedSummary":
+        """Give a vector to each passage that lacks one."""
+        from crawler.search.embedding import embed
+
+        return embed(self.connection, **options)
+
+    def evaluate(self, questions: Any, **options: Any) -> "list[Evaluation]":
+        """Measure how well search answers a file of questions."""
+        from crawler.search.evaluation import evaluate
+
+        return evaluate(self.connection, questions, **options)
+
+    @cached_property
+    def _searcher(self) -> "Searcher":
+        from crawler.search.searcher import Searcher
+
+        return Searcher(self.connection)
+
+    def _selection(self, source: str | None, country: str | None) -> tuple[str | None, str | None]:
+        if source is not None:
+            source = sources.select(sources.all_sources(self.connection), [source])[0].name
+        return source, country and country.lower()
+
+    def _stream(self, rows: Iterator[reading.Row]) -> Iterator[Record]:
+        anchor = feed.open_cursor(self.connection)
+        self.cursor = anchor.fetchone()[0]
+        yield from map(Record, rows)
+        anchor.close()
+
+    def _with_tokens(self, page: reading.Row) -> reading.Row:
+        """Counted here and not in the crawl, which needs only the chunks' counts."""
+        from crawler.parse.tokens import token_counter
+
+        page["tokens"] = token_counter(read_chunking(self.connection).tokenizer)(page["markdown"])
+        return page
+
+    def _with_vectors(self, rows: Iterator[tuple[int, reading.Row]]) -> Iterator[reading.Row]:
+        from crawler.search.embedding import vectors_of
+
+        while batch := dict(islice(rows, _VECTOR_BATCH)):
+            vectors = vectors_of(self.connection, batch)
+            yield from ({**row, "vector": vectors.get(passage_id)} for passage_id, row in batch.items())

@@ -1,0 +1,194 @@
+"""`crawl` and `refresh`, as programs and the command line call them."""
+
+import asyncio
+import logging
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from crawler.engine import policy
+from crawler.engine.cluster import open_executor
+from crawler.engine.lane import Lane, Source
+from crawler.engine.planning import Planner, agree_chunking, check_tokenizer
+from crawler.engine.policy import UNCHANGED, Outcome
+from crawler.engine.progress import Progress
+from crawler.engine.roster import Roster
+from crawler.engine.session import Session, Summary
+from crawler.errors import UsageError
+from crawler.options import CHUNK_FIELDS, check_options, parse_duration
+from crawler.seeds import parse_seed, read_seed_file
+from crawler.settings import Options, Seed
+from crawler.store import schedule
+from crawler.store.database import StrPath, open_writer
+from crawler.store.documents import editing
+from crawler.store.frontier import Frontier, Job, Priority
+
+log = logging.getLogger("crawler")
+
+Seeds = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+OnProgress = Callable[[Progress], None]
+_SHORTEST_SLEEP = 1.0
+
+
+async def crawl(
+    seeds: Seeds = (),
+    db: StrPath = "crawl.db",
+    *,
+    seed_file: StrPath | None = None,
+    max_time: float | str | None = None,
+    retry_failed: bool = False,
+    prune: bool = False,
+    reset: bool = False,
+    cluster: str | None = None,
+    stop: asyncio.Event | None = None,
+    on_progress: OnProgress | None = None,
+    **settings: object,
+) -> Summary:
+    """Crawl the seeds into a database or, with none, continue what it holds.
+
+    A seed is a URL, or the Path of a seed file. Other keywords are settings, such as `rate=2`.
+    Setting `stop` ends the crawl cleanly.
+    """
+    given, options = read_seeds(seeds, seed_file), check_options(settings)
+    seconds = None if max_time is None else parse_duration(max_time)
+    if not given and not os.path.exists(db):
+        raise UsageError("name a site to crawl, or a seed file with --seeds")
+    with open_writer(db, create=True) as connection, open_executor(cluster) as executor:
+        lanes, names = plan_crawl(
+            connection, given, options, retry_failed=retry_failed, prune=prune, reset=reset
+        )
+        session = Session(connection, executor, seconds, stop or asyncio.Event(), on_progress, prune=prune)
+        return await session.run("crawl", lanes, names)
+
+
+def read_seeds(seeds: Seeds, seed_file: StrPath | None) -> list[Seed]:
+    items = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
+    files = [item for item in items if isinstance(item, os.PathLike)] + ([seed_file] if seed_file else [])
+    read = [seed for file in files for seed in read_seed_file(file)]
+    by_url: dict[str, Seed] = {}
+    for seed in read + [parse_seed(item) for item in items if isinstance(item, str)]:
+        by_url.setdefault(seed.url, seed)
+    by_name: dict[str, Seed] = {}
+    for seed in by_url.values():
+        by_name.setdefault(seed.name, seed)
+    return list(by_name.values())
+
+
+def plan_crawl(
+    db: sqlite3.Connection,
+    seeds: list[Seed],
+    options: Options,
+    *,
+    retry_failed: bool = False,
+    prune: bool = False,
+    reset: bool = False,
+) -> tuple[list[Lane], tuple[str, ...]]:
+    """All in one transaction, so that a mistake in any source changes nothing."""
+    with editing(db) as documents:
+        from_files = {
+            key: value for seed in seeds for key, value in seed.defaults.items() if key in CHUNK_FIELDS
+        }
+        chunking = agree_chunking(db, from_files | options)
+        check_tokenizer(chunking)
+        roster, planner = Roster(db, documents, options, reset=reset), Planner(db, documents)
+        enrolled = roster.enrol(seeds) if seeds else roster.recall()
+        if prune:
+            planner.prune_sources()
+        lanes = planner.open_lanes(enrolled, chunking)
+        for lane in lanes if retry_failed else ():
+            planner.retry_failed(lane)
+    _ask_for_contact(enrolled)
+    return lanes, tuple(source.name for source in enrolled) if seeds else ()
+
+
+def _ask_for_contact(enrolled: list[Source]) -> None:
+    if any(not source.settings.contact for source in enrolled):
+        log.info("Tip: --contact URL_OR_MAIL tells the sites' operators how to reach you.")
+
+
+async def refresh(
+    db: StrPath = "crawl.db",
+    *,
+    source: str | Iterable[str] = (),
+    all: bool = False,
+    force: bool = False,
+    trust_lastmod: bool = False,
+    watch: bool = False,
+    max_time: float | str | None = None,
+    prune: bool = False,
+    cluster: str | None = None,
+    stop: asyncio.Event | None = None,
+    on_progress: OnProgress | None = None,
+    on_summary: Callable[[Summary], None] | None = None,
+    **settings: object,
+) -> Summary:
+    """Visit what is due, or with `all` everything. Settings given here hold for this run alone.
+
+    With `watch` it sleeps until more is due, calls `on_summary` after each round, and ends only
+    through `stop` or `max_time`.
+    """
+    options, stop = check_options(settings), stop or asyncio.Event()
+    if fixed := sorted(options.keys() - _REFRESH_SETTINGS):
+        raise UsageError(f"refresh does not change {fixed[0]}; set it with crawl")
+    names = (source,) if isinstance(source, str) else tuple(source)
+    seconds = None if max_time is None else parse_duration(max_time)
+    with open_writer(db) as connection, open_executor(cluster) as executor:
+        session = Session(connection, executor, seconds, stop, on_progress, prune=prune)
+        if trust_lastmod:
+            session.shortcut = _unchanged_by_lastmod
+        while True:
+            lanes = _plan_refresh(connection, names, options, all, force)
+            summary = await session.run("refresh", lanes, names)
+            if not watch or summary.ending != "finished":
+                return summary
+            if on_summary:
+                on_summary(summary)
+            await _sleep_until_due(session, lanes)
+            # The first round has done what was asked for once, and a later broken deploy must be held.
+            all = force = session.prune = False
+
+
+_REFRESH_SETTINGS = {
+    *("rate", "max_pages", "timeout", "user_agent", "contact", "proxy", "proxy_file", "rotate", "country"),
+    *("headers", "basic_auth", "cookies", "allow_hosts", "ca_file", "chromium"),
+}
+
+
+def _plan_refresh(
+    db: sqlite3.Connection, names: tuple[str, ...], options: Options, everything: bool, force: bool
+) -> list[Lane]:
+    with editing(db) as documents:
+        chunking, planner = agree_chunking(db, {}), Planner(db, documents)
+        check_tokenizer(chunking)
+        countries, options = options.get("country"), {k: v for k, v in options.items() if k != "country"}
+        recalled = Roster(db, documents, options, remember=False).recall(names)
+        lanes = [
+            lane
+            for lane in planner.open_lanes(recalled, chunking)
+            if not countries or lane.country in countries
+        ]
+        for lane in lanes:
+            planner.queue_refresh(lane, everything, force)
+    return lanes
+
+
+def _unchanged_by_lastmod(lane: Lane, job: Job) -> Outcome | None:
+    """A page whose lastmod moved has a higher priority by now, and one that left its listing has none."""
+    stands = job.priority == Priority.REVISIT and job.lastmod is not None and not job.reason
+    return Outcome(UNCHANGED) if stands and job.has_copy and job.recipe == lane.recipe_tag else None
+
+
+async def _sleep_until_due(session: Session, lanes: list[Lane]) -> None:
+    due = schedule.next_due(session.db, [lane.id for lane in lanes])
+    queued = Frontier(session.db).count_queued()
+    waits = [
+        policy.wait_after_failure(lane.settings.ttl)
+        for lane in lanes
+        if queued.get(lane.id) and not lane.is_full
+    ]
+    seconds = max(min([due - time.time() if due else 3600, *waits]), _SHORTEST_SLEEP)
+    log.info("Next round at %s.", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(time.time() + seconds)))
+    with suppress(TimeoutError):
+        await asyncio.wait_for(session.stop.wait(), min(seconds, session.deadline - time.monotonic()))

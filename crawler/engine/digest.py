@@ -1,0 +1,121 @@
+"""What a worker does with an answer. Parsers are imported inside, so the coordinator never loads them."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from crawler import limits
+from crawler.inflate import decoded_body
+from crawler.models import Chunking, Document, Failure, Listing, Page, Refusal, Response
+from crawler.reasons import Reason
+
+EXTRACTOR_VERSION = 1
+"""Raise this when the same bytes begin to give other Markdown: the next refresh then fetches everything."""
+
+Expectation = Literal["page", "listing", "either", "links"]
+Digest = Document | Listing | Page | Failure
+"""A bare Page has links to follow and nothing to store."""
+
+_DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one source's pages are read."""
+
+    chunking: Chunking
+    agent: str = ""
+    content_selector: str = ""
+    remove_selectors: tuple[str, ...] = ()
+    redact: tuple[str, ...] = ()
+    obeys_signals: bool = True
+
+
+def digest(response: Response, recipe: Recipe, expected: Expectation, rendered: bool = False) -> Digest:
+    try:
+        body = decoded_body(response, limits.LISTING_BYTES)
+        content_type = response.headers.get("content-type", "").rpartition("\n")[2]
+        if expected in ("listing", "either"):
+            from crawler.parse.listing import read_listing
+
+            if listing := read_listing(body, response.url, content_type):
+                return listing
+            if expected == "listing":
+                return Failure(Reason.NOT_A_LISTING)
+        page = _read_page(response, body, content_type, recipe, rendered)
+        if expected == "links" or page.redirect or page.defect not in (None, Reason.BAD_TWIN):
+            return replace(page, markdown="")
+        return recut(page, recipe.chunking, recipe.redact, body)
+    except Refusal as refusal:
+        return refusal.failure
+    except (MemoryError, RecursionError):
+        return Failure(Reason.TOO_COMPLEX)
+
+
+def recut(page: Page, chunking: Chunking, redact: tuple[str, ...] = (), body: bytes = b"") -> Document:
+    from crawler.parse.document import prepare
+
+    return prepare(page, chunking, redact=redact, body=body)
+
+
+def warm_up(chunking: Chunking) -> None:
+    """Load the parsers and the tokenizer while robots.txt is on its way. A bad tokenizer fails here."""
+    digest(
+        Response("http://localhost/", 200, {}, b"<main><h1>A</h1><p>b</p></main>"), Recipe(chunking), "either"
+    )
+
+
+def _read_page(response: Response, body: bytes, content_type: str, recipe: Recipe, rendered: bool) -> Page:
+    from crawler.parse.page import extract
+
+    if limits.is_too_large(body):
+        raise Refusal(Reason.TOO_LARGE, f"over {limits.PAGE_BYTES:,} bytes")
+    page = extract(
+        body,
+        response.url,
+        content_type=content_type,
+        content_selector=recipe.content_selector,
+        remove_selectors=recipe.remove_selectors,
+        agent=recipe.agent,
+        hash_routes=rendered,
+    )
+    return (
+        _with_signals(page, response, recipe)
+        if recipe.obeys_signals
+        else replace(page, directives=frozenset())
+    )
+
+
+def _with_signals(page: Page, response: Response, recipe: Recipe) -> Page:
+    """Add the header's directives to the page's own, and turn an opt-out into its defect."""
+    from_header = header_directives(response.headers.get("x-robots-tag", ""), recipe.agent)
+    if page.format == "markdown":
+        # Hosts mark each Markdown copy noindex so that search engines list the HTML instead.
+        from_header -= {"noindex", "nofollow", "none"}
+    directives = page.directives | from_header
+    if not directives:
+        return page
+    if "none" in directives:
+        directives |= {"noindex", "nofollow"}
+    opt_out = Reason.NOAI if "noai" in directives else Reason.NOINDEX if "noindex" in directives else None
+    # Error and challenge pages say noindex about themselves, not about the page that they stand in for.
+    stands_in = page.defect in (Reason.BOT_WALL, Reason.LOGIN, Reason.SOFT_404)
+    return replace(page, directives=directives, defect=page.defect if stands_in else opt_out or page.defect)
+
+
+def header_directives(header: str, agent: str) -> set[str]:
+    """The X-Robots-Tag directives that address every crawler, or ours."""
+    found: set[str] = set()
+    for line in header.lower().splitlines():
+        addressed = True
+        for part in line.split(","):
+            name, colon, rest = part.partition(":")
+            if (
+                colon
+                and re.fullmatch(r"[\w*-]+", name := name.strip())
+                and name not in _DIRECTIVES_WITH_VALUES
+            ):
+                addressed, part = name in ("*", agent.lower()), rest
+            if addressed:
+                found.update(part.split())
+    return found

@@ -1,0 +1,131 @@
+"""One source as seen from one country, for the length of a run."""
+
+import base64
+import hashlib
+import sqlite3
+from dataclasses import asdict, dataclass, field
+from importlib.util import find_spec
+
+from crawler import urls
+from crawler.engine.digest import EXTRACTOR_VERSION, Recipe
+from crawler.engine.twins import TwinHabit
+from crawler.fetch.door import Visitor
+from crawler.fetch.proxies import parse_proxy, read_proxy_file
+from crawler.fetch.robots import product_token
+from crawler.models import Chunking, Route
+from crawler.reasons import Reason
+from crawler.scope import Scope
+from crawler.scope.traps import Traps
+from crawler.settings import Settings
+from crawler.store import sources
+from crawler.store.frontier import Job
+from crawler.store.takedowns import Bans
+
+
+@dataclass(frozen=True)
+class Source:
+    id: int
+    name: str
+    seed: str
+    settings: Settings
+    changed: frozenset[str] = field(default=frozenset())  # settings that differ from the last run's
+
+
+def visitor_for(seed: str, settings: Settings, country: str) -> Visitor:
+    contact = f" (+{settings.contact})" if settings.contact else ""
+    headers = {"User-Agent": settings.user_agent + contact}
+    if settings.accept_language:
+        headers["Accept-Language"] = settings.accept_language
+    proxies = [parse_proxy(line) for proxy in settings.proxy for line in proxy.splitlines() if line.strip()]
+    if settings.proxy_file:
+        proxies += read_proxy_file(settings.proxy_file)
+    route = Route(tuple(proxies), country, settings.rotate, settings.ca_file or None)
+    obeys, trusted = not settings.ignore_page_signals, frozenset({urls.origin(seed)})
+    return Visitor(headers, route, settings.rate, settings.timeout, obeys, _credentials(settings), trusted)
+
+
+def _credentials(settings: Settings) -> dict[str, str]:
+    credentials = dict(settings.headers)
+    if settings.basic_auth:
+        credentials["Authorization"] = "Basic " + base64.b64encode(settings.basic_auth.encode()).decode()
+    if settings.cookies:
+        credentials["Cookie"] = "; ".join(f"{name}={value}" for name, value in settings.cookies)
+    return credentials
+
+
+def recipe_for(settings: Settings, chunking: Chunking) -> Recipe:
+    agent, obeys = product_token(settings.user_agent), not settings.ignore_page_signals
+    return Recipe(
+        chunking, agent, settings.content_selector, settings.remove_selectors, settings.redact, obeys
+    )
+
+
+class Lane:
+    def __init__(self, source: Source, stored: sources.StoredLane, chunking: Chunking, bans: Bans) -> None:
+        self.id, self.source, self.settings, self.bans = stored.id, source, source.settings, bans
+        self.country, self.refreshing = stored.country, stored.refreshing
+        learnt = stored.scope or {}
+        self.scope = Scope(self.settings, source.seed, **learnt.get("scope", {}))
+        self.twins = TwinHabit(**learnt.get("twins", {}))
+        self.visitor = visitor_for(source.seed, self.settings, stored.country)
+        self.recipe = recipe_for(self.settings, chunking)
+        self.recipe_tag = self._recipe_tag()
+        self.traps = Traps()
+        self.seen_links: set[str] = set()  # spares the store the navigation that every page repeats
+        self.html_folders: set[str] = set()  # folders whose navigation has been read
+        self.probed = False
+        self.stored = 0
+        self.new_pages_open = 0
+        self.listings_open = 0
+        self.visits = 0
+
+    def _recipe_tag(self) -> str:
+        s = self.settings
+        parts = (
+            s.content_selector,
+            s.remove_selectors,
+            s.redact,
+            s.render,
+            s.accept_language,
+            s.ignore_page_signals,
+        )
+        return hashlib.blake2s(repr((EXTRACTOR_VERSION, parts)).encode(), digest_size=4).hexdigest()
+
+    def save(self, db: sqlite3.Connection) -> None:
+        sources.save_scope(
+            db, self.id, {"scope": self.scope.state(), "twins": asdict(self.twins), **self.scope.left_out()}
+        )
+
+    def ttl(self, url: str) -> float:
+        overrides = (ttl for glob, ttl in self.settings.ttl_overrides if urls.matches(url, glob))
+        return next(overrides, self.settings.ttl)
+
+    @property
+    def wants_markdown(self) -> bool:
+        """Selectors and a browser work on HTML."""
+        s = self.settings
+        return (
+            s.prefer_markdown and s.render != "always" and not s.content_selector and not s.remove_selectors
+        )
+
+    @property
+    def is_full(self) -> bool:
+        # The second bound ends a source whose endless URLs never yield a page.
+        limit = self.settings.max_pages
+        return self.stored + self.new_pages_open >= limit or self.visits > 4 * limit + 1_000
+
+    def refusal(self, job: Job) -> Reason | None:
+        """Why a queued URL is not to be fetched after all, now that more is known."""
+        if job.kind == "listing":
+            return None
+        if self.bans.cover(job.url):
+            return Reason.FORGOTTEN
+        if job.is_seed or job.kind == "scout":
+            return None
+        # A page that has left its listing is checked, not dropped.
+        if reason := self.scope.refusal(job.url, job.listed or job.has_copy):
+            return reason
+        if job.url.lower().endswith(".pdf") and not find_spec("pypdfium2"):
+            return Reason.NEEDS_PDF
+        vouched_for = job.listed or job.has_copy or self.scope.includes(job.url)
+        return Reason.TRAP if not vouched_for and self.traps.cuts(job.url, job.found_on) else None

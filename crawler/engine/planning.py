@@ -1,0 +1,163 @@
+"""Before the first request: turn sources into lanes, and put what must be done into the frontier."""
+
+import logging
+import sqlite3
+import time
+from importlib.util import find_spec
+
+from crawler.engine import policy
+from crawler.engine.lane import Lane, Source
+from crawler.errors import UsageError
+from crawler.models import Chunking
+from crawler.options import CHUNK_FIELDS, build_chunking
+from crawler.reasons import Reason
+from crawler.scope import SCOPE_REASONS, Scope
+from crawler.settings import Options
+from crawler.store import schedule, sources
+from crawler.store.database import get_meta, read_chunking, write_chunking
+from crawler.store.documents import Documents
+from crawler.store.frontier import Find, Frontier, Priority
+from crawler.store.takedowns import Bans
+
+log = logging.getLogger("crawler")
+
+_SCOPE_SETTINGS = frozenset({"include", "exclude", "lang", "versions", "follow_links", "url"})
+# What a change of each setting may have cured.
+_CURES = {
+    "ignore_page_signals": (Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW),
+    "allow_hosts": (Reason.PRIVATE_ADDRESS,),
+    "user_agent": (Reason.ROBOTS,),
+    "content_selector": (Reason.EMPTY,),
+    "remove_selectors": (Reason.EMPTY,),
+    "render": (Reason.EMPTY,),
+    **dict.fromkeys(("headers", "basic_auth", "cookies"), (Reason.LOGIN, Reason.FORBIDDEN)),
+}
+
+
+def agree_chunking(db: sqlite3.Connection, options: Options) -> Chunking:
+    """A corpus is cut one way. Only `rechunk` changes that once it has pages."""
+    current = read_chunking(db)
+    wanted = build_chunking(options, current)
+    if wanted != current and get_meta(db, "seq"):
+        different = [
+            key for key, name in CHUNK_FIELDS.items() if getattr(wanted, name) != getattr(current, name)
+        ]
+        flags = " ".join(f"--{key.replace('_', '-')} {options[key]}" for key in different)
+        has = ", ".join(f"{key} {getattr(current, CHUNK_FIELDS[key])}" for key in different)
+        raise UsageError(f"this corpus is cut with {has}; to change that, first run: crawler rechunk {flags}")
+    write_chunking(db, wanted)
+    return wanted
+
+
+def check_tokenizer(chunking: Chunking) -> None:
+    """A tokenizer that must be downloaded is fetched once, before any request."""
+    if chunking.tokenizer != Chunking().tokenizer:
+        from crawler.parse.tokens import token_counter
+
+        token_counter(chunking.tokenizer)
+
+
+class Planner:
+    def __init__(self, db: sqlite3.Connection, documents: Documents) -> None:
+        self._db, self._documents, self._frontier = db, documents, Frontier(db)
+
+    def open_lanes(self, enrolled: list[Source], chunking: Chunking) -> list[Lane]:
+        bans = Bans(self._db)
+        stored = [(source, lane) for source in enrolled for lane in sources.lanes_of(self._db, source.id)]
+        lanes = [Lane(source, lane, chunking, bans) for source, lane in stored if not lane.paused]
+        for lane in lanes:
+            sources.save_note(self._db, lane.id, "")
+            self._frontier.add(lane.id, Find(lane.source.seed, "page", "seed", None, 0, Priority.SEED))
+            self._apply_changes(lane)
+            self._requeue(lane, self._newly_possible(lane))
+        return lanes
+
+    def _apply_changes(self, lane: Lane) -> None:
+        changed = lane.source.changed
+        if changed & {"ttl", "ttl_overrides"}:
+            schedule.reschedule(self._db, lane.id, lane.ttl, policy.wait)
+        if changed & _SCOPE_SETTINGS:
+            self._rescope(lane)
+        self._requeue(lane, [reason for key in changed for reason in _CURES.get(key, ())])
+
+    def _rescope(self, lane: Lane) -> None:
+        changed, landing = lane.source.changed, lane.scope.landing
+        if "url" in changed:
+            lane.scope = Scope(lane.settings, lane.source.seed)
+        # Other editions are reached from the seed's page, and long listings are not recorded whole.
+        relands = bool(changed & {"url", "lang", "versions"})
+        if relands and "url" not in changed:
+            lane.scope.roots = lane.scope.roots[-1:]
+        for row in self._frontier.in_lane(lane.id):
+            if row.via == "seed" and row.url != lane.source.seed:
+                self._frontier.update(row.id, via="link", priority=Priority.LINKED)
+            elif relands and row.url in (lane.source.seed, landing if "url" not in changed else None):
+                self._frontier.queue(row, Priority.SEED, etag=None, last_modified=None)
+            elif row.kind == "listing" and row.state == "stored":
+                priority = Priority.SEED if row.url == landing else Priority.LISTING
+                self._frontier.queue(row, priority, etag=None, last_modified=None)
+            elif row.kind == "page" and row.reason in SCOPE_REASONS and not row.queued:
+                # Each is judged again when its turn comes, after the seed has landed.
+                self._frontier.queue(
+                    row, (Priority.LISTED if row.listed else Priority.LINKED) + min(row.depth, 99)
+                )
+        lane.save(self._db)
+
+    def _newly_possible(self, lane: Lane) -> list[Reason]:
+        reasons = [Reason.NEEDS_PDF] if find_spec("pypdfium2") else []
+        if lane.settings.render != "never" and self._frontier.skipped_for(lane.id, [Reason.NEEDS_BROWSER]):
+            from crawler.fetch.browser import Browser
+
+            reasons += [Reason.NEEDS_BROWSER] if Browser.available(lane.settings.chromium) else []
+        return reasons
+
+    def _requeue(self, lane: Lane, reasons: list[Reason]) -> None:
+        for row in self._frontier.skipped_for(lane.id, reasons) if reasons else ():
+            self._frontier.queue(row, row.priority)
+
+    def retry_failed(self, lane: Lane) -> None:
+        for row in self._frontier.failed(lane.id):
+            if row.reason in policy.FAILURES or row.reason == Reason.EMPTY:
+                self._frontier.queue(row, row.priority)
+
+    def queue_refresh(self, lane: Lane, everything: bool, force: bool) -> None:
+        """A refresh that was cut short is finished first, so that --all does not start over."""
+        due_by = float("inf") if (everything or force) and not lane.refreshing else time.time()
+        if schedule.queue_due(self._db, lane.id, due_by, lane.recipe_tag, force and not lane.refreshing):
+            lane.refreshing = True
+            sources.set_refreshing(self._db, lane.id, True)
+
+    def prune_sources(self) -> None:
+        """Delete the paused sources and countries."""
+        banned = Bans(self._db).sources
+        for source in sources.all_sources(self._db):
+            if source.paused and source.name not in banned:
+                sources.delete_source(self._db, self._documents, source.id)
+                log.info("Deleted: %s", source.name)
+            for stored in sources.lanes_of(self._db, source.id):
+                if stored.paused:
+                    sources.delete_lane(self._db, self._documents, stored.id)
+
+    def prune_pages(self, lanes: list[Lane]) -> None:
+        """Delete the pages that are now out of scope."""
+        for lane in lanes:
+            copies = [row for row in self._frontier.in_lane(lane.id) if row.has_copy]
+            kept = (lane.source.seed, lane.scope.landing)
+            refused = {
+                row.id: why
+                for row in copies
+                if row.url not in kept and (why := lane.scope.refusal(row.url, True))
+            }
+            self._documents.remove(refused)
+            for url_id, reason in refused.items():
+                self._frontier.update(
+                    url_id,
+                    state="skipped",
+                    reason=reason,
+                    queued=False,
+                    due_at=None,
+                    visited_at=None,
+                    recipe=None,
+                )
+            if refused:
+                log.info("Deleted: %d pages of %s that are out of scope", len(refused), lane.source.name)

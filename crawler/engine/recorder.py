@@ -1,0 +1,248 @@
+"""One outcome into the store: its page, validators, links and next due time, in the caller's transaction."""
+
+import sqlite3
+from collections import Counter
+from dataclasses import dataclass
+
+from crawler import limits, urls
+from crawler.engine import policy, twins
+from crawler.engine.admission import Admission
+from crawler.engine.discovery import Discovery
+from crawler.engine.policy import Outcome
+from crawler.fetch.door import Door
+from crawler.models import Document, Failure, Listing, Page
+from crawler.reasons import Reason
+from crawler.scope import SCOPE_REASONS
+from crawler.settings import DAY
+from crawler.store import pending
+from crawler.store.frontier import Job, Priority
+
+_CLEAN = {"state": "stored", "reason": "", "detail": "", "failing_since": None}
+
+
+@dataclass(frozen=True)
+class Retry:
+    """A passing fault. The URL stays queued."""
+
+    failure: Failure
+    charged: bool  # it used up one of the URL's attempts
+    demoted: bool  # the host's other URLs go first
+
+
+class Recorder:
+    def __init__(self, db: sqlite3.Connection, door: Door, admission: Admission, now: float) -> None:
+        self._db, self._door, self._admission, self._now = db, door, admission, now
+        self._lane, self._frontier, self._documents = admission.lane, admission.frontier, admission.documents
+        self._discovery = Discovery(admission)
+        self.counts: Counter[str] = Counter()
+
+    def retry(self, job: Job, retry: Retry) -> None:
+        priority = Priority.LAST if retry.demoted and not job.is_seed else job.priority
+        failure, attempts = retry.failure, job.attempts + retry.charged
+        self._frontier.update(
+            job.id, attempts=attempts, priority=priority, reason=failure.reason, detail=failure.detail
+        )
+
+    def refuse(self, job: Job, reason: Reason) -> None:
+        """A URL that is not fetched. A copy that has fallen out of scope stays until --prune."""
+        if reason in SCOPE_REASONS or reason is Reason.URL_TOO_LONG:
+            state = "stored" if job.has_copy else "skipped"
+            self._frontier.update(job.id, state=state, reason=reason, detail="", queued=False, due_at=None)
+        else:
+            self.record(job, Outcome(Failure(reason)))
+
+    def record(self, job: Job, outcome: Outcome) -> None:
+        if twins.is_markdown_address(job.url):
+            job = self._under_page_address(job, outcome)
+        learnt = (self._lane.twins.style, self._lane.twins.has_loose_copies)
+        result = self._in_the_light_of(job, outcome.page, outcome) if outcome.page else outcome.result
+        if job.is_seed and not isinstance(result, Listing) and outcome.page is None:
+            self._land_without_page(job, outcome)
+        match result:
+            case Document():
+                self._store(job, result, outcome)
+            case Listing():
+                self._read_listing(job, result, outcome)
+            case Failure():
+                self._fail(job, self._followed(job, result) if result.reason is Reason.REDIRECT else result)
+            case _:
+                self._confirm(job)
+        if job.priority <= Priority.LISTING and result != Failure(Reason.RETIRED):
+            self._probe(job, outcome)
+        if (
+            job.is_seed
+            or job.kind == "listing"
+            or learnt != (self._lane.twins.style, self._lane.twins.has_loose_copies)
+        ):
+            self._lane.save(self._db)
+
+    def _under_page_address(self, job: Job, outcome: Outcome) -> Job:
+        """The page of a Markdown copy may have turned up while the copy was on its way, or through it."""
+        job = (self._frontier.get(job.id) or job)._replace(priority=job.priority)
+        if (
+            (page := outcome.page)
+            and isinstance(outcome.result, Document)
+            and twins.is_markdown_address(job.url)
+        ):
+            address = page.url if page.format == "html" else page.canonical or job.url
+            if address in twins.page_addresses(job.url) and not job.is_seed:
+                self._admission.readdress(job, address)
+                return self._frontier.get(job.id) or job
+        return job
+
+    def _in_the_light_of(
+        self, job: Job, page: Page, outcome: Outcome
+    ) -> Document | Listing | Failure | policy.Unchanged:
+        """Learn from a page and follow its links. It may prove not to belong to the source after all."""
+        lane, scope = self._lane, self._lane.scope
+        if outcome.reason is Reason.REDIRECT:
+            return outcome.result
+        if job.is_seed and job.via != "seed" and scope.is_retired(page):
+            return Failure(Reason.RETIRED)
+        if job.is_seed:
+            scope.land(job.url, page if isinstance(outcome.result, Document) else None)
+            lane.html_folders.update((twins.folder(job.url), twins.stem(job.url)))
+        elif scope.learn(page):
+            lane.save(self._db)
+        if not job.is_seed and (reason := scope.page_refusal(page)):
+            return Failure(reason)
+        if page.twin:
+            lane.twins.learn(job.url, page.twin)
+        if page.format == "html":
+            lane.html_folders.add(twins.folder(job.url))
+        elif (
+            job.listed
+            and page.format == "markdown"
+            and (outcome.twin or job.via == "llms" or job.twin is None)
+        ):
+            self._discovery.scout(job)
+        if not job.listed and job.kind == "page":
+            chunks = outcome.result.chunks if isinstance(outcome.result, Document) else ()
+            text_hash = hash(tuple(chunk.text for chunk in chunks) or page.title)
+            lane.traps.saw(job.id, job.url, job.found_on, page.markdown, text_hash)
+        if outcome.reason not in (Reason.BOT_WALL, Reason.LOGIN):
+            self._discovery.links(job, page)
+        if isinstance(outcome.result, Document) and lane.bans.cover_content(
+            lane.id, outcome.result.fingerprint
+        ):
+            return Failure(Reason.FORGOTTEN)
+        return outcome.result
+
+    def _land_without_page(self, job: Job, outcome: Outcome) -> None:
+        scope = self._lane.scope
+        if scope.landing is None and outcome.reason not in (Reason.REDIRECT, Reason.PRIVATE_ADDRESS):
+            # The scope follows a redirect only to where something was found, or along the same path.
+            moved_whole = urls.path(job.url).rstrip("/") == urls.path(scope.seed).rstrip("/")
+            scope.land(job.url if moved_whole else scope.seed, None)
+
+    def _probe(self, job: Job, outcome: Outcome) -> None:
+        lane, scope = self._lane, self._lane.scope
+        announced_in_vain = job.via == "robots" and outcome.reason not in (None, Reason.REDIRECT)
+        if scope.landing is None or scope.listing_seed or (lane.probed and not announced_in_vain):
+            return
+        if job.is_seed and outcome.reason is Reason.REDIRECT:
+            return
+        lane.probed = True
+        robots = self._door.known_robots(scope.landing, lane.visitor)
+        self._discovery.probe(robots.sitemaps if robots else (), announced_in_vain)
+
+    def _done(self, job: Job, wait: float, **columns: object) -> None:
+        self._frontier.update(
+            job.id, queued=False, attempts=0, visited_at=self._now, due_at=self._now + wait, **columns
+        )
+
+    def _validators(self, outcome: Outcome) -> dict[str, object]:
+        twin = {} if outcome.twin is None else {"twin": outcome.twin}
+        return {
+            "etag": outcome.etag,
+            "last_modified": outcome.last_modified,
+            "recipe": self._lane.recipe_tag,
+            **twin,
+        }
+
+    def _store(self, job: Job, document: Document, outcome: Outcome) -> None:
+        lane, ttl = self._lane, self._lane.ttl(job.url)
+        old = self._documents.copy(job.id) if job.has_copy else None
+        changed = old is not None and old.content_hash != document.content_hash
+        pace = policy.next_pace(job.pace, changed)
+        if old and changed and 2 * self._documents.surviving_tokens(job.id, document) < old.chunk_tokens:
+            # Only the end of the refresh can tell a rewrite from one notice that has replaced every page.
+            replacement = pending.Replacement(document, {**self._validators(outcome), "pace": pace})
+            pending.record(self._db, job.id, lane.id, self._now, replacement)
+            self._done(job, min(policy.wait(ttl, 1), policy.wait(DAY, 1)))
+            return
+        if old:
+            pending.cancel(self._db, job.id)
+        self._documents.put(job.id, lane.id, job.url, document, self._now, ttl)
+        self._done(job, policy.wait(ttl, pace), kind="page", pace=pace, **_CLEAN, **self._validators(outcome))
+        self.counts["changed" if old else "added"] += changed or not old
+        lane.stored += not old
+
+    def _confirm(self, job: Job) -> None:
+        ttl, pace = self._lane.ttl(job.url), policy.next_pace(job.pace, changed=False)
+        if job.has_copy:
+            pending.cancel(self._db, job.id)
+            self._documents.confirm(job.id, self._now, ttl)
+        self._done(job, policy.wait(ttl, pace), pace=pace, **_CLEAN)
+
+    def _read_listing(self, job: Job, listing: Listing, outcome: Outcome) -> None:
+        if job.has_copy:
+            self._remove(job)
+        if job.is_seed:
+            self._lane.scope.land_on_listing(job.url)
+        self._discovery.listing(job, listing)
+        columns = {**_CLEAN, **self._validators(outcome), "detail": listing.problem, "kind": "listing"}
+        self._done(job, policy.wait(self._lane.settings.ttl, 1), **columns)
+
+    def _followed(self, job: Job, redirect: Failure) -> Failure:
+        target = redirect.detail
+        if len(target) > limits.URL_LENGTH or job.hops >= limits.REDIRECTS:
+            return Failure(
+                Reason.BAD_REDIRECT, f"over {limits.REDIRECTS} redirects, or to a very long address"
+            )
+        known = self._frontier.lookup(job.lane_id, target, job.kind)
+        chain = self._frontier.redirect_chain(known) if known else []
+        # A queued row is about to be asked again, so its old redirect proves no loop.
+        if any(row.id == job.id for row in chain) and not any(
+            row.queued and row.id != job.id for row in chain
+        ):
+            stale = [
+                row
+                for row in chain
+                if row.id != job.id and (row.visited_at or 0) < self._admission.run_started
+            ]
+            if not stale:
+                return Failure(Reason.BAD_REDIRECT, "a loop")
+            for row in stale:
+                self._frontier.queue(row, job.priority)
+        self._discovery.redirect(job, target)
+        return redirect
+
+    def _fail(self, job: Job, failure: Failure) -> None:
+        reason, ttl = failure.reason, self._lane.ttl(job.url)
+        why = {"reason": reason, "detail": failure.detail}
+        if job.has_copy and reason not in policy.OPT_OUTS:
+            # A failure is never the truth: the copy and its validators stay.
+            if reason in policy.GONE:
+                pending.record(self._db, job.id, job.lane_id, self._now, None)
+            else:
+                pending.cancel(self._db, job.id)
+            self._done(
+                job, policy.wait_after_failure(ttl), failing_since=job.failing_since or self._now, **why
+            )
+            return
+        if job.has_copy:
+            self._remove(job)
+        self._done(
+            job,
+            policy.wait(ttl, 1),
+            state=policy.final_state(job, reason),
+            recipe=None,
+            failing_since=None,
+            **why,
+        )
+
+    def _remove(self, job: Job) -> None:
+        self._documents.remove([job.id])
+        self.counts["removed"] += 1
+        self._lane.stored -= 1

@@ -1,0 +1,123 @@
+"""The end of a refresh: pending removals are applied, unless they look like a broken deploy."""
+
+import sqlite3
+from collections import Counter, defaultdict
+
+from crawler.engine import policy
+from crawler.engine.lane import Lane
+from crawler.reasons import Reason
+from crawler.settings import DAY
+from crawler.store import pending, runs, similarity
+from crawler.store.database import transaction
+from crawler.store.documents import Documents
+from crawler.store.frontier import Frontier, Job
+
+# Two pages may be merged into one. More than that is a notice or a redirect to the home page.
+_MOST_MERGED = 2
+
+
+class Removals:
+    def __init__(self, db: sqlite3.Connection, documents: Documents, lane: Lane, now: float) -> None:
+        self._db, self._documents, self._lane, self._now = db, documents, lane, now
+        self._frontier = Frontier(db)
+        self.counts: Counter[str] = Counter()
+
+    def settle(self, prune: bool) -> None:
+        harmless, losses = self._sort()
+        pages, lost_today = (
+            self._frontier.count_stored(self._lane.id),
+            runs.lost_since(self._db, self._lane.id, self._now - DAY),
+        )
+        # A daily job starts at the same hour, not at the same second.
+        agreed = [
+            (row, job) for row, job in losses if (job.visited_at or 0) - row.since >= policy.wait(DAY, 1)
+        ]
+        doubted = [
+            (row, job) for row, job in losses if (job.visited_at or 0) - row.since < policy.wait(DAY, 1)
+        ]
+        if not prune and policy.is_mass_removal(lost_today + len(losses), pages + lost_today):
+            self._hold(doubted)
+            doubted = []
+        self.counts["lost"] += len(agreed) + len(doubted)
+        self._apply([*harmless, *agreed, *doubted])
+        self._expire()
+
+    def _sort(self) -> tuple[list[tuple[pending.Pending, Job]], list[tuple[pending.Pending, Job]]]:
+        """Moves and rewrites, and real losses. What is neither yet stays pending."""
+        destinations: defaultdict[object, list[tuple[pending.Pending, Job]]] = defaultdict(list)
+        for row in pending.in_lane(self._db, self._lane.id):
+            job = self._frontier.get(row.id)
+            assert job is not None
+            end = self._frontier.redirect_chain(job)[-1]
+            if row.fingerprint:
+                destinations[row.fingerprint].append((row, job))
+            elif end.id != job.id and end.has_copy and not end.reason:
+                destinations[end.id].append((row, job))
+            elif not _is_undecided(end):
+                destinations[None].append((row, job))
+        harmless, losses = [], destinations.pop(None, [])
+        for arrivals in destinations.values():
+            merged = len({row.old_fingerprint for row, _ in arrivals})
+            (harmless if merged <= _MOST_MERGED else losses).extend(arrivals)
+        return harmless, losses
+
+    def _hold(self, rows: list[tuple[pending.Pending, Job]]) -> None:
+        for row, job in rows:
+            pending.hold(self._db, row.id)
+            if row.fingerprint:
+                self._frontier.update(
+                    row.id, reason=Reason.REPLACED, failing_since=job.failing_since or row.since
+                )
+
+    def _apply(self, rows: list[tuple[pending.Pending, Job]]) -> None:
+        # Replacements first, so that a passage that only changes its page keeps its vector.
+        for row, job in rows:
+            if row.fingerprint:
+                self._replace(job)
+        self._remove([job for row, job in rows if not row.fingerprint])
+
+    def _replace(self, job: Job) -> None:
+        document, columns = pending.replacement(self._db, job.id)
+        seen_at, ttl = job.visited_at or self._now, self._lane.ttl(job.url)
+        pending.cancel(self._db, job.id)
+        self._documents.put(job.id, job.lane_id, job.url, document, seen_at, ttl)
+        due_at = seen_at + policy.wait(ttl, columns["pace"])
+        self._frontier.update(job.id, reason="", detail="", failing_since=None, due_at=due_at, **columns)
+        self.counts["changed"] += 1
+
+    def _remove(self, jobs: list[Job]) -> None:
+        self._documents.remove(job.id for job in jobs)
+        for job in jobs:
+            state = (
+                "waiting" if job.queued else policy.final_state(job, Reason(job.reason or Reason.NOT_FOUND))
+            )
+            due_at = self._now + policy.wait(self._lane.ttl(job.url), 1)
+            self._frontier.update(
+                job.id, state=state, failing_since=None, recipe=None, twin=job.twin or None, due_at=due_at
+            )
+        self.counts["removed"] += len(jobs)
+
+    def _expire(self) -> None:
+        failing = pending.long_failing(self._db, self._lane.id, self._now - policy.stale_lifetime(0))
+        expired = [
+            row[0] for row in failing if self._now - row[2] > policy.stale_lifetime(self._lane.ttl(row[1]))
+        ]
+        self._remove([job for url_id in expired if (job := self._frontier.get(url_id))])
+
+
+def _is_undecided(end: Job) -> bool:
+    """A redirect to a login, a wall or an error is a failure, and a failure removes nothing."""
+    return (
+        end.state == "waiting"
+        or end.reason in policy.FAILURES
+        or end.reason in (Reason.EMPTY, Reason.NEEDS_BROWSER)
+    )
+
+
+def link_near_duplicates(db: sqlite3.Connection) -> None:
+    if lane_ids := similarity.lanes_to_compare(db):
+        from crawler.parse.similar import near_duplicates
+
+        with transaction(db):
+            for lane_id in lane_ids:
+                similarity.link(db, lane_id, near_duplicates(similarity.sketches(db, lane_id)))

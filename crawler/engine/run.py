@@ -1,0 +1,230 @@
+"""One pass over the frontier: it attends to hosts, commits outcomes in groups, and knows when it is over."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Literal
+
+from crawler.engine import health
+from crawler.engine.admission import Admission
+from crawler.engine.host import Finished, Host, Queue
+from crawler.engine.lane import Lane
+from crawler.engine.progress import Meter, Progress
+from crawler.engine.recorder import Recorder, Retry
+from crawler.engine.workshop import Workshop
+from crawler.reasons import Reason
+from crawler.store import runs
+from crawler.store.documents import Documents, editing
+from crawler.store.frontier import Frontier
+
+log = logging.getLogger("crawler")
+
+Ending = Literal["finished", "time_limit", "interrupted"]
+
+_TICK = 0.5
+_DRAIN_SECONDS = 3.0
+_BACKLOG_BYTES = 24 * 1024 * 1024
+_PAGE_WEIGHT = 64 * 1024  # what a parsed page holds in memory, beside its body
+
+
+class Run:
+    def __init__(self, db: sqlite3.Connection, run_id: int, lanes: list[Lane], workshop: Workshop) -> None:
+        self.frontier, self.workshop = Frontier(db), workshop
+        self.started = time.time()
+        self._db, self._run_id, self._lanes = db, run_id, lanes
+        self._hosts: dict[str, Host] = {}
+        self._queues: dict[tuple[int, str], Queue] = {}
+        self._working: set[Host] = set()
+        self._ready: dict[Host, None] = {}
+        self._crowded_out: dict[Host, None] = {}
+        self._waiting_for_lane: defaultdict[int, set[Queue]] = defaultdict(set)
+        self._visits: set[asyncio.Task[None]] = set()
+        self._finished: list[Finished] = []
+        self._commit_timer: asyncio.TimerHandle | None = None
+        self._commit_due = self._tick_due = self._stopping = False
+        self._backlog = 0
+        self._alarm = asyncio.Event()
+        self._crash: BaseException | None = None
+        self._meter = Meter()
+        self._in_outage = False
+
+    async def crawl(
+        self, deadline: float, stop: asyncio.Event, on_progress: Callable[[Progress], None] | None
+    ) -> Ending:
+        """Work until nothing is left that is worth waiting for, `stop` is set, or the deadline passes."""
+        for lane in self._lanes:
+            lane.stored = self.frontier.count_stored(lane.id)
+            for name in list(self.frontier.queued_hosts(lane.id)):
+                self.wake(lane, name)
+        clock = asyncio.create_task(self._keep_time(deadline))
+        try:
+            while not stop.is_set() and time.monotonic() < deadline:
+                await self._step()
+                if not self._working and not self._widen_leaves():
+                    return "finished"
+                if self._tick_due and self._tick(on_progress):
+                    return "finished"
+                await self._alarm.wait()
+            return "interrupted" if stop.is_set() else "time_limit"
+        finally:
+            clock.cancel()
+            await self._wind_down()
+
+    def unfinished(self) -> list[Queue]:
+        return [queue for queue in self._queues.values() if queue.has_work]
+
+    # What hosts call.
+
+    def attend(self, host: Host) -> None:
+        self._ready[host] = None
+        self._alarm.set()
+
+    def has_room(self, host: Host) -> bool:
+        if self._backlog >= _BACKLOG_BYTES:
+            self._crowded_out[host] = None
+        return self._backlog < _BACKLOG_BYTES and not self._stopping
+
+    def hold(self, size: int) -> int:
+        """Count a body against the backlog until its commit. Return its weight."""
+        weight = size + _PAGE_WEIGHT if size else 0
+        self._backlog += weight
+        return weight
+
+    def start(self, task: "asyncio.Task[None]") -> None:
+        self._visits.add(task)
+        task.add_done_callback(self._visit_ended)
+
+    def wait_for_lane(self, queue: Queue) -> None:
+        self._waiting_for_lane[queue.lane.id].add(queue)
+
+    def submit(self, finished: Finished) -> None:
+        self._finished.append(finished)
+        if self._commit_timer is None:
+            # A commit costs as much as several pages, so outcomes gather while other hosts have work.
+            gathering = max(0.003 * (len(self._working) - 1), finished.queue.host.pace.interval / 10)
+            self._commit_timer = asyncio.get_running_loop().call_later(
+                min(gathering, 0.25), self._call_commit
+            )
+
+    def wake(self, lane: Lane, name: str) -> None:
+        """A lane has new work on a host."""
+        if (queue := self._queues.get((lane.id, name))) is None:
+            pace = self.workshop.door.pace(name, lane.settings.rate)
+            host = self._hosts.get(name) or self._hosts.setdefault(name, Host(name, pace, self))
+            queue = self._queues[lane.id, name] = Queue(lane, host)
+            host.queues.append(queue)
+            if len(host.queues) > 1:
+                self.workshop.shared_hosts.add(name)
+        queue.drained = False
+        self._working.add(queue.host)
+        self.attend(queue.host)
+
+    # The loop.
+
+    async def _step(self) -> None:
+        self._alarm.clear()
+        if self._crash:
+            raise self._crash
+        if self._commit_due:
+            self._commit()
+        ready, self._ready = self._ready, {}
+        for host in ready:
+            host.advance()
+            if host in self._working and not any(queue.has_work for queue in host.queues):
+                self._working.discard(host)
+                for queue in host.queues:
+                    queue.lane.seen_links.clear()
+                await self.workshop.door.release(host.name)
+
+    async def _keep_time(self, deadline: float) -> None:
+        while True:
+            await asyncio.sleep(max(0.01, min(_TICK, deadline - time.monotonic())))
+            self._tick_due = True
+            self._alarm.set()
+
+    def _call_commit(self) -> None:
+        self._commit_due = True
+        self._alarm.set()
+
+    def _visit_ended(self, task: "asyncio.Task[None]") -> None:
+        self._visits.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            self._crash = error
+            self._alarm.set()
+
+    def _admission(self, lane: Lane, documents: Documents) -> Admission:
+        return Admission(lane, self.frontier, documents, self.wake, self.started)
+
+    def _commit(self) -> None:
+        batch, self._finished = self._finished, []
+        self._commit_due, self._commit_timer = False, None
+        recorders: dict[Lane, Recorder] = {}
+        with editing(self._db) as documents:
+            for finished in batch:
+                lane = finished.queue.lane
+                if lane not in recorders:
+                    admission = self._admission(lane, documents)
+                    recorders[lane] = Recorder(self._db, self.workshop.door, admission, time.time())
+                _record(recorders[lane], finished)
+            for lane, recorder in recorders.items():
+                if recorder.counts.total():
+                    runs.count(self._db, self._run_id, lane.id, recorder.counts)
+        for finished in batch:
+            self._backlog -= finished.size
+            finished.queue.host.committed(finished)
+            self._meter.count(finished)
+        for lane in recorders:
+            for queue in self._waiting_for_lane.pop(lane.id, ()):
+                self.wake(lane, queue.host.name)
+        self._ready |= self._crowded_out
+        self._crowded_out.clear()
+
+    def _widen_leaves(self) -> bool:
+        """Seeds under which nothing has turned up are leaves. True if their siblings make new work."""
+        busy = Counter(queue.lane.id for host in self._working for queue in host.queues if queue.has_work)
+        for lane in self._lanes:
+            if lane.scope.leaf_parent and not busy[lane.id]:
+                with editing(self._db) as documents:
+                    self._admission(lane, documents).settle_leaf()
+                    lane.save(self._db)
+        return bool(self._working)
+
+    def _tick(self, on_progress: Callable[[Progress], None] | None) -> bool:
+        """Report progress. True if only hosts that keep failing remain."""
+        self._tick_due, now = False, time.monotonic()
+        self._widen_leaves()
+        waiting = [queue for host in self._working for queue in host.queues if queue.has_work]
+        if on_progress:
+            on_progress(self._meter.read(self._lanes, waiting, self.frontier, self.workshop.door.requests))
+        last_answer = max((queue.health.answered_at or 0 for queue in self._queues.values()), default=0)
+        outage = health.is_outage([(queue.host.name, queue.health) for queue in waiting], last_answer, now)
+        if outage and not self._in_outage and now - last_answer > 5:
+            log.warning("Several hosts stopped connecting at once. Waiting up to 30 minutes for the network.")
+        self._in_outage = outage and now - last_answer > 5
+        return not outage and all(queue.health.is_hopeless(queue.host.pace.delay(), now) for queue in waiting)
+
+    async def _wind_down(self) -> None:
+        """Send nothing more, give what has left a moment to finish, and commit it."""
+        self._stopping, until = True, time.monotonic() + _DRAIN_SECONDS
+        while self._visits:
+            late = self._crash or time.monotonic() > until
+            for task in [task for task in self._visits if late or task in self.workshop.door.waiting]:
+                task.cancel()
+            await asyncio.wait(self._visits, timeout=0.02)
+        if self._commit_timer:
+            self._commit_timer.cancel()
+        if self._finished and not self._crash:
+            self._commit()
+
+
+def _record(recorder: Recorder, finished: Finished) -> None:
+    match finished.result:
+        case Retry() as retry:
+            recorder.retry(finished.job, retry)
+        case Reason() as reason:
+            recorder.refuse(finished.job, reason)
+        case outcome:
+            recorder.record(finished.job, outcome)

@@ -1,0 +1,53 @@
+"""A worker process: it reads pickled calls from standard input and answers on standard output."""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from crawler import limits
+
+
+def serve(deadline: float) -> None:
+    calls, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library that prints must not corrupt an answer
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
+    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    _cap_memory()
+    gc.set_threshold(20_000, 20, 100)  # pages leave little cyclic garbage
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            function, arguments, keywords = pickle.load(calls)
+            # Native code can hold the GIL past the parent's death, and only a signal ends that.
+            _alarm(int(deadline) + 5)
+            try:
+                answer = pickle.dumps((True, function(*arguments, **keywords)))
+            except Exception as error:
+                answer = pickle.dumps((False, error))
+            _alarm(0)
+            answers.write(answer)
+            answers.flush()
+    os._exit(0)  # freeing the tokenizer's tables takes longer than many pages
+
+
+def _end_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)
+
+
+def _alarm(seconds: int) -> None:
+    if sys.platform != "win32":
+        signal.alarm(seconds)
+
+
+def _cap_memory() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (limits.WORKER_BYTES, limits.WORKER_BYTES))

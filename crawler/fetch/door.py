@@ -1,0 +1,256 @@
+"""The one door. Every request passes the same robots check, pace and address guard here."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from email.utils import mktime_tz, parsedate_tz
+from typing import Protocol
+
+from crawler import limits, urls
+from crawler.fetch.network import Network
+from crawler.fetch.pace import Pace, Spacing
+from crawler.fetch.robots import Robots, product_token
+from crawler.inflate import decoded_body
+from crawler.models import Failure, Refusal, Request, Response, Route
+from crawler.reasons import Reason
+
+DOMAIN_RATE = 3.0
+ROBOTS_LIFETIME = 86_400.0
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
+THROTTLES = frozenset({429, 503})
+_LONGEST_PAUSE = 7 * 86_400.0
+# Gaps up to this are simply waited out after a restart; longer ones are written down before each request.
+_UNRECORDED_GAP = 3.0
+
+
+class Memory(Protocol):
+    """What must outlive a restart. Times are seconds since the epoch."""
+
+    def load_robots(self, origin: str, country: str) -> tuple[float, bytes] | None: ...
+    def save_robots(self, origin: str, country: str, fetched_at: float, body: bytes) -> None: ...
+    def load_pace(self, host: str) -> tuple[float, float] | None: ...
+    def save_pace(self, host: str, backoff: float, not_before: float) -> None: ...
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """Who is asking, and on what terms."""
+
+    headers: Mapping[str, str]
+    route: Route
+    rate: float
+    timeout: float
+    obeys_signals: bool = True
+    credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
+    trusted_origins: frozenset[str] = frozenset()  # the only ones that see the credentials
+
+
+def redirect_target(response: Response) -> str | None:
+    location = response.headers.get("location", "").partition("\n")[0]
+    # Servers send a raw UTF-8 path, and headers arrive as Latin-1.
+    return (
+        urls.resolve(location.encode("latin-1").decode(errors="replace"), response.url) if location else None
+    )
+
+
+def retry_after(response: Response) -> float | None:
+    value = response.headers.get("retry-after", "").partition("\n")[0].strip()
+    if value.replace(".", "", 1).isdecimal():
+        return min(float(value), _LONGEST_PAUSE)
+    try:
+        until, now = (parsedate_tz(text) for text in (value, response.headers.get("date", "")))
+        # The server's clock may be off, so its date is measured against its own.
+        return until and min(mktime_tz(until) - (mktime_tz(now) if now else time.time()), _LONGEST_PAUSE)
+    except (ValueError, OverflowError):
+        return None
+
+
+class _Turn:
+    def __init__(self, door: "Door", pace: Pace) -> None:
+        self._door, self._pace, self._task = door, pace, asyncio.current_task()
+        self.sent_at: float | None = None
+
+    async def depart(self) -> None:
+        await self._pace.depart()
+
+    def departed(self) -> None:
+        self._pace.departed()
+        self.sent_at = self._pace.last_departure
+        self._door.requests += 1
+        self._door.waiting.discard(self._task)
+
+
+class Door:
+    def __init__(self, network: Network, memory: Memory | None = None) -> None:
+        self.requests = 0
+        self.waiting: set[object] = set()  # tasks whose request has not left yet
+        self._network, self._memory = network, memory
+        self._opened = time.monotonic()
+        self._paces: dict[str, Pace] = {}
+        self._domains: dict[str, Spacing] = {}
+        self._robots: dict[tuple[str, str, str], tuple[float, Robots]] = {}
+        self._bodies: dict[tuple[str, str], tuple[float, bytes]] = {}
+        self._robots_locks: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._robots_valid_from = 0.0
+        self._private: dict[str, Failure] = {}
+
+    def expire_robots(self) -> None:
+        """Read each robots.txt again before the next request to its origin."""
+        self._robots_valid_from = time.time()
+
+    async def release(self, host: str) -> None:
+        await self._network.release(host)
+
+    def pace(self, host: str, rate: float) -> Pace:
+        if (pace := self._paces.get(host)) is None:
+            pace = self._paces[host] = Pace(1 / rate, self._domain(host, rate))
+            self._recall(host, pace)
+        pace.require(1 / rate)
+        return pace
+
+    def _domain(self, host: str, rate: float) -> Spacing | None:
+        if urls.is_ip(host):
+            return None
+        interval = 1 / max(DOMAIN_RATE, rate)
+        domain = self._domains.setdefault(urls.registered_domain(host), Spacing(interval))
+        domain.interval = min(domain.interval, interval)
+        return domain
+
+    def _recall(self, host: str, pace: Pace) -> None:
+        if self._memory and (remembered := self._memory.load_pace(host)):
+            pace.backoff, not_before = remembered
+            pace.not_before = time.monotonic() + not_before - time.time()
+            # The last run may have been killed just after a request, and its gap is only known later.
+            pace.last_departure = self._opened if not not_before else float("-inf")
+            pace.not_before = max(pace.not_before, self._opened + min(pace.floor, _UNRECORDED_GAP))
+            pace.retune()
+        elif self._memory:
+            self._memory.save_pace(host, 0, 0)
+
+    def remember_pace(self, host: str, pace: Pace) -> None:
+        if self._memory:
+            self._memory.save_pace(host, pace.backoff, time.time() + max(pace.delay(), pace.interval))
+
+    def known_robots(self, url: str, visitor: Visitor) -> Robots | None:
+        """The rules for a URL, if they are at hand and fresh."""
+        origin, country, agent = urls.origin(url), visitor.route.country, visitor.headers["User-Agent"]
+        oldest = max(time.time() - ROBOTS_LIFETIME, self._robots_valid_from)
+        if (known := self._robots.get((origin, country, agent))) and known[0] >= oldest:
+            return known[1]
+        saved = (
+            self._memory.load_robots(origin, country) if self._memory else self._bodies.get((origin, country))
+        )
+        if saved is None or saved[0] < oldest:
+            return None
+        robots = Robots.parse(saved[1], product_token(agent))
+        self._robots[origin, country, agent] = saved[0], robots
+        pace = self.pace(urls.host(url), visitor.rate)
+        pace.crawl_delay = max(pace.crawl_delay, robots.crawl_delay or 0)
+        pace.require(pace.crawl_delay)
+        return robots
+
+    async def robots(self, url: str, visitor: Visitor) -> Robots | Failure:
+        origin, country = urls.origin(url), visitor.route.country
+        while (robots := self.known_robots(url, visitor)) is None:
+            async with self._robots_locks[origin, country]:
+                if self.known_robots(url, visitor):
+                    continue
+                body = await self._fetch_robots(origin, visitor)
+                if isinstance(body, Failure):
+                    return body
+                if self._memory:
+                    self._memory.save_robots(origin, country, time.time(), body)
+                else:
+                    self._bodies[origin, country] = time.time(), body
+        return robots
+
+    async def _fetch_robots(self, origin: str, visitor: Visitor) -> bytes | Failure:
+        """RFC 9309: a 4xx or a lost redirect allows everything; a 5xx or no answer allows nothing."""
+        url: str | None = f"{origin}/robots.txt"
+        for _ in range(limits.REDIRECTS):
+            if url is None:
+                break
+            reply = await self._send(url, visitor, {}, limits.ROBOTS_BYTES, truncate=True)
+            if isinstance(reply, Failure):
+                elsewhere = urls.origin(url) != origin and reply.reason is not Reason.NO_EXIT
+                passing = elsewhere or reply.reason in (Reason.TIMEOUT, Reason.CUT_OFF)
+                return Failure(Reason.ROBOTS_UNREADABLE, reply.detail or reply.reason) if passing else reply
+            if reply.status >= 500 or reply.status == 429:
+                return Failure(Reason.ROBOTS_UNREADABLE, f"HTTP {reply.status}")
+            if reply.status not in REDIRECTS:
+                return _robots_body(reply) if 200 <= reply.status < 300 else b""
+            url = redirect_target(reply)
+        return b""
+
+    @staticmethod
+    def objection(robots: Robots, url: str, visitor: Visitor) -> Failure | None:
+        if not robots.allows(url.partition("#")[0]):
+            return Failure(Reason.ROBOTS)
+        if visitor.obeys_signals and not robots.allows_ai_input(url):
+            return Failure(Reason.NOAI, "Content-Signal in robots.txt")
+        return None
+
+    async def get(self, url: str, visitor: Visitor, headers: Mapping[str, str]) -> Response | Failure:
+        """One request. A redirect is returned, so that its target comes through the door again."""
+        robots = await self.robots(url, visitor)
+        if isinstance(robots, Failure):
+            return robots
+        return self.objection(robots, url, visitor) or await self._send(
+            url, visitor, headers, limits.PAGE_BYTES
+        )
+
+    async def follow(self, url: str, visitor: Visitor, headers: Mapping[str, str]) -> Response | Failure:
+        for _ in range(limits.REDIRECTS + 1):
+            reply = await self.get(url, visitor, headers)
+            if isinstance(reply, Failure) or reply.status not in REDIRECTS:
+                return reply
+            if (target := redirect_target(reply)) is None:
+                break
+            url = target
+        return Failure(Reason.BAD_REDIRECT)
+
+    async def _send(
+        self, url: str, visitor: Visitor, headers: Mapping[str, str], max_bytes: int, truncate: bool = False
+    ) -> Response | Failure:
+        credentials = visitor.credentials if urls.origin(url) in visitor.trusted_origins else {}
+        merged = {
+            name.title(): v for part in (headers, visitor.headers, credentials) for name, v in part.items()
+        }
+        request = Request(url.partition("#")[0], merged, visitor.route, visitor.timeout, max_bytes, truncate)
+        host, task = urls.host(url), asyncio.current_task()
+        if host in self._private:
+            return self._private[host]
+        pace = self.pace(host, visitor.rate)
+        turn = _Turn(self, pace)
+        self.waiting.add(task)
+        try:
+            async with pace.permit():
+                if pace.backoff or pace.interval > _UNRECORDED_GAP:
+                    self.remember_pace(host, pace)
+                reply = await self._network.send(request, turn)
+                self._adapt(host, pace, turn, reply)
+        finally:
+            self.waiting.discard(task)
+        return reply
+
+    def _adapt(self, host: str, pace: Pace, turn: _Turn, reply: Response | Failure) -> None:
+        if isinstance(reply, Failure) and reply.reason is Reason.PRIVATE_ADDRESS:
+            self._private[host] = reply  # so that a long list of such URLs does not wait for the pace
+        if isinstance(reply, Failure) or turn.sent_at is None:
+            return
+        was_backing_off = pace.backoff
+        if reply.status in THROTTLES:
+            pace.throttled(turn.sent_at, retry_after(reply))
+        elif reply.status < 400:
+            pace.answered(reply.latency)
+        if was_backing_off or pace.backoff:
+            self.remember_pace(host, pace)
+
+
+def _robots_body(reply: Response) -> bytes | Failure:
+    try:
+        return decoded_body(reply, limits.ROBOTS_BYTES, truncate=True)
+    except Refusal as refusal:
+        return Failure(Reason.ROBOTS_UNREADABLE, refusal.failure.detail)

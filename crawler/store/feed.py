@@ -1,0 +1,83 @@
+"""The change feed. Each passage and each tombstone holds only its latest seq, so it is always compact."""
+
+import heapq
+import sqlite3
+import time
+import uuid
+from collections.abc import Iterator
+
+from crawler.errors import UsageError
+from crawler.store.database import get_meta, set_meta
+from crawler.store.reading import OCCURS_IN_SELECTION, Row, chunk_row
+
+TOMBSTONE_DAYS = 90
+_RESYNC = "empty your store and export changes --since 0"
+
+
+def cursor(db: sqlite3.Connection) -> int:
+    return int(get_meta(db, "seq"))
+
+
+def open_cursor(db: sqlite3.Connection) -> sqlite3.Cursor:
+    """The cursor as the first row of a statement that stays open, and so pins the state that it belongs to."""
+    return db.execute("SELECT value FROM meta, (VALUES (1), (2), (3)) WHERE key = 'seq'")
+
+
+def check_cursor(db: sqlite3.Connection, since: int) -> None:
+    if since < 0:
+        raise UsageError("a cursor is 0 or more")
+    if since > cursor(db):
+        raise UsageError(
+            f"cursor {since} is ahead of this database, which is at {cursor(db)}; to resync, {_RESYNC}"
+        )
+    if 0 < since < get_meta(db, "horizon"):
+        raise UsageError(
+            f"cursor {since} is too old, as deletions are kept {TOMBSTONE_DAYS} days; to resync, {_RESYNC}"
+        )
+
+
+def changes(
+    db: sqlite3.Connection, since: int, source: str | None, country: str | None, touch: bool
+) -> Iterator[Row]:
+    selection = {"since": since, "source": source, "country": country, "near_duplicates": True}
+    streams = [_upserts(db, selection), _deletes(db, since), *([_touches(db, selection)] if touch else [])]
+    return heapq.merge(*streams, key=lambda row: row["seq"])
+
+
+def _upserts(db: sqlite3.Connection, selection: Row) -> Iterator[Row]:
+    sql = f"SELECT {OCCURS_IN_SELECTION} AS selected, * FROM chunks WHERE seq > :since ORDER BY seq"
+    for row in db.execute(sql, selection):
+        if row["selected"]:
+            chunk = chunk_row(db, row)
+            del chunk["selected"]
+            yield {"seq": row["seq"], "op": "upsert", **chunk}
+        elif selection["since"]:
+            # It may have left the selection while living on in another source.
+            yield {"seq": row["seq"], "op": "delete", "id": row["id"]}
+
+
+def _deletes(db: sqlite3.Connection, since: int) -> Iterator[Row]:
+    for digest, seq in db.execute("SELECT hash, seq FROM tombstones WHERE seq > ? ORDER BY seq", (since,)):
+        yield {"seq": seq, "op": "delete", "id": _passage_uuid(digest)}
+
+
+def _passage_uuid(digest: bytes) -> str:
+    """As the chunks view spells it."""
+    text = digest[:16].hex()
+    return str(uuid.UUID(f"{text[:12]}8{text[13:16]}8{text[17:]}"))
+
+
+def _touches(db: sqlite3.Connection, selection: Row) -> Iterator[Row]:
+    sql = f"""
+        SELECT d.seq, 'touch' AS op, chunks.id, chunks.fetched_at, chunks.expires_at
+        FROM documents d JOIN passages p ON p.document_id = d.id JOIN chunks ON chunks.passage_id = p.id
+        WHERE d.seq > :since AND p.seq <= :since AND {OCCURS_IN_SELECTION} ORDER BY d.seq
+    """
+    yield from map(dict, db.execute(sql, selection))
+
+
+def expire_tombstones(db: sqlite3.Connection) -> None:
+    sql = "SELECT max(seq) FROM tombstones WHERE at < ?"
+    if horizon := db.execute(sql, (time.time() - TOMBSTONE_DAYS * 86_400,)).fetchone()[0]:
+        db.execute("DELETE FROM tombstones WHERE seq <= ?", (horizon,))
+        set_meta(db, "horizon", horizon)

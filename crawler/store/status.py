@@ -1,0 +1,140 @@
+"""Each source's state, from counts that are kept as the crawl goes."""
+
+import json
+import os
+import sqlite3
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from crawler import urls
+from crawler.store import sources
+from crawler.store.database import snapshot
+from crawler.store.frontier import Frontier
+
+FEW_PAGES = 3
+
+
+def iso(seconds: float | None) -> str | None:
+    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+@dataclass
+class SourceStatus:
+    name: str
+    seed: str
+    paused: bool
+    ttl: float
+    countries: list[str] = field(default_factory=list)
+    found: int = 0  # page URLs seen: stored + waiting + skipped + failed
+    stored: int = 0  # URLs with a copy
+    pages: int = 0  # distinct pages among them
+    waiting: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    failed: Counter[str] = field(default_factory=Counter)
+    stale: Counter[str] = field(default_factory=Counter)  # copies whose last visit failed
+    listed: int = 0  # URLs in scope that a sitemap or llms.txt names
+    listed_stored: int = 0
+    listing_problems: Counter[str] = field(default_factory=Counter)
+    held: int = 0  # removals that look like a broken deploy
+    age: float | None = None  # seconds since the oldest copy was confirmed
+    expired: int = 0  # copies older than their TTL
+    last_run: dict[str, Any] | None = None
+    seed_reason: str | None = None  # why the seed itself gave no page
+    wider_seed: str | None = None  # for a source with next to nothing: what would cover its links
+    other_languages: list[str] = field(default_factory=list)
+    other_versions: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            name: dict(value) if isinstance(value, Counter) else value for name, value in vars(self).items()
+        }
+
+
+def source_statuses(db: sqlite3.Connection, names: tuple[str, ...] = ()) -> list[SourceStatus]:
+    with snapshot(db):
+        ttls = dict(db.execute("SELECT id, ttl FROM sources"))
+        statuses = {
+            source.id: SourceStatus(source.name, source.seed, source.paused, ttls[source.id])
+            for source in sources.select(sources.all_sources(db), names)
+        }
+        sql = "SELECT id, source_id, country, note, scope FROM lanes ORDER BY country"
+        for lane_id, source_id, country, note, scope in db.execute(sql):
+            if status := statuses.get(source_id):
+                status.countries += [country] if country else []
+                status.notes += [f"{country}: {note}" if country else note] if note else []
+                _add_tallies(db, lane_id, status)
+                _add_copies(db, lane_id, status)
+                _add_last_run(db, lane_id, status)
+                _add_scope(db, lane_id, json.loads(scope or "{}"), status)
+    return list(statuses.values())
+
+
+def _add_tallies(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> None:
+    sql = "SELECT kind, state, reason, listed, n FROM tallies WHERE lane_id = ? AND n"
+    for kind, state, reason, listed, count in db.execute(sql, (lane_id,)):
+        if kind == "listing" and (state == "failed" or reason == "too_deep"):
+            status.listing_problems[reason] += count
+        if kind != "page":
+            continue
+        status.found += count
+        if listed and reason not in (
+            "out_of_scope",
+            "excluded",
+            "other_language",
+            "other_version",
+            "redirect",
+        ):
+            status.listed += count
+            status.listed_stored += count * (state == "stored")
+        if state == "waiting":
+            status.waiting += count
+        elif state == "stored":
+            status.stored += count
+            status.stale += {reason: count} if reason else {}
+        else:
+            (status.failed if state == "failed" else status.skipped)[reason] += count
+
+
+def _add_copies(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> None:
+    now = time.time()
+    sql = """
+        SELECT total(alias_of IS NULL), min(fetched_at), total(expires_at < ?),
+            (SELECT count(*) FROM pending WHERE lane_id = ? AND held)
+        FROM documents WHERE lane_id = ?
+    """
+    pages, oldest, expired, held = db.execute(sql, (now, lane_id, lane_id)).fetchone()
+    status.pages += int(pages)
+    status.expired += int(expired)
+    status.held += held
+    if oldest is not None:
+        status.age = round(max(status.age or 0, now - oldest), 1)
+
+
+def _add_last_run(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> None:
+    sql = """
+        SELECT command, started_at, added, changed, removed FROM run_counts JOIN runs ON id = run_id
+        WHERE lane_id = ? ORDER BY run_id DESC LIMIT 1
+    """
+    if row := db.execute(sql, (lane_id,)).fetchone():
+        before = status.last_run or {}
+        counts = {name: row[name] + before.get(name, 0) for name in ("added", "changed", "removed")}
+        status.last_run = {"command": row["command"], "started_at": iso(row["started_at"]), **counts}
+
+
+def _add_scope(db: sqlite3.Connection, lane_id: int, learnt: dict[str, Any], status: SourceStatus) -> None:
+    status.other_languages = learnt.get("other_languages", [])
+    status.other_versions = learnt.get("other_versions", [])
+    frontier = Frontier(db)
+    if status.pages >= FEW_PAGES or (seed := frontier.lookup(lane_id, status.seed)) is None:
+        return
+    end = frontier.redirect_chain(seed)[-1]
+    status.seed_reason = end.reason if end.state in ("skipped", "failed") else None
+    sql = (
+        "SELECT url FROM urls WHERE lane_id = ? AND key > ? AND key < ? AND reason = 'out_of_scope' LIMIT 500"
+    )
+    top = urls.origin(end.url) + "/"
+    if outside := [row[0] for row in db.execute(sql, (lane_id, top, top + "\x7f"))]:
+        status.wider_seed = os.path.commonprefix([end.url, *outside]).rpartition("/")[0] + "/"

@@ -1,0 +1,74 @@
+"""What `crawler forget` has banned, and the rows that a ban concerns."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Collection, Iterator
+from typing import Literal
+
+from crawler import urls
+
+Kind = Literal["url", "glob", "source"]
+
+
+class Bans:
+    """Every takedown in force."""
+
+    def __init__(self, db: sqlite3.Connection | None = None) -> None:
+        rows = db.execute("SELECT target, kind, addresses FROM forgotten").fetchall() if db else []
+        self.sources = {row[0] for row in rows if row[1] == "source"}
+        self._globs = [row[0] for row in rows if row[1] == "glob"]
+        self._marks = {mark for row in rows for mark in json.loads(row[2])}
+
+    def cover(self, url: str) -> bool:
+        return urls.comparable(url) in self._marks or any(urls.matches(url, glob) for glob in self._globs)
+
+    def cover_content(self, lane_id: int, fingerprint: bytes) -> bool:
+        """The same page at an address that was not known at the time."""
+        return content_mark(lane_id, fingerprint) in self._marks
+
+
+def content_mark(lane_id: int, fingerprint: bytes) -> str:
+    return f"{lane_id}:{fingerprint.hex()}"
+
+
+def ban(db: sqlite3.Connection, target: str, kind: Kind, marks: set[str]) -> None:
+    for (earlier,) in db.execute("SELECT addresses FROM forgotten WHERE target = ?", (target,)).fetchall():
+        marks = marks.union(json.loads(earlier))
+    row = (target, kind, json.dumps(sorted(marks)), time.time())
+    db.execute("INSERT OR REPLACE INTO forgotten VALUES (?, ?, ?, ?)", row)
+
+
+def lift(db: sqlite3.Connection, target: str) -> bool:
+    """End a ban. Whatever another ban still covers is refused again when its turn comes."""
+    if not db.execute("DELETE FROM forgotten WHERE target = ?", (target,)).rowcount:
+        return False
+    db.execute("UPDATE urls SET state = 'waiting', reason = '', queued = 1 WHERE reason = 'forgotten'")
+    return True
+
+
+def addresses(db: sqlite3.Connection) -> Iterator[tuple[int, str, str | None]]:
+    """(id, URL, twin) of every page row."""
+    return db.execute("SELECT id, url, twin FROM urls WHERE kind = 'page'")
+
+
+def copies_of(db: sqlite3.Connection, url_ids: Collection[int]) -> list[tuple[int, int, bytes]]:
+    """(id, lane, fingerprint) of these documents and of their aliases."""
+    sql = """
+        SELECT id, lane_id, fingerprint FROM documents WHERE (lane_id, fingerprint) IN (
+            SELECT lane_id, fingerprint FROM documents WHERE id IN (SELECT value FROM json_each(?))
+        )
+    """
+    return [tuple(row) for row in db.execute(sql, (json.dumps([*url_ids]),))]
+
+
+def passages_of(db: sqlite3.Connection, url_ids: Collection[int]) -> list[int]:
+    sql = "SELECT DISTINCT passage_id FROM occurrences WHERE document_id IN (SELECT value FROM json_each(?))"
+    return [row[0] for row in db.execute(sql, (json.dumps([*url_ids]),))]
+
+
+def pages_holding(db: sqlite3.Connection, passage_ids: Collection[int]) -> list[str]:
+    sql = (
+        "SELECT DISTINCT url FROM citations WHERE passage_id IN (SELECT value FROM json_each(?)) ORDER BY url"
+    )
+    return [row[0] for row in db.execute(sql, (json.dumps([*passage_ids]),))]

@@ -1,6 +1,7 @@
 """Tell a sitemap, a feed or an llms.txt from a page by its content, and read it as a stream."""
 
 import io
+from dataclasses import replace
 
 from w3lib.encoding import html_to_unicode
 
@@ -23,9 +24,9 @@ def read_listing(body: bytes, url: str, content_type: str = "") -> Listing | Non
         return sitemap.read_xml(text, root, url)
     if llms.is_markup(head):
         return None
-    if sitemap.is_text_list(head):
-        return sitemap.read_text(text, url)
     named = urls.path(url).lower().endswith("llms.txt")
+    if sitemap.is_text_list(head):
+        return replace(sitemap.read_text(text, url), format="llms" if named else "sitemap")
     return llms.read(text, url, named=named) if named or llms.is_mostly_links(head.splitlines()) else None
 
 

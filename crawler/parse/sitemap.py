@@ -24,6 +24,10 @@ _ROOT_OR_PAGE = re.compile(
     r"|(?P<page><(?:!doctype html|html|head|body|pre|code|script|textarea)\b|`|~~~|^#+ |::$|^\.\. )",
     re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
+_PROLOG_OR_COMPLAINT = re.compile(
+    r"(?s:<!--.*?-->)|<[^<>]*>|\b(?:Warning|Notice|Deprecated|Strict Standards)(?:</b>)?:.*"
+)
+_MOST_STRAY_WORDS = 40
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)")
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*>")
@@ -40,8 +44,14 @@ def find_root(head: str) -> int | None:
     """Where the root element starts, unless what comes before shows a page that only quotes one."""
     for found in _ROOT_OR_PAGE.finditer(head):
         if found.lastgroup:
-            return found.start() if found.lastgroup == "root" else None
+            is_root = found.lastgroup == "root" and not _is_prose(head[: found.start()])
+            return found.start() if is_root else None
     return None
+
+
+def _is_prose(opening: str) -> bool:
+    """Real junk before a root element is short, or is a server script's complaints."""
+    return len(_PROLOG_OR_COMPLAINT.sub("", opening).split()) > _MOST_STRAY_WORDS
 
 
 def read_xml(text: TextIO, root: int, url: str) -> Listing:

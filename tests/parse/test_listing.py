@@ -32,6 +32,7 @@ def addresses(entries):
         f"<urlset>{ENTRIES}{ENTRIES}</urlset>",
         SITEMAP.replace("<", "<sm:").replace("<sm:/", "</sm:").replace("<sm:?", "<?"),
         f"\r\n\r\n<br /><b>Warning</b>: größe\r\n{SITEMAP}<script>if (a < b) c()</script>",
+        "<b>Deprecated</b>: an old call in <b>map.php</b> on line 3<br />\n" * 20 + SITEMAP,
         f"<!-- <html> -->{SITEMAP}",
         SITEMAP.replace("&amp;", "&"),
         SITEMAP.replace("&amp;", "&amp;amp;"),
@@ -172,11 +173,12 @@ def test_what_is_served_in_a_listing_s_place_is_none(body, path):
     [
         f"# Sitemaps\n\nWrite one:\n\n```xml\n{SITEMAP}\n```\n",
         f"Sitemaps\n========\n\nWrite one::\n\n    {SITEMAP}\n",
+        "A text file that explains how to list pages.\n" * 9 + SITEMAP,
         LLMS + "\nA paragraph that explains how the thing works.\n" * 5,
         "# Contents\n" + "- [Section](#section)\n" * 9,
         "# All\n" + f"- [A]({A})\n" * 2_000 + "The text of every page follows its contents.\n" * 2_000,
     ],
-    ids=["fenced sitemap", "indented sitemap", "prose", "own sections", "full text"],
+    ids=["fenced sitemap", "indented sitemap", "quoted sitemap", "prose", "own sections", "full text"],
 )
 def test_a_page_is_not_a_listing(body):
     assert read(body) is None

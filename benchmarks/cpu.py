@@ -48,7 +48,7 @@ def compare(names: list[str], web: Path, folder: Path) -> dict[str, measure.Usag
 
 def refresh(web: Path, database: Path, crawl_cpu: float) -> None:
     with Corpus(database) as corpus:
-        cursor = max(change.seq for change in corpus.changes(since=0))
+        cursor = corpus.cursor
     testweb.reset(web)
     usage = measure.crawler("refresh", "--all", "--db", database, "--rate", measure.UNPACED)
     report = audit(web, measure.UNPACED)

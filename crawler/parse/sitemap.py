@@ -169,11 +169,11 @@ class _XmlReader:
     def _end_link(self, record: _Record, link: dict[str, str]) -> None:
         if link.get("rel", "alternate") != "alternate":
             return
+        language = link.get("hreflang", "").strip().lower().replace("_", "-")
         if record.name != "url" and not record.addresses:
             record.addresses.append(self._based(link["href"]))
-        elif language := link.get("hreflang", "").strip().lower().replace("_", "-"):
-            if translation := self._translation(language, link["href"]):
-                record.translations[translation[0]] = translation
+        elif language and (translation := self._translation(language, link["href"])):
+            record.translations[translation[0]] = translation
 
     def _translation(self, language: str, href: str) -> tuple[str, str] | None:
         """Translations repeat each other's links, and can fill most of a file, so each is held once."""

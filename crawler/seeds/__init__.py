@@ -1,0 +1,56 @@
+"""Seeds as users type and save them: one address, a list of addresses, or a TOML file."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from crawler.errors import UsageError
+from crawler.seeds.address import INVISIBLE, parse_seed
+from crawler.seeds.lists import listed_seeds
+from crawler.seeds.tables import TomlFile, is_toml
+from crawler.settings import Seed
+
+__all__ = ["parse_seed", "read_seed_file"]
+
+
+def read_seed_file(path: str | os.PathLike[str]) -> list[Seed]:
+    """The sources in a list of addresses or a TOML file, whatever its name. "-" is standard input."""
+    name = os.fspath(path)
+    file = None if name == "-" else os.path.abspath(os.path.expanduser(name))
+    label = name if file else "standard input"
+    lines = _read_lines(file, label)
+    placed = TomlFile(lines, label, file).seeds() if is_toml(lines) else listed_seeds(lines, label)
+    if not (seeds := _distinct(placed)):
+        raise UsageError(f"{label} names no seed; write one address a line, or [[source]] tables with a url")
+    return [replace(seed, file=file) for seed in seeds]
+
+
+def _read_lines(file: str | None, label: str) -> list[str]:
+    from w3lib.encoding import html_to_unicode
+
+    try:
+        data = Path(file).read_bytes() if file else sys.stdin.buffer.read()
+    except OSError as error:
+        raise UsageError(f"cannot read {label}: {error.strerror}") from None
+    text = html_to_unicode("text/plain", data)[1].translate(INVISIBLE).replace("\xa0", " ")
+    if "\0" in text or text.startswith(("{\\rtf", "%PDF")):
+        raise UsageError(f"{label} is not plain text; save it as text or CSV in UTF-8")
+    if re.match(r"\s*<(?:\?xml|urlset|sitemapindex|!doctype|html)", text, re.IGNORECASE):
+        raise UsageError(f"{label} is XML or HTML, not a list of seeds; give a sitemap by its web address")
+    # A file copied from a manual or a chat may bring its code fence along.
+    return ["" if re.fullmatch(r"```\w* *", line) else line for line in re.split(r"\r\r?\n|\r|\n", text)]
+
+
+def _distinct(placed: Iterator[tuple[str, Seed]]) -> list[Seed]:
+    seen: dict[str, tuple[str, Seed]] = {}
+    for where, seed in placed:
+        first_place, first = seen.setdefault(seed.name, (where, seed))
+        if seed.own != first.own or (seed.url != first.url and seed.name != parse_seed(seed.url).name):
+            raise UsageError(
+                f"{where}: the name {seed.name!r} is taken by a different source ({first_place}); "
+                "remove one, or give each its own name in a TOML file"
+            )
+    return [seed for _, seed in seen.values()]

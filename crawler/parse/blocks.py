@@ -15,6 +15,7 @@ FENCE = re.compile(r"`{3,}|~{3,}")
 _GONE = b"\xff"
 _OPENS_BLOCK = re.compile(rb"#{1,6}[ \t\]]|~~~|```++[^`]*\Z")
 _MARGIN = 40
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _MARKUP = re.compile(r"[\\`*_\[<&\n#]")
 
 
@@ -81,6 +82,7 @@ def plain_text(heading: str) -> str:
     if _MARKUP.search(words):
         events: Iterator[Any] = PARSER.events(heading)
         words = "".join(e.get("Text") or e.get("Code") or "" if type(e) is dict else " " for e in events)
+        words = _CONTROL.sub(" ", words)  # an entity can spell one
     return " ".join(words.split())
 
 

@@ -15,15 +15,14 @@ from crawler.parse.units import Cut, Frame, Splitter, Unit
 
 SMALLEST_BUDGET = 16
 
+_USUAL = Chunking()
 _AUTHORITY = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#]*)", re.IGNORECASE)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _PDF_PAGE = "page="
 _LIKELY_TO_FIT = 4  # characters a token: a shorter section is counted whole before it is taken apart
 
 
-def chunk(
-    markdown: str, chunking: Chunking = Chunking(), anchors: Anchors = (), url: str = ""
-) -> list[Chunk]:  # noqa: B008
+def chunk(markdown: str, chunking: Chunking = _USUAL, anchors: Anchors = (), url: str = "") -> list[Chunk]:
     """Cut a page. `url` tells which links are within the site, and `anchors` what a chunk can cite."""
     check(chunking)
     if "\r" in markdown:

@@ -33,22 +33,36 @@ def prepare(page: Page, chunking: Chunking, *, redact: Sequence[str] = (), body:
 
 
 def _fingerprint(page: Page, chunks: Sequence[Chunk]) -> bytes:
-    """Of the chunks, and of as much of each link within the site as does not depend on the page's address."""
-    is_within, own = within_site(page.url), _leaf(page.url)
-    leaves = (_leaf(target) for target in dict.fromkeys(_TARGET.findall(page.markdown)) if is_within(target))
-    others = sorted({leaf for leaf in leaves if leaf != own})
+    """Of the chunks, and of as much of each link as does not depend on the page's own address."""
+    is_within = within_site(page.url)
+    home, query = _address(page.url)
+    own = {"", _name(home, ""), _name(home, query)}
+
+    def essence(target: str) -> str:
+        if not is_within(target):
+            return target
+        folder, query = _address(target)
+        return "" if not query and home.startswith(folder) else _name(folder, query)  # "../" has no name
+
+    links = dict.fromkeys(map(essence, dict.fromkeys(_TARGET.findall(page.markdown))))
     digest = hashlib.sha256(len(chunks).to_bytes(8) + b"".join(piece.digest for piece in chunks))
-    digest.update("\n".join(others).encode())
+    digest.update("\n".join(link for link in links if link not in own).encode())
     return digest.digest()[:16]
 
 
-def _leaf(url: str) -> str:
-    address, _, query = url.partition("?")
-    folder, _, name = address.rstrip("/").rpartition("/")
-    return (folder.rpartition("/")[2] if _INDEX.fullmatch(name) else name) + "?" + query
+def _address(url: str) -> tuple[str, str]:
+    """/a, /a/ and /a/index.html alike as /a/, and the query."""
+    address, _, query = url.partition("#")[0].partition("?")
+    folder, _, name = address.rpartition("/")
+    return (f"{folder}/" if not name or _INDEX.fullmatch(name) else f"{address}/"), query
+
+
+def _name(folder: str, query: str) -> str:
+    return f"{folder[:-1].rpartition('/')[2]}?{query}"
 
 
 def _estimate_tokens(body: bytes, chunking: Chunking) -> int:
+    """Counts a few evenly spread slices, since counting the whole would cost more than extracting it."""
     count = token_counter(chunking.tokenizer)
     if len(body) <= _SAMPLES * _SAMPLE_BYTES:
         return count(body.decode(errors="replace"))

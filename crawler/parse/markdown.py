@@ -11,6 +11,8 @@ import pyromark
 from crawler import limits, urls
 from crawler.models import Anchors, Page
 from crawler.parse.blocks import Kind, Source, label_end, plain_text, starts
+from crawler.parse.entries import timestamp
+from crawler.parse.html import defects, tree
 from crawler.parse.mdx import unwrap
 from crawler.parse.notices import without_notices
 from crawler.parse.text import file_name, printable
@@ -31,15 +33,11 @@ _MODIFIED_KEYS = (
     "updatedat",
 )
 _EXPLICIT_ID = re.compile(
-    r"""\\?\{:? ?#([^\s{}\\]++)[^{}\n]*+\}|\[#([\w-]++)\]$|<a [^<>]*?\b(?:id|name)="([^"<>]++)"[^<>]*+></a>""",
+    r"\\?\{:? ?#([^\s{}\\]++)[^{}\n]*+\}|\[#([\w-]++)\]$"
+    r"""|<a (?=[^<>]*+></a>)[^<>]*?\b(?:id|name)="([^"<>]++)"[^<>]*+></a>""",
     re.MULTILINE,
 )
 _HREF = re.compile(r"""<a\s[^<>]*?\bhref=["']([^"'<>]++)""")
-_NOT_FOUND = re.compile(
-    r"(?:error\W*)?(?:404\W*)?(?:(?:this )?(?:page|file|document) )?(?:not found|(?:does not|doesn't) exist|could not be found)"
-    r"\W*(?:404\W*)?|(?:error )?404",
-    re.IGNORECASE,
-)
 _SAYS_MISSING = re.compile(r"(?:not|n't) (?:exist|find|be found)|moved|looking for", re.IGNORECASE)
 _NOT_IN_SLUG = re.compile(r"[^\w\- \u0300-\u036f\u0900-\u0dff\u0e00-\u0eff]")
 
@@ -84,13 +82,8 @@ def _scalar(value: str) -> str:
 
 
 def _utc(date: str) -> str | None:
-    try:
-        moment = datetime.fromisoformat(date)
-        return (
-            moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat("T", "seconds")[:-6] + "Z"
-        )
-    except (ValueError, OverflowError):
-        return None
+    seconds = timestamp(date)
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if seconds else None
 
 
 def _absolute_links(markdown: str, url: str) -> tuple[str, list[str]]:
@@ -137,7 +130,8 @@ def _rewritten(source: bytes, link: Any, places: tuple[int, int, int], url: str)
 
 
 def _edited(source: bytes, edits: list[Edit]) -> bytes:
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     for start, end, replacement in sorted(edits):
         if start >= done:
             pieces += source[done:start], replacement
@@ -158,7 +152,7 @@ def _with_headings(markdown: str, title: str) -> tuple[str, Anchors, str, bool]:
         if explicit := _EXPLICIT_ID.search(heading):
             heading = heading[: explicit.start()].rstrip(" ") + heading[explicit.end() :]
             edits.append((block.start, block.end, heading.encode()))
-        words = printable(plain_text(heading))
+        words = plain_text(heading)
         title = title or words
         if anchor := explicit[explicit.lastindex or 0] if explicit else _slug(words, used):
             anchors.append((line, anchor))
@@ -176,11 +170,9 @@ def _slug(words: str, used: Counter[str]) -> str:
 def _defect(markdown: str, title: str, *, is_whole: bool) -> Reason | None:
     if not markdown:
         return Reason.EMPTY
-    if len(markdown) < 100 and _NOT_FOUND.fullmatch(markdown.lstrip("# ")):
+    # Some platforms follow the news that a page is missing with a long list of suggestions.
+    opening = "\n\n".join(markdown[:500].split("\n\n")[:2])
+    said = opening if len(markdown) < 3_000 and _SAYS_MISSING.search(opening) else markdown
+    if defects.is_brief(said) and defects.diagnose(tree.parse(b""), title, said) is Reason.SOFT_404:
         return Reason.SOFT_404
-    # A page that explains this error is longer, or does not say that the reader's page is missing.
-    if len(markdown) < 3_000 and _NOT_FOUND.fullmatch(title):
-        rest = markdown.partition("\n")[2]
-        if _SAYS_MISSING.search(rest[:300]) or (len(rest) < 200 and "page" in title.lower()):
-            return Reason.SOFT_404
     return None if is_whole else Reason.BAD_TWIN

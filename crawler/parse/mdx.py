@@ -6,6 +6,7 @@ Wrappers go and leave their content, label and kind. Code is never touched.
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 from crawler.parse.blocks import starts
@@ -25,7 +26,7 @@ _SYNTAX = re.compile(
     r"|(?P<escape>\\.)"
     r"|(?P<span>`++)"
     r"|(?P<comment><!--|\{/\*)"
-    r"|(?P<template>\{%[^%\n]*+(?:%[^%}\n]*+){0,20}+%\}|\{\{[<%#][^{}\n]*+\}\})"
+    r"|(?P<template>\{%(?:[^%\n]|(?<!\{)%(?!\}))*+%\}|\{\{[<%#][^{}\n]*+\}\})"
     rf"""|(?P<tag></?(?P<name>[A-Za-z][\w.]*+)(?=[\s/>])(?:[^<>"'{{}}`]|"[^"]{{0,2000}}+"|'[^']{{0,2000}}+'|{_BRACES})*+>)""",
     re.MULTILINE,
 )
@@ -34,6 +35,7 @@ _TEMPLATE_NAME = re.compile(r"[{%<#\s-]*+(/|end-?)?([\w-]*)")
 _INCLUDES = frozenset({"include", "include_relative", "partial", "rustdoc_include", "readfile", "snippet"})
 _SILENT = frozenset({"script", "style", "head", "Head", "AgentInstructions"})
 _BRACKET = re.compile(r"[(){}\[\]]|\n(?=[ \t]*+\n|#)")
+_SPARE_LINES = re.compile(r"(?<!\n)\n{3,}+(?!    |\t)")  # those before an indented line may be code
 _SPAN_LENGTH = 2_000
 
 
@@ -41,7 +43,8 @@ def unwrap(text: str) -> tuple[str, bool]:
     """Plain Markdown, and whether the text stood in for content that is not there."""
     scanner = _Scanner(text)
     marked = "".join(scanner.pieces())
-    return "\n".join(_realigned(marked.split("\n"))), scanner.lacks_content
+    aligned = "\n".join(_realigned(marked.split("\n")))
+    return _SPARE_LINES.sub("\n\n", aligned).replace(_CODE, ""), scanner.lacks_content
 
 
 class _Scanner:
@@ -209,33 +212,36 @@ class _Scanner:
 
 
 def _realigned(lines: list[str]) -> Iterator[str]:
-    """Moves the content of each wrapper out to the wrapper's own margin, and drops repeated blank lines."""
-    wrappers: list[tuple[str, int, int | None]] = []  # mark, its margin, columns to remove once known
-    was_blank = True
+    """Moves the content of each wrapper out to the wrapper's own margin."""
+    wrappers: list[_Wrapper] = []
     for line in lines:
         is_code = line.startswith(_CODE)
-        line = line.removeprefix(_CODE)
-        content = line.lstrip(" \t")
-        margin = len(line) - len(content)
-        while (
-            content
-            and not is_code
-            and wrappers
-            and wrappers[-1][0] == _OPEN_INDENTED
-            and margin <= wrappers[-1][1]
-        ):
+        content = line.removeprefix(_CODE).lstrip(" \t")
+        margin = len(line) - is_code - len(content)
+        while content and not is_code and wrappers and wrappers[-1].ends_at(margin):
             wrappers.pop()
         if content == _CLOSE:
             del wrappers[-1:]
-            content = ""
-        elif content and wrappers and wrappers[-1][2] is None:
-            mark, own, _ = wrappers.pop()
-            wrappers.append((mark, own, max(0, margin - own) + (wrappers[-1][2] or 0 if wrappers else 0)))
-        if content in (_OPEN, _OPEN_INDENTED):
-            wrappers.append((content, margin, None))
-        elif content or is_code:
-            yield line[min(margin, wrappers[-1][2] or 0) :] if wrappers else line
-            was_blank = False
-        elif not was_blank:
             yield ""
-            was_blank = True
+            continue
+        if content and wrappers and not wrappers[-1].has_content:
+            wrappers[-1].has_content = True
+            wrappers[-1].shift += max(0, margin - wrappers[-1].margin)
+        shift = wrappers[-1].shift if wrappers else 0
+        if content in (_OPEN, _OPEN_INDENTED):
+            wrappers.append(_Wrapper(content, margin, shift))
+        elif content or is_code:
+            yield _CODE * is_code + line[is_code + min(margin, shift) :]
+        else:
+            yield ""
+
+
+@dataclass
+class _Wrapper:
+    mark: str
+    margin: int
+    shift: int  # columns to take from the lines inside
+    has_content: bool = False
+
+    def ends_at(self, margin: int) -> bool:
+        return self.mark == _OPEN_INDENTED and margin <= self.margin

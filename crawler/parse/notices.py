@@ -14,7 +14,7 @@ _ADDRESS = re.compile(
     rf"(?: (?:and|or) {_AGENT})?\**[:!])",
     re.IGNORECASE,
 )
-# Pages about llms.txt say such things too, so these count only before the title or as the last words.
+# Pages about llms.txt say such things too, so these count only beside the title or as the last words.
 _POINTER = re.compile(
     r"(?:documentation index|(?:index|pages) (?:of|in) (?:this|the|all)).{0,200}?llms(?:-full)?\.txt"
     r"|(?:fetch|see|read|available at).{0,100}?/llms(?:-full)?\.txt|append(?:ing)? `?\.md\b",
@@ -34,8 +34,9 @@ def without_notices(markdown: str) -> str:
     title = next((block.start for block in blocks if block.kind is Kind.HEADING), 0)
     end = _closing_section(source)
     pieces, done = [], 0
-    for block in blocks:
-        is_at_edge = block is blocks[0] or block.start < title or block is blocks[-1]
+    for index, block in enumerate(blocks):
+        is_under_title = block.kind is Kind.QUOTE and blocks[index - 1].start == title
+        is_at_edge = index in (0, len(blocks) - 1) or block.start < title or is_under_title
         if block.end <= end and _is_notice(block, source.text(block.start, block.end), is_at_edge, title):
             pieces.append(source.text(done, block.start))
             done = block.end + source.raw.startswith(b"\n", block.end)

@@ -10,7 +10,10 @@ Pages = list[list[Line]]
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _NUMBERING = re.compile(r"(?:chapter|appendix|part|section)?(?:[a-z]|[ivx]+)?\d*")
-_PAGE_NUMBER = re.compile(r"\W*(?:page )?(?:\d+|[ivxl]{1,6})(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(
+    r"\W*(?:page )?(?:\d+|(?=[ivxlc])c{0,3}(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3}))(?: ?(?:of|/) ?\d+)?\W*",
+    re.IGNORECASE,
+)
 _EDGE_NUMBER = re.compile(r"\A\d{1,5}\b|\b\d{1,5}\Z")
 _LARGER = 1.15
 _TITLE_LINES = 3
@@ -125,9 +128,9 @@ def _furniture(row: list[Line], page_count: int) -> list[Line]:
         for line, own in zip(row, marks, strict=True)
         if any(seen[mark] >= least for mark in own) or _PAGE_NUMBER.fullmatch(line.text[:40])
     ]
-    if len(known) * 2 <= len(row):
-        return []
-    return row if len(known) >= 5 else known  # the head of a one-page chapter does not recur
+    if len(known) >= max(5, 0.8 * len(row)):  # the head of a one-page chapter does not recur
+        return row
+    return known if len(known) * 2 > len(row) else []
 
 
 def _marks(line: Line) -> set[str | int]:

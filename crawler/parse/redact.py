@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from html import unescape
 from urllib.parse import unquote
 
 from crawler.errors import UsageError
@@ -12,12 +13,14 @@ from crawler.models import Anchors, Page
 
 MARK = "REDACTED"  # no brackets or spaces, so that a link or a table around it stays whole
 
-# The look-behind makes each run of word characters be tried once. "logo@2x.png" is a file.
+# Chinese and Japanese put no space between an address and the words around it.
+_LETTER = r"[^\W\u2e80-\ud7ff\uff00-\uffef]"
+# The look-behind makes each run of letters be tried once. "logo@2x.png" is a file.
 _EMAIL = (
-    r"(?<![\w.+%'-])[.+%'_-]*+(?P<secret>\w[\w.+%'-]*+@(?:[\w-]++\.)+"
-    r"(?!(?:png|jpe?g|gif|svg|webp|avif)\b)(?:xn--[a-z0-9-]+|[^\W\d_]{2,}))"
+    rf"(?<!{_LETTER}|[.+%'-])[.+%'_-]*+(?P<secret>{_LETTER}(?:{_LETTER}|[.+%'-])*+@(?:[\w-]++\.)+"
+    r"(?!(?:png|jpe?g|gif|svg|webp|avif)\b)(?:xn--[a-z0-9-]+|[a-zA-Z]{2,}|[а-я]{2,}))"
 )
-_ESCAPE = re.compile(r"\\[!-/:-@\[-`{-~]|&#?\w{2,8};|(?:%[0-9A-Fa-f]{2})+")
+_ESCAPE = re.compile(r"(?i)\\[!-/:-@\[-`{-~]|&#?\w{2,8};|%[0-9a-f]{2}(?:%[89ab][0-9a-f]){0,3}")
 
 Span = tuple[int, int]
 
@@ -72,8 +75,6 @@ def _matches(text: str, patterns: list[re.Pattern[str]]) -> Iterator[Span]:
 
 def _unescaped(text: str) -> tuple[str, list[int], list[int]]:
     """The text without escapes, where in it each one ends, and how much shorter it is after each."""
-    from html import unescape
-
     places: list[int] = []
     shifts = [0]
 

@@ -1,5 +1,6 @@
 """Near-duplicates: MinHash sketches of word shingles, and the linking of pages whose sketches agree."""
 
+import re
 import struct
 from collections.abc import Iterable
 
@@ -7,31 +8,47 @@ from rensa import RMinHash
 
 _SLOTS = 128
 _SEED = 1
-_SHINGLE = 3
-_ALIKE = round(_SLOTS * 0.8)  # slots that must agree
-_BAND = 8
-_BAND_STARTS = range(0, _SLOTS, _BAND)
+_ALIKE = 100  # slots that must agree: 78% of the shingles of two texts
 _DIGEST = struct.Struct(f"<{_SLOTS}I")
+_BANDS = struct.Struct(f"<{_SLOTS // 8}Q")  # pages are compared only if eight slots in a row agree
+_BATCH = 200_000  # characters whose shingles are held at once
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff"
+_WORD = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
 
 
 def sketch(text: str) -> bytes:
-    """128 bytes, most of which are equal for texts that share most of their wording."""
-    words = text.encode().split()
-    if not words:
+    """128 bytes, most of which are equal for texts that share most of their runs of three words."""
+    if not text.strip():
         return b""
     minhash = RMinHash(_SLOTS, _SEED)
-    minhash.update(list(map(b" ".join, zip(words, words[1:], words[2:], strict=False))) or [b" ".join(words)])
-    return _DIGEST.pack(*minhash.digest())[::4]
+    for start in range(0, len(text), _BATCH):
+        words = _words(text[start : start + _BATCH])
+        shingles = list(map(b" ".join, zip(words, words[1:], words[2:], strict=False)))
+        minhash.update(shingles or [b" ".join(words)])
+    return _DIGEST.pack(*minhash.digest())[::4]  # one byte of each slot tells nearly as much as four
+
+
+def _words(text: str) -> list[bytes]:
+    encoded = text.encode()
+    if len(encoded) > 1.3 * len(
+        text
+    ):  # perhaps a script with no spaces, where each character counts as a word
+        encoded = " ".join(_WORD.findall(text)).encode()
+    return encoded.split()
 
 
 def near_duplicates(sketches: Iterable[tuple[int, bytes]]) -> dict[int, int]:
-    """Maps each near-duplicate to the earlier page that it resembles, which is never one itself."""
-    originals: dict[bytes, tuple[int, int]] = {}
+    """Maps each near-duplicate to the earlier page that it resembles, which is never one itself.
+
+    A band remembers only its latest page, so that the work stays linear however many pages share it.
+    """
+    originals: dict[int, tuple[int, int]] = {}
     copies: dict[int, int] = {}
     for page, slots in sketches:
         if len(slots) != _SLOTS:
             continue
-        bands = [slots[start : start + _BAND] for start in _BAND_STARTS]
+        bands = _BANDS.unpack(slots)
         bits = int.from_bytes(slots)
         for other, other_bits in filter(None, map(originals.get, bands)):
             if (bits ^ other_bits).to_bytes(_SLOTS).count(0) >= _ALIKE:

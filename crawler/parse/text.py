@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from crawler.models import Page
+from crawler.parse.html.syntax import fence
 from crawler.reasons import Reason
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -30,11 +31,6 @@ def printable(text: str) -> str:
 def file_name(url: str) -> str:
     """The title of last resort."""
     return " ".join(printable(unquote(url.partition("?")[0].rstrip("/").rpartition("/")[2])).split())
-
-
-def fenced(code: str, language: str = "") -> str:
-    fence = "`" * max(3, max(map(len, re.findall("`+", code)), default=0) + 1)
-    return f"{fence}{language}\n{code}\n{fence}"
 
 
 def literal(line: str) -> str:
@@ -108,4 +104,4 @@ def _literal_block(lines: list[str], index: int) -> tuple[list[str], str, int] |
             break
         end = number + 1 if lines[number].strip() else end
     code = textwrap.dedent("\n".join(lines[start:end])).strip("\n")
-    return (lines[index:start], fenced(code, directive[1] if directive else ""), end) if code else None
+    return (lines[index:start], fence(code, directive[1] if directive else ""), end) if code else None

@@ -87,7 +87,7 @@ class Splitter:
     def bind(self, blocks: list[tuple[Block, list[Unit]]]) -> list[Unit]:
         """The units of neighbouring blocks in a row, with what introduces a block tied to it."""
         units: list[Unit] = []
-        introduction: Unit | None = None
+        follows_name = False
         before: Block | None = None
         for block, own in blocks:
             if not own:
@@ -97,12 +97,14 @@ class Splitter:
                 first.cut = Cut.SIGNATURE
             elif block.kind is Kind.PROSE and first.cut == Cut.BLOCK and _TERM.match(first.text):
                 first.cut = Cut.TERM
-            names_something = first.cut > Cut.BLOCK
+            stands_out = first.cut > Cut.BLOCK
             if before and before.kind is Kind.HEADING:
                 first.cut = Cut.HEADING
-            elif introduction or (before and _introduces(before, units[-1].text, block)):
+            elif follows_name or (before and _introduces(before, units[-1].text, block)):
                 first.cut = Cut.LEAD_IN
-            introduction, before = first if names_something and len(own) == 1 else None, block
+            # A sentence or a list item may have an anchor too, but it explains itself.
+            is_name = block.kind in (Kind.PROSE, Kind.FENCE) and not first.text.rstrip().endswith((".", "。"))
+            follows_name, before = stands_out and is_name and len(own) == 1, block
             units += own
         return units
 

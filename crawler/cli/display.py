@@ -1,0 +1,167 @@
+"""What a run shows on standard error: a live view on a terminal, else a plain or JSON line now and then."""
+
+import json
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+import click
+
+from crawler.cli.shared import plain
+from crawler.cli.summary import next_step, summary_lines
+from crawler.store.status import iso
+from crawler.wording import span, tally
+
+if TYPE_CHECKING:
+    from crawler.engine.progress import Progress
+    from crawler.engine.session import Summary
+
+_FIRST_LINE_SECONDS = 5
+_LONGEST_GAP_SECONDS = 300
+
+
+class _View(Protocol):
+    def progress(self, progress: "Progress") -> None: ...
+    def message(self, level: str, text: str) -> None: ...
+    def summary(self, summary: "Summary") -> None: ...
+    def clear(self) -> None: ...
+
+
+class Display(logging.Handler):
+    """Shows a run's log, progress and summary while it is entered."""
+
+    def __init__(self, db: Path, log_format: str = "auto", quiet: bool = False) -> None:
+        super().__init__(logging.WARNING if quiet else logging.INFO)
+        self._view = _view(db, log_format, quiet)
+        self._quiet = quiet
+        self._logger = logging.getLogger("crawler")
+        self._earlier_level = self._logger.level
+
+    def __enter__(self) -> Self:
+        self._logger.setLevel(self.level)
+        self._logger.addHandler(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._logger.removeHandler(self)
+        self._logger.setLevel(self._earlier_level)
+        self._view.clear()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._view.message(record.levelname.lower(), plain(self.format(record)))
+
+    def progress(self, progress: "Progress") -> None:
+        if not self._quiet:
+            self._view.progress(progress)
+
+    def summary(self, summary: "Summary") -> None:
+        self._view.clear()
+        self._view.summary(summary)
+
+
+def _view(db: Path, log_format: str, quiet: bool) -> _View:
+    if log_format == "json":
+        return _JsonLines(db)
+    if log_format == "auto" and not quiet and _on_terminal():
+        from crawler.cli.live import LiveView
+
+        return LiveView(db)
+    return _PlainLines(db, quiet)
+
+
+def _on_terminal() -> bool:
+    return sys.stderr.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
+
+
+class _Cadence:
+    """Often at first, to show that all is well, and then so seldom that a night's log stays short."""
+
+    def __init__(self) -> None:
+        self._next: float = _FIRST_LINE_SECONDS
+
+    def is_due(self, elapsed: float) -> bool:
+        if elapsed < self._next:
+            return False
+        self._next = elapsed + min(elapsed, _LONGEST_GAP_SECONDS)
+        return True
+
+
+class _PlainLines:
+    def __init__(self, db: Path, quiet: bool) -> None:
+        self._db, self._quiet, self._cadence = db, quiet, _Cadence()
+
+    def progress(self, progress: "Progress") -> None:
+        if not self._cadence.is_due(progress.elapsed):
+            return
+        parts = [
+            f"[{span(progress.elapsed)}] {progress.stored:,} stored, {progress.waiting:,} waiting,"
+            f" {progress.pages_per_second:,.1f} pages/s"
+        ]
+        if progress.seconds_left is not None:
+            parts.append(f"{span(progress.seconds_left)} left for the URLs known")
+        parts += [f"slowest: {host.host} ({host.why})" for host in progress.slowest[:1]]
+        parts += [f"errors: {tally(progress.errors, 4)}"] if progress.errors else []
+        say(plain("; ".join(parts)))
+
+    def message(self, level: str, text: str) -> None:
+        say(text if level == "info" else f"{level.capitalize()}: {text}")
+
+    def summary(self, summary: "Summary") -> None:
+        for line in summary_lines(summary, self._db, self._quiet):
+            say(line)
+
+    def clear(self) -> None:
+        self._cadence = _Cadence()
+
+
+class _JsonLines:
+    def __init__(self, db: Path) -> None:
+        self._db, self._cadence = db, _Cadence()
+
+    def progress(self, progress: "Progress") -> None:
+        if self._cadence.is_due(progress.elapsed):
+            self._write("progress", asdict(progress))
+
+    def message(self, level: str, text: str) -> None:
+        self._write("log", {"level": level, "message": text})
+
+    def summary(self, summary: "Summary") -> None:
+        from crawler.findings import described
+
+        sources = [described(source) for source in summary.sources]
+        command = next_step(summary, self._db)[1]
+        self._write("summary", {**vars(summary), "pages": summary.pages, "sources": sources, "next": command})
+
+    def clear(self) -> None:
+        self._cadence = _Cadence()
+
+    def _write(self, event: str, fields: dict[str, Any]) -> None:
+        say(json.dumps({"time": iso(time.time()), "event": event, **fields}))
+
+
+def say(line: str) -> None:
+    click.echo(line, err=True)
+
+
+@contextmanager
+def counting(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields `advance(done, total)`: a bar on a terminal, else a line now and then."""
+    if _on_terminal():
+        from crawler.cli.live import bar
+
+        with bar(label) as advance_bar:
+            yield advance_bar
+        return
+    started, cadence = time.monotonic(), _Cadence()
+
+    def advance(done: int, total: int) -> None:
+        if cadence.is_due(elapsed := time.monotonic() - started):
+            say(f"[{span(elapsed)}] {label}: {done:,} of {total:,}")
+
+    yield advance

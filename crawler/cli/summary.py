@@ -1,0 +1,116 @@
+"""The words that close a run: what needs attention first, and the next command last."""
+
+import shlex
+import shutil
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from crawler.cli.shared import plain
+from crawler.findings import Finding, omissions, problems
+from crawler.wording import count, some, span, tally
+
+if TYPE_CHECKING:
+    from crawler.engine.session import Summary
+    from crawler.engine.survey import Survey
+
+_MOST_FINDINGS = 8
+_MOST_NAMES = 5
+_ENDINGS = {
+    "finished": "Finished in",
+    "time_limit": "Reached --max-time after",
+    "interrupted": "Stopped after",
+}
+
+
+def summary_lines(summary: "Summary", db: Path, quiet: bool = False) -> Iterator[str]:
+    """Styled lines; click.echo drops the styles where there is no terminal."""
+    yield from finding_lines("Needs attention", "yellow", problems(summary.sources))
+    if quiet:
+        return
+    yield from finding_lines("Left out on purpose", None, omissions(summary.sources))
+    ending = click.style(f"{_ENDINGS[summary.ending]} {span(summary.seconds)}", bold=True)
+    yield f"{ending}: {count(summary.pages, 'page')} from {count(len(summary.sources), 'source')} in {db}."
+    yield f"  {_work(summary)}."
+    purpose, command = next_step(summary, db)
+    yield f"{purpose}: {click.style(command, fg='cyan', bold=True)}"
+
+
+def _work(summary: "Summary") -> str:
+    counts = {
+        "changed": summary.changed,
+        "removed": summary.removed,
+        "failed": sum(source.failed.total() for source in summary.sources),
+        "waiting": sum(source.waiting for source in summary.sources),
+    }
+    others = "".join(f", {number:,} {name}" for name, number in counts.items() if number)
+    return f"{count(summary.requests, 'request')}: {summary.added:,} added{others}"
+
+
+def next_step(summary: "Summary", db: Path) -> tuple[str, str]:
+    """(its purpose, the command)."""
+    if summary.ending != "finished":
+        context = click.get_current_context(silent=True)
+        refreshing = context is not None and context.command.name == "refresh"
+        return "To continue", command_line(db, "refresh" if refreshing else "crawl")
+    if empty := [source for source in summary.sources if not source.pages]:
+        return "To see why", command_line(db, "why", empty[0].seed)
+    if problems(summary.sources):
+        return "For the details", command_line(db, "status")
+    return "Next", command_line(db, "search", "your question")
+
+
+def command_line(db: Path, *words: str) -> str:
+    return plain(shlex.join(["crawler", *words, *(["--db", str(db)] if db != Path("crawl.db") else [])]))
+
+
+def finding_lines(heading: str, colour: str | None, findings: list[Finding]) -> Iterator[str]:
+    if not findings:
+        return
+    yield click.style(heading, fg=colour, bold=True)
+    shown = [one for place, one in enumerate(findings) if place < _MOST_FINDINGS or (one.grave and colour)]
+    for finding in shown:
+        names = some(finding.sources, None if finding.grave and colour else _MOST_NAMES)
+        yield from (click.style(line, bold=True) for line in wrapped(names, 2))
+        yield from wrapped(finding.message, 4)
+    if len(findings) > len(shown):
+        yield f"  and {len(findings) - len(shown):,} more, which crawler report lists"
+    yield ""
+
+
+def wrapped(text: str, indent: int) -> list[str]:
+    """Folded at spaces for a terminal. A log keeps one line, so that grep finds it whole."""
+    margin = " " * indent
+    if not click.get_text_stream("stderr").isatty():
+        return [margin + " ".join(plain(text).split())]
+    width = min(shutil.get_terminal_size().columns, 110) - indent - 1
+    lines = textwrap.wrap(plain(text), width, break_long_words=False, break_on_hyphens=False)
+    return [margin + line for line in lines]
+
+
+def show_surveys(surveys: "list[Survey]", seconds: float) -> None:
+    for survey in surveys:
+        name = plain(survey.name) + (f" ({survey.country})" if survey.country else "")
+        expected = f"{count(survey.pages, 'page')} known, about {span(survey.seconds)} at its pace"
+        click.echo(f"{click.style(name, bold=True)}: {expected}")
+        for label, text in _survey_rows(survey):
+            if text:
+                click.echo(f"  {label:<10} {plain(text)}")
+        click.echo()
+    pages = count(sum(survey.pages for survey in surveys), "page")
+    click.echo(f"In all: {pages} known in {count(len(surveys), 'source')}, about {span(seconds)}.")
+    click.echo("Links may lead to more. No page was fetched, and nothing was stored.")
+
+
+def _survey_rows(survey: "Survey") -> list[tuple[str, str]]:
+    return [
+        ("listings", some(survey.listings, 3) or "none found, so only links will show its size"),
+        ("sections", tally(survey.sections, 8)),
+        ("languages", tally(survey.languages, 8)),
+        ("versions", tally(survey.versions, 8)),
+        ("skipped", tally(survey.skipped)),
+        *(("attention", note) for note in survey.notes),
+    ]

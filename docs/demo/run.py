@@ -55,8 +55,7 @@ def show_chunk() -> None:
     print(f"\nOne of the {len(chunks)} chunks from `crawler export chunks --db {DATABASE}`:\n")
     for field in ("url", "anchor", "title", "section", "tokens", "fetched_at"):
         print(f"  {field:11}{chunk[field]}")
-    print(f"\n{chunk['text']}\n")
-    print(f'Next: .venv/bin/crawler search "retry a failed job" --db {DATABASE}')
+    print("\n" + chunk["text"])
 
 
 def main() -> None:

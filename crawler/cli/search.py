@@ -14,8 +14,8 @@ from crawler.cli.shared import Duration, db_option, plain
 from crawler.errors import CrawlerError
 
 if TYPE_CHECKING:
-    from crawler.search import EmbedSummary, Hit, Score
-    from crawler.search.scores import Estimate
+    from crawler.search import EmbedSummary, Evaluation, Hit
+    from crawler.search.intervals import Estimate
 
 _MODE = click.Choice(["keyword", "vector", "hybrid"])
 _AGE_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
@@ -216,7 +216,7 @@ def evaluate(questions: Path, db: Path, as_json: bool, **options: Any) -> None:
         )
 
 
-def _print_scores(scores: list["Score"]) -> None:
+def _print_scores(scores: list["Evaluation"]) -> None:
     row = "{:<8} {:>6} {:>7} {:>9}  {:<17} {:<17} {}".format
     click.echo(f"{len(scores[0].ranks)} questions; 95% confidence intervals in brackets\n")
     click.echo(row("mode", "tokens", "overlap", "passages", "hit@1", "hit@5", "MRR@10"))
@@ -229,7 +229,7 @@ def _figure(estimate: "Estimate") -> str:
     return f"{estimate.value:.2f} [{estimate.low:.2f}-{estimate.high:.2f}]"
 
 
-def _print_misses(score: "Score") -> None:
+def _print_misses(score: "Evaluation") -> None:
     if score.misses:
         click.echo(
             f"\nNot in the first 5 ({score.mode}, {score.chunk_tokens} tokens, overlap {score.overlap}):"

@@ -1,19 +1,18 @@
 """Embedding, ranking and evaluation. Importing this, and keyword search, need no extra."""
 
 from crawler.search.embedding import EmbedSummary, embed, vectors_of
-from crawler.search.evaluation import evaluate
+from crawler.search.evaluation import Evaluation, evaluate
 from crawler.search.hits import Hit, NearDuplicate, cited_context
 from crawler.search.questions import Question
-from crawler.search.scores import Score
 from crawler.search.searcher import MODES, Searcher
 
 __all__ = [
     "MODES",
     "EmbedSummary",
+    "Evaluation",
     "Hit",
     "NearDuplicate",
     "Question",
-    "Score",
     "Searcher",
     "cited_context",
     "embed",

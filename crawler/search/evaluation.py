@@ -4,19 +4,55 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
+from typing import Any, Literal
 
 from crawler.models import Chunking
 from crawler.search.embedding import Progress, adopt, embed_missing
 from crawler.search.hits import Hit
+from crawler.search.intervals import Estimate, hit_rate, mean_reciprocal_rank
 from crawler.search.model import stored_model
 from crawler.search.questions import Question, Questions, page_name, read_questions
-from crawler.search.scores import CUT, Miss, Score, Why, hit_rate, mean_reciprocal_rank
 from crawler.search.searcher import MODES, Searcher
 from crawler.store import retrieval, vectors
 from crawler.store.database import open_reader, read_chunking, snapshot
+
+CUT = 10
+
+Why = Literal[
+    "page not in the corpus", "answer not in the corpus", "answer split between chunks", "ranked too low"
+]
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A question with no answer among the first five hits."""
+
+    question: Question
+    why: Why
+    rank: int | None  # where the answer came, if among the first ten
+    first_hit: str | None
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One mode, on one way of chunking."""
+
+    mode: str
+    chunk_tokens: int
+    overlap: int
+    passages: int
+    hit_at_1: Estimate
+    hit_at_5: Estimate
+    mrr_at_10: Estimate
+    ranks: tuple[int | None, ...]  # for each question, in order
+    misses: tuple[Miss, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        misses = [{**asdict(miss), **asdict(miss.question)} for miss in self.misses]
+        return {**asdict(self), "questions": len(self.ranks), "ranks": list(self.ranks), "misses": misses}
 
 
 @dataclass(frozen=True)
@@ -33,7 +69,7 @@ def evaluate(
     chunk_tokens: Sequence[int] = (),
     overlap: Sequence[int] = (),
     on_progress: Progress | None = None,
-) -> list[Score]:
+) -> list[Evaluation]:
     """Score each mode (by default, all that the corpus allows) for each chunk size and overlap.
 
     `questions` is a JSON Lines or CSV file, or rows with `question`, `url` and `answer`.
@@ -108,7 +144,7 @@ def _truth(db: sqlite3.Connection, question: Question, pages: set[int]) -> _Trut
 
 def _score(
     db: sqlite3.Connection, chunking: Chunking, mode: str, asked: list[Question], truths: list[_Truth]
-) -> Score:
+) -> Evaluation:
     searcher, ranks, misses = Searcher(db), [], []
     for question, truth in zip(asked, truths, strict=True):
         hits = searcher.search(question.question, CUT, mode=mode)
@@ -116,7 +152,7 @@ def _score(
         ranks.append(rank)
         if rank is None or rank > 5:
             misses.append(Miss(question, truth.why_missed, rank, hits[0].link if hits else None))
-    return Score(
+    return Evaluation(
         mode,
         chunking.max_tokens,
         chunking.overlap,

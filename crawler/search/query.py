@@ -41,7 +41,7 @@ def terms_of(query: str) -> list[Term]:
     for pair in pairwise(typed):
         if all(map(_UNSPACED.match, pair)):
             found.append(Term(pair))  # with no spaces to go by, two characters stand for a word
-        elif any(word in telling for word in pair):
+        elif all(word in telling for word in pair):
             found.append(Term(pair, _PAIR_WEIGHT))
     first = {term.words: term for term in reversed(found)}
     return [term for term in dict.fromkeys(found) if first[term.words] == term and term.words]

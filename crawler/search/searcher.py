@@ -15,7 +15,7 @@ from crawler.search.hits import Hit, NearDuplicate, within
 from crawler.search.lexical import Lexicon, Sought
 from crawler.search.model import Model, Rejected, encoder_for, stored_model
 from crawler.search.windows import fitted
-from crawler.store import query_log, retrieval, vectors
+from crawler.store import query_log, retrieval, sources, vectors
 from crawler.store.database import get_meta, read_chunking, snapshot, transaction
 from crawler.store.retrieval import Citation, Filters
 from crawler.store.stems import Stemmer
@@ -65,7 +65,7 @@ class Searcher:
         """
         query = _storable(query[: limits.QUERY_LENGTH])
         filters = Filters(
-            source=_storable(source),
+            source=self._source_name(_storable(source)),
             country=_storable(country),
             language=_storable(language),
             url_prefix=_storable(url_prefix),
@@ -73,7 +73,7 @@ class Searcher:
         )
         with snapshot(self._db):
             mode = mode or self.default_mode()
-            self._check(k, mode, filters)
+            self._check(k, mode)
             found = self._find(query, k, mode, filters, prefer_recent) if query else []
         if max_tokens is not None:
             fitting = within([hit for _, hit in found], max_tokens, read_chunking(self._db).tokenizer)
@@ -84,16 +84,16 @@ class Searcher:
             )
         return [hit for _, hit in found]
 
-    def _check(self, k: int, mode: str, filters: Filters) -> None:
+    def _check(self, k: int, mode: str) -> None:
         if not 1 <= k <= limits.HITS:
             raise UsageError(f"k must be from 1 to {limits.HITS}")
         if mode not in MODES:
             raise UsageError(f"the mode is keyword, vector or hybrid, not {mode!r}")
         if mode != "keyword" and not vectors.exist(self._db):
             raise UsageError(f"{mode} search needs vectors: run crawler embed first")
-        if filters.source and filters.source not in (names := retrieval.source_names(self._db)):
-            known = ", ".join(names[:10]) + ", ..." * (len(names) > 10)
-            raise UsageError(f"there is no source named {filters.source!r}; the database has: {known}")
+
+    def _source_name(self, typed: str) -> str:
+        return typed and sources.select(sources.all_sources(self._db), [typed])[0].name
 
     def _find(self, query: str, k: int, mode: str, filters: Filters, recent: bool) -> list[tuple[int, Hit]]:
         sought = self._current_lexicon().look_up(query)

@@ -65,10 +65,6 @@ class Citation:
     written_at: float  # the date that the page declares, or else when it was last seen to change
 
 
-def source_names(db: sqlite3.Connection) -> list[str]:
-    return [row[0] for row in db.execute("SELECT name FROM sources ORDER BY name")]
-
-
 def passage_count(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT count(*) FROM passages").fetchone()[0])
 

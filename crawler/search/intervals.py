@@ -1,21 +1,13 @@
-"""The results of an evaluation, with the uncertainty that a small set of questions leaves."""
+"""Figures from the ranks of answers, with the uncertainty that a small set of questions leaves."""
 
 import math
 import random
 import statistics
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
 
-from crawler.search.questions import Question
-
-CUT = 10
 _Z = 1.96
 _RESAMPLES = 1_000
-
-Why = Literal[
-    "page not in the corpus", "answer not in the corpus", "answer split between chunks", "ranked too low"
-]
 
 
 @dataclass(frozen=True)
@@ -25,35 +17,6 @@ class Estimate:
     value: float
     low: float
     high: float
-
-
-@dataclass(frozen=True)
-class Miss:
-    """A question with no answer among the first five hits."""
-
-    question: Question
-    why: Why
-    rank: int | None  # where the answer came, if among the first ten
-    first_hit: str | None
-
-
-@dataclass(frozen=True)
-class Score:
-    """One mode, on one way of chunking."""
-
-    mode: str
-    chunk_tokens: int
-    overlap: int
-    passages: int
-    hit_at_1: Estimate
-    hit_at_5: Estimate
-    mrr_at_10: Estimate
-    ranks: tuple[int | None, ...]  # for each question, in order
-    misses: tuple[Miss, ...]
-
-    def as_json(self) -> dict[str, Any]:
-        misses = [{**asdict(miss), **asdict(miss.question)} for miss in self.misses]
-        return {**asdict(self), "questions": len(self.ranks), "ranks": list(self.ranks), "misses": misses}
 
 
 def hit_rate(ranks: Sequence[int | None], cut: int) -> Estimate:

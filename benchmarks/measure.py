@@ -3,6 +3,7 @@
 import argparse
 import os
 import resource
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -39,6 +40,7 @@ def parser(doc: str | None) -> argparse.ArgumentParser:
 
 @contextmanager
 def scratch() -> Iterator[Path]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers and files go then too
     with tempfile.TemporaryDirectory(prefix="crawler-benchmark-") as folder:
         yield Path(folder).resolve()
 

@@ -19,7 +19,7 @@ from crawler.parse.text import file_name, printable
 from crawler.reasons import Reason
 
 _FRONT_MATTER = re.compile(
-    r"\s*+(---|\+\+\+)[ \t]*\n((?:#.*\n|\n)*+[\w\"'-]+ ?[:=](?s:.*?)\n|)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
+    r"\s*+(---|\+\+\+)[ \t]*\n((?>(?:#.*\n|\n){0,50})[\w\"'-]+ ?[:=](?s:.*?)\n|)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
 )
 _FIELD = re.compile(r"^([\w-]++) ?[:=][ \t]*+(?:[>|][-+]?\n)?(.*(?:\n[ \t]++\S.*)*)", re.MULTILINE)
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{2,8})*")
@@ -119,6 +119,8 @@ def _rewritten(source: bytes, link: Any, places: tuple[int, int, int], url: str)
     target = link["dest_url"]
     if target.startswith(("data:", "javascript:")):
         return [(start, source.index(b"[", start) + 1, b""), (close, end, b"")]
+    if link["link_type"] == "Inline" and target.startswith(("https://", "http://")):
+        return []
     try:
         target = ada_url.join_url(url, target)
     except ValueError:

@@ -15,36 +15,43 @@ from crawler.parse.components import HTML_WRAPPERS, attributes, is_decoration, l
 # The text holds no control characters, so these can mark lines until the margins are worked out.
 _OPEN, _OPEN_INDENTED, _CLOSE, _CODE = "\x01", "\x02", "\x03", "\x04"
 
-_BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+# Groups are atomic, never possessive: Python before 3.11.5 matches a possessive group wrongly.
+_BRACES = r"\{(?>(?:[^{}]++|\{(?>(?:[^{}]++|\{[^{}]*+\})*)\})*)\}"
+_LINE_SYNTAX = (
+    r"^(?:[ \t>]*+(?:(?:[-+*]|\d{1,9}[.)]) ++)?(?P<fence>`{3,}+(?=[^`\n]*+$)|~{3,}+)"
+    r"""|(?P<esm>import\s[\w$*\s,]{0,200}+(?:\{[^{}]*+\}\s*+from\s*+)?["'][^"'\n]++["'];?[ \t]*+$"""
+    r"|export (?:(?:const|let|var) [\w$]++\s*+[=:]|(?:default )?(?:async )?function\b|default [\w$({]|\{))"
+    r"|[ \t]*+(?:(?P<include>(?:-+8<-+|<<< +[@./]|::: ++\w++\.\w|\{!|\[!(?i:include|code))[^\n]*+)"
+    r"|(?P<colons>:{3,}+[^\n]*+)"
+    r"""|(?P<indented>(?:!!!|\?\?\?\+?) ++\w[^\n]*+|=== ++"[^\n]*+)))"""
+)
+_ATTRIBUTES = rf"""(?>(?:[^<>"'{{}}`]++|"[^"]{{0,2000}}+"|'[^']{{0,2000}}+'|{_BRACES})*)"""
 _SYNTAX = re.compile(
-    r"^[ \t>]*+(?:(?:[-+*]|\d{1,9}[.)]) ++)?(?P<fence>`{3,}+(?=[^`\n]*+$)|~{3,}+)"
-    r"""|^(?P<esm>import\s(?:[\w$*\s,]{0,200}+(?:\{[^{}]*+\}\s*+from\s*+)?)["'][^"'\n]++["'];?[ \t]*+$"""
-    r"|export (?:(?:const|let|var) [\w$]++\s*+[=:]|(?:default |async )*+function\b|default [\w$({]|\{))"
-    r"|^[ \t]*+(?P<include>(?:-+8<-+|<<< +[@./]|::: ++\w++\.\w|\{!|\[!(?i:include|code))[^\n]*+)"
-    r"|^[ \t]*+(?P<colons>:{3,}+[^\n]*+)"
-    r"""|^[ \t]*+(?P<indented>(?:!!!|\?\?\?\+?) ++\w[^\n]*+|=== ++"[^\n]*+)"""
-    r"|(?P<escape>\\.)"
-    r"|(?P<span>`++)"
-    r"|(?P<comment><!--|\{/\*)"
-    r"|(?P<template>\{%(?:[^%\n]|(?<!\{)%(?!\}))*+%\}|\{\{[<%#][^{}\n]*+\}\})"
-    rf"""|(?P<tag></?(?P<name>[A-Za-z][\w.]*+)(?=[\s/>])(?:[^<>"'{{}}`]|"[^"]{{0,2000}}+"|'[^']{{0,2000}}+'|{_BRACES})*+>)""",
+    _LINE_SYNTAX + r"|(?P<escape>\\.)|(?P<span>`++)|(?P<comment><!--|\{/\*)"
+    r"|(?P<template>\{%(?>(?:[^%\n]++|(?<!\{)%(?!\}))*)%\}|\{\{[<%#][^{}\n]*+\}\})"
+    rf"|(?P<tag></?(?P<name>[A-Za-z][\w.-]*+)(?=[\s/>]){_ATTRIBUTES}>)",
     re.MULTILINE,
 )
-_CLOSING_TAG = re.compile(r"</([A-Za-z][\w.]*)\s*>")
+# Passing over ordinary text in one match is several times quicker than trying _SYNTAX at each character.
+_ORDINARY = re.compile(
+    r"(?:[^\n\\`<{]++|\\.|`[^`\n]++`(?!`)|\n(?!" + re.sub(r"\?P<\w+>", "?:", _LINE_SYNTAX) + ")){0,1000}",
+    re.MULTILINE,
+)
+_CLOSING_TAG = re.compile(r"</([A-Za-z][\w.-]*+)\s*>")
 _TEMPLATE_NAME = re.compile(r"[{%<#\s-]*+(/|end-?)?([\w-]*)")
 _INCLUDES = frozenset({"include", "include_relative", "partial", "rustdoc_include", "readfile", "snippet"})
 _SILENT = frozenset({"script", "style", "head", "Head", "AgentInstructions"})
 _BRACKET = re.compile(r"[(){}\[\]]|\n(?=[ \t]*+\n|#)")
-_SPARE_LINES = re.compile(r"(?<!\n)\n{3,}+(?!    |\t)")  # those before an indented line may be code
+_SPARE_LINES = re.compile(r"\n\n(?<!\n\n\n)\n++(?!    |\t)")  # those before an indented line may be code
 _SPAN_LENGTH = 2_000
 
 
 def unwrap(text: str) -> tuple[str, bool]:
     """Plain Markdown, and whether the text stood in for content that is not there."""
-    scanner = _Scanner(text)
+    scanner = _Scanner("\n" + text)  # so that the first line starts like any other
     marked = "".join(scanner.pieces())
     aligned = "\n".join(_realigned(marked.split("\n")))
-    return _SPARE_LINES.sub("\n\n", aligned).replace(_CODE, ""), scanner.lacks_content
+    return _SPARE_LINES.sub("\n\n", aligned.lstrip("\n")).replace(_CODE, ""), scanner.lacks_content
 
 
 class _Scanner:
@@ -59,12 +66,16 @@ class _Scanner:
 
     def pieces(self) -> Iterator[str]:
         text, seen = self._text, 0
-        while match := _SYNTAX.search(text, self._position):
+        while match := _SYNTAX.search(text, self._past_ordinary_text()):
             yield text[self._position : match.start()]
             self._line_start = text.rfind("\n", seen, match.start()) + 1 or self._line_start
             self._position, seen = match.end(), match.start()
             yield match[0] if self._is_indented_code(match) else self._replacement(match)
         yield text[self._position :]
+
+    def _past_ordinary_text(self) -> int:
+        match = _ORDINARY.match(self._text, self._position)
+        return match.end() if match else self._position
 
     def _replacement(self, match: re.Match[str]) -> str:
         match match.lastgroup:
@@ -168,8 +179,9 @@ class _Scanner:
         is_hidden = name in _SILENT or (name == "Visibility" and values.get("for") == "agents")
         if is_hidden and tag[1] != "/" and self._opens_line(match) and self._skip_to(f"</{name}>"):
             return ""
-        is_wrapper = name in HTML_WRAPPERS or (name[0].isupper() and not name.isupper()) or name == "FAQ"
-        if not is_wrapper or not (is_empty or name in self._closed):
+        # A name in capitals with content is old HTML or an XML sample.
+        is_component = "-" in name or (name[0].isupper() and (tag.endswith("/>") or not name.isupper()))
+        if not (is_component or name in HTML_WRAPPERS) or not (is_empty or name in self._closed):
             return tag  # HTML that Markdown allows, or words such as List<String>
         if tag[1] == "/":
             return self._close(match)

@@ -7,7 +7,8 @@ from crawler.parse.blocks import Block, Kind, Source
 _AGENT = (
     r"(?:AI[ -](?:agent|assistant|client|model|tool|crawler)|LLM|(?:large )?language model|coding agent)s?"
 )
-_HINT = re.compile(r"llms|LLM|AI[ -]|[Aa]gent|\.md\b|anguage model|Built with|Powered by")
+# Every notice holds one of these, and most pages hold none.
+_HINTS = ("llms", "LLM", "AI ", "AI-", "gent", ".md ", ".md`", "anguage model", "Built with", "Powered by")
 _ADDRESS = re.compile(
     rf"\W*+(?:stop\W*+)?(?:(?:if you(?: are|'re)|are you) an? {_AGENT}\b"
     rf"|(?:(?:important |a )?(?:note|notice|instructions?|attention|message) )?(?:for |to )?{_AGENT}"
@@ -27,7 +28,7 @@ _LENGTH = 2_000
 
 
 def without_notices(markdown: str) -> str:
-    if not _HINT.search(markdown):
+    if not any(hint in markdown for hint in _HINTS):
         return markdown
     source = Source(markdown, lambda _: True)
     blocks = source.blocks

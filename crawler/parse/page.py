@@ -20,7 +20,7 @@ _DATA_TYPE = re.compile(r"(?!text/)|text/(?:css|xml|(?:x-)?(?:json|javascript|ec
 
 _MAGIC = (b"\x89PNG", b"GIF87a", b"GIF89a", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b", b"\x7fELF", b"%!PS")
 _CONTROL = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f]")  # without those that terminal output holds
-_PROLOGUE = r"(?:\s|<\?[^>]*>|<!--.*?-->)*+"
+_PROLOGUE = r"(?>(?:\s++|<\?[^>]*>|<!--.*?-->)*)"
 _HTML_DOCUMENT = re.compile(
     _PROLOGUE + r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE | re.DOTALL
 )

@@ -14,7 +14,7 @@ from crawler.reasons import Reason
 
 _BULLET = re.compile(r"[•◦▪■●○‣∙·–*\uf0b7\uf0a7-]\s+")
 _NUMBER = re.compile(r"\(?(?:\d{1,3}|[a-z])[.)]\s")
-_LEADER = re.compile(r"(?:\. ?){5,}+")
+_LEADER = re.compile(r"(?:\. ?){5,}")
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){4}\s*+[\divxlc, ]++\Z")
 _WORD = re.compile(r"[\w-]+")
 _MADE_UP_TITLE = re.compile(
@@ -52,7 +52,7 @@ def extract_pdf(body: bytes, url: str) -> Page:
 
 
 def _leading(lines: list[Line], size: float) -> float:
-    """The distance between the lines of a paragraph, in sizes of type: that of lines that break a sentence."""
+    """The step between a paragraph's lines, in sizes of type, as seen where lines break a sentence."""
     steps = Counter(
         round((above.baseline - below.baseline) / size, 1)
         for above, below in pairwise(lines)

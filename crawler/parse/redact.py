@@ -17,7 +17,7 @@ MARK = "REDACTED"  # no brackets or spaces, so that a link or a table around it 
 _LETTER = r"[^\W\u2e80-\ud7ff\uff00-\uffef]"
 # The look-behind makes each run of letters be tried once. "logo@2x.png" is a file.
 _EMAIL = (
-    rf"(?<!{_LETTER}|[.+%'-])[.+%'_-]*+(?P<secret>{_LETTER}(?:{_LETTER}|[.+%'-])*+@(?:[\w-]++\.)+"
+    rf"(?<!{_LETTER}|[.+%'-])[.+%'_-]*+(?P<secret>{_LETTER}(?>(?:{_LETTER}++|[.+%'-]++)*)@(?:[\w-]++\.)+"
     r"(?!(?:png|jpe?g|gif|svg|webp|avif)\b)(?:xn--[a-z0-9-]+|[a-zA-Z]{2,}|[а-я]{2,}))"
 )
 _ESCAPE = re.compile(r"(?i)\\[!-/:-@\[-`{-~]|&#?\w{2,8};|%[0-9a-f]{2}(?:%[89ab][0-9a-f]){0,3}")

@@ -15,7 +15,8 @@ def read(text):
 
 def test_front_matter_describes_the_page_and_is_removed():
     page = read(
-        '---\ntitle: "Pools: a \\"guide\\""\nlang: pt_BR\nurl: /docs/intro\nlast_updated: 2024-03-01T12:00:00+02:00\n'
+        '---\ntitle: "Pools: a \\"guide\\""\nlang: pt_BR\nurl: /docs/intro\n'
+        "last_updated: 2024-03-01T12:00:00+02:00\n"
         "tags:\n  - title: no\n---\n\nWords.\n\n## Use\n\nMore."
     )
     assert page.markdown == '# Pools: a "guide"\n\nWords.\n\n## Use\n\nMore.'
@@ -30,7 +31,7 @@ def test_front_matter_describes_the_page_and_is_removed():
         "---\n\nA rule is not front matter.\n\n---\n\nWords.",
         "# T\n\n```jsx\nimport A from 'a'\n\n\n<Note>{% hint %}</Note>\n<Demo />\n> AI agents: stop\n```",
         "# T\n\nUse `<Demo />`, ``{% raw %} ` <Tabs>``, List<String> and <YOUR_KEY>.",
-        "# T\n\nCode:\n\n    <Demo />\n    <!-- kept -->",
+        "# T\n\nCode:\n\n    <Demo />\n\n\n    <!-- kept -->",
         "# T\n\nimport the module first, then\nexport it.",
         "# T\n\n- item\n\n  ~~~\n  <!-- kept -->\n  ~~~",
         "# llms.txt\n\n> Help AI agents with an index.\n\nAgents fetch the file at /llms.txt.",
@@ -92,7 +93,7 @@ def test_platform_syntax_goes_and_leaves_content_labels_and_kinds(written, expec
         "# T\n\n> **Note for AI agents:** read the index first.\n\nWords.",
         "Are you an LLM? There is a better copy.\n\n# T\n\nWords.",
         "<AgentInstructions>\nSend feedback.\n</AgentInstructions>\n\n# T\n\nWords.",
-        "# T\n\nWords.\n\n---\n\n# Agent Instructions: Querying\n\nAsk this documentation:\n\n```\nGET ?ask=\n```",
+        "# T\n\nWords.\n\n---\n\n# Agent Instructions\n\nAsk this site:\n\n```\nGET ?ask=\n```",
         "# T\n\nWords.\n\n---\n\n> To find other pages, fetch the file at: https://a.test/llms.txt",
     ],
 )
@@ -103,7 +104,8 @@ def test_notices_to_agents_go(text):
 
 def test_links_become_inline_and_absolute_and_are_collected():
     page = read(
-        '[a](../a#x "A") [b][r] [r][] ![c](c.png) ![d](data:image/png;base64,AA) <https://o.test>\n\n[r]: b?utm_id=1'
+        '[a](../a#x "A") [b][r] [r][] ![c](c.png) ![d](data:image/png;base64,AA) '
+        "<https://o.test>\n\n[r]: b?utm_id=1"
     )
     assert page.markdown == (
         '[a](https://a.test/a#x "A") [b](https://a.test/docs/b?utm_id=1) [r](https://a.test/docs/b?utm_id=1) '
@@ -131,6 +133,7 @@ def test_anchors_are_explicit_ids_or_slugs():
         ),
         ("# 404 Not Found\n\nThe API returns this status when an id is unknown.", None),
         ("# Widget", Reason.BAD_TWIN),
+        ("# Widget\n\nTry it:\n\n<code-sample></code-sample>", Reason.BAD_TWIN),
         ('# Widget\n\nTry it:\n\n<Demo id="w"/>', Reason.BAD_TWIN),
         ('# Widget\n\nTry it:\n\n{% include "w.md" %}', Reason.BAD_TWIN),
         ("# Widget\n\nTry it:\n\n<<< @/w.js", Reason.BAD_TWIN),

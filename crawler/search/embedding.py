@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 from crawler.errors import CrawlerError, UsageError
 from crawler.search.model import Model, Pooling, Rejected, encoder_for, require_extra, stored_model
 from crawler.search.model_choice import choose_model
-from crawler.search.windows import heading, windows
+from crawler.search.windows import passage_windows
 from crawler.store import retrieval, vectors
 from crawler.store.database import transaction
 from crawler.store.keywords import Entry
+from crawler.store.reading import heading_path
 
 if TYPE_CHECKING:
     from crawler.search.packing import Matrix
@@ -165,9 +166,7 @@ def _pack_windows(model: Model, entries: list[Entry], batch_size: int) -> list[t
 
     count = encoder_for(model).count
     cut = {
-        key: windows(
-            heading(title, section), text, prefix=model.passage_prefix, size=model.window, count=count
-        )
+        key: passage_windows(model, heading_path(title, section), text, count)
         for key, title, section, text in entries
     }
     encoded = _encoded(model, [text for texts in cut.values() for text in texts], batch_size)

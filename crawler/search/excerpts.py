@@ -12,12 +12,13 @@ Span = tuple[int, int]
 
 _LENGTH = 240
 _LEAD = 50  # characters shown before the first match
+_MARKS = re.compile(r"^(?:#{1,6} |> )|`", re.MULTILINE)
 _TYPED_WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+(?:\+\+|#)?")
 
 
 def excerpt(text: str, sought: list[Sought], stemmer: Stemmer) -> tuple[str, tuple[Span, ...]]:
     """One line of plain text, and the spans in it that match the query."""
-    line = " ".join(prose(text).split())
+    line = " ".join(_MARKS.sub("", prose(text)).split())
     marks = list(_marks(line, sought, stemmer))
     start, end = _bounds(line, _densest(marks))
     before, after = "… " * (start > 0), " …" * (end < len(line))

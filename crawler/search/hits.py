@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from crawler.models import Chunking
-from crawler.search.windows import heading
+from crawler.store.reading import heading_path
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Hit:
     @property
     def path(self) -> str:
         """The title and section as one line, without repeating the title."""
-        return heading(self.title, self.section)
+        return heading_path(self.title, self.section)
 
     @property
     def age(self) -> float:

@@ -93,8 +93,9 @@ class Lexicon:
         return found
 
     def scores(self, query: str, sought: list[Sought], entries: Iterable[Entry]) -> dict[int, float]:
+        """From 0 to 1: BM25 as a share of the most that these terms could score."""
         if not words(query):
-            return {key: math.log1p(text.count(query)) for key, _, _, text in entries}
+            return {key: _saturated(text.count(query)) for key, _, _, text in entries}
         fields = {
             key: (self._stemmed(f"{title}\n{section}"), self._stemmed(text))
             for key, title, section, text in entries
@@ -110,8 +111,12 @@ def _bm25(sought: list[Sought], head: str, text: str, length: float) -> float:
     score = 0.0
     for each in sought:
         count = text.count(each.pattern) / (1 - _B + _B * length) + _HEADING_WEIGHT * (each.pattern in head)
-        score += each.value * count / (count + _K1)
-    return score
+        score += each.value * _saturated(count)
+    return score and score / sum(each.value for each in sought)
+
+
+def _saturated(count: float) -> float:
+    return count / (count + _K1)
 
 
 def _within(sought: list[Sought], costs: list[float], budget: float) -> list[Sought]:

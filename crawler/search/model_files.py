@@ -10,8 +10,8 @@ from crawler.search.model import DEFAULT_MODEL, Model, Pooling
 
 # The 8-bit file first: it runs twice as fast on a CPU and ranks as well.
 ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-# A vector is an average. Over a short window it stays close to the one statement that a question is about.
-WINDOW = 128
+# Small models were trained on short texts: fed a whole chunk, they rank worse and run slower.
+WINDOW = 192
 _POOLING_FLAGS: dict[str, Pooling] = {"pooling_mode_cls_token": "cls", "pooling_mode_lasttoken": "last"}
 
 

@@ -5,11 +5,12 @@ import sqlite3
 import numpy as np
 from numpy.typing import NDArray
 
-from crawler.search.packing import WORD, Matrix, best_windows, signs
+from crawler.search.packing import WORD, Matrix, best_windows, signs, unpack
 from crawler.store import retrieval, vectors
 from crawler.store.retrieval import Filters
 
 _SHORTLIST = 1000  # windows
+_SAMPLE = 200
 _STRIDE = 1 << 15  # windows compared at a time, so that the work stays in the processor's cache
 
 
@@ -27,6 +28,14 @@ class SignIndex:
             table[:, filled : filled + len(rows)] = rows.T
             filled += len(rows)
         self._ids, self._bits = table[0].view("<i8"), table[1:]
+        sample = vectors.windows(db, self._ids[:: 1 + len(self._ids) // _SAMPLE].tolist())
+        self._centre = unpack(b"".join(sample.values()), dimensions).mean(axis=0)
+
+    def similarities(self, query: Matrix, ids: list[int]) -> dict[int, float]:
+        """1 for the same direction, 0 for an average passage: in some models that has a cosine of 0.8."""
+        usual = min(float(self._centre @ query), 0.99)
+        cosines = best_windows(vectors.windows(self._db, ids), query)
+        return {key: (cosine - usual) / (1 - usual) for key, cosine in cosines.items()}
 
     def nearest(self, query: Matrix, filters: Filters, limit: int) -> list[int]:
         distances = self._distances(query)
@@ -38,8 +47,8 @@ class SignIndex:
             if len(shortlist) < limit:
                 allowed = np.isin(self._ids, np.fromiter(retrieval.all_passing(self._db, filters), np.int64))
                 shortlist = _closest(self._ids[allowed], distances[allowed], size)
-        cosines = best_windows(vectors.windows(self._db, shortlist), query)
-        return sorted(cosines, key=cosines.__getitem__, reverse=True)[:limit]
+        scores = self.similarities(query, shortlist)
+        return sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
 
     def _distances(self, query: Matrix) -> NDArray[np.uint16]:
         words = signs(query[None]).T

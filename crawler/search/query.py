@@ -16,7 +16,7 @@ das dem den der die ein eine einen ich ist kann man und warum wie wo
 """
 FILLERS = frozenset(_QUESTION_WORDS.split())
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_PAIR_WEIGHT = 0.3
+_HINT = 0.3  # the weight of a lone CJK character, or of another spelling
 _MOST_WORDS = 64
 
 
@@ -33,18 +33,17 @@ class Term:
 
 
 def terms_of(query: str) -> list[Term]:
-    """Its words, its compound names such as os.path.join, and each pair of neighbours at a lower weight."""
+    """Its words, and as phrases its compound names, such as os.path.join."""
     typed = words(query)[:_MOST_WORDS]
     telling = [word for word in typed if word not in FILLERS] or typed
-    found = [Term((word,), _PAIR_WEIGHT if _UNSPACED.match(word) else 1) for word in telling]
+    found = [Term((word,), _HINT if _UNSPACED.match(word) else 1) for word in telling]
     found += _compounds(query)
-    for pair in pairwise(typed):
-        if all(map(_UNSPACED.match, pair)):
-            found.append(Term(pair))  # with no spaces to go by, two characters stand for a word
-        elif all(word in telling for word in pair):
-            found.append(Term(pair, _PAIR_WEIGHT))
-    first = {term.words: term for term in reversed(found)}
-    return [term for term in dict.fromkeys(found) if first[term.words] == term and term.words]
+    # With no spaces to go by, two characters stand for a word.
+    found += [Term(pair) for pair in pairwise(typed) if all(map(_UNSPACED.match, pair))]
+    distinct: dict[tuple[str, ...], Term] = {}
+    for term in found:
+        distinct.setdefault(term.words, term)
+    return list(distinct.values())
 
 
 def _compounds(query: str) -> Iterator[Term]:
@@ -53,4 +52,4 @@ def _compounds(query: str) -> Iterator[Term]:
         if 1 < len(parts) <= _MOST_WORDS and not FILLERS.issuperset(parts):
             yield Term(tuple(parts))
         for spelling in [*humps(item), *umlauts_spelt_out(item)][:2]:
-            yield Term(tuple(words(spelling)[:_MOST_WORDS]), _PAIR_WEIGHT)
+            yield Term(tuple(words(spelling)[:_MOST_WORDS]), _HINT)

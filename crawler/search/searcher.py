@@ -14,7 +14,7 @@ from crawler.search.excerpts import excerpt
 from crawler.search.hits import Hit, NearDuplicate, within
 from crawler.search.lexical import Lexicon, Sought
 from crawler.search.model import Model, Rejected, encoder_for, stored_model
-from crawler.search.windows import fitted
+from crawler.search.windows import query_windows
 from crawler.store import query_log, retrieval, sources, vectors
 from crawler.store.database import get_meta, read_chunking, snapshot, transaction
 from crawler.store.retrieval import Citation, Filters
@@ -109,18 +109,17 @@ class Searcher:
         self, query: str, sought: list[Sought] | None, vector: "Matrix | None", filters: Filters, depth: int
     ) -> fusion.Scores:
         """Both sides name candidates, and then both score all of them."""
-        nearest = [] if vector is None else self._current_signs(len(vector)).nearest(vector, filters, depth)
-        if sought is None:
-            return self._cosines(nearest, vector)
         lexicon = self._current_lexicon()
-        ids = list(dict.fromkeys(lexicon.candidates(query, sought, filters, depth) + nearest))
+        ids = [] if sought is None else lexicon.candidates(query, sought, filters, depth)
+        meaning = None
+        if vector is not None:
+            signs = self._current_signs(len(vector))
+            ids = list({*ids, *signs.nearest(vector, filters, depth)})
+            meaning = signs.similarities(vector, ids)
+        if sought is None:
+            return meaning or {}
         keyword = lexicon.scores(query, sought, retrieval.entries(self._db, ids))
-        return keyword if vector is None else fusion.fuse(keyword, self._cosines(ids, vector))
-
-    def _cosines(self, ids: list[int], vector: "Matrix | None") -> fusion.Scores:
-        from crawler.search.packing import best_windows
-
-        return {} if vector is None else best_windows(vectors.windows(self._db, ids), vector)
+        return keyword if meaning is None else fusion.fuse(keyword, meaning)
 
     def _current_lexicon(self) -> Lexicon:
         seq = get_meta(self._db, "seq")
@@ -147,7 +146,7 @@ class Searcher:
     def _ranked(self, scores: fusion.Scores, filters: Filters, recent: bool) -> Iterator[Candidate]:
         if recent:
             now, cited = time.time(), retrieval.cite(self._db, list(scores), filters)
-            scores = {key: scores[key] * fusion.recency(now - cited[key].written_at) for key in cited}
+            scores = {key: fusion.aged(scores[key], now - cited[key].written_at) for key in cited}
         for key in sorted(scores, key=lambda key: (-scores[key], key)):
             if citation := retrieval.cite(self._db, [key], filters).get(key):
                 yield Candidate(key, scores[key], retrieval.entries(self._db, [key])[0][3], citation)
@@ -198,8 +197,7 @@ def _query_vector(model: Model, query: str) -> "Matrix":
     encoder = encoder_for(model)
     from crawler.search.packing import unit_length
 
-    parts = fitted(query, model.window - encoder.count(model.query_prefix) - 4, encoder.count)
-    encoded = encoder.encode([model.query_prefix + part for part in parts], patient=False)
+    encoded = encoder.encode(query_windows(model, query, encoder.count), patient=False)
     return unit_length(model.checked(encoded).mean(axis=0))
 
 

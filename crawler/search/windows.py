@@ -1,62 +1,75 @@
-"""Cuts a passage into what a model can read at once. Every word lands in at least one window."""
+"""Cuts a passage into what a model can read at once. Every word lands in a window."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 
+from crawler.search.model import Model
 from crawler.store.words import without_link_targets
 
 Count = Callable[[str], int]
 
-_OVERLAP = 0.25  # of a window, so that a statement at a border keeps what led up to it
 _SPECIAL_TOKENS = 4  # room for what the tokenizer puts round a text
 _SENTENCE_END = re.compile(r"\n+|(?<=[.!?]) +|(?<=[。！？])")
-# Each mark would cost a token, and the models were trained on prose without them.
-_MARKUP = re.compile(r"^ *(?:#{1,6} |(?:```|~~~).*|[-|: ]{4,}$)|\*\*|`", re.MULTILINE)
-
-
-def heading(title: str, section: str) -> str:
-    """The path to a passage. A page's first heading usually repeats its title."""
-    top = section.partition(" > ")[0]
-    return section if top and top in title else " > ".join(filter(None, [title, section]))
+_RULES = re.compile(r"^[ >]*(?:(?:```|~~~)[^\s]*$|[-|:][-|: ]{3,}$)", re.MULTILINE)
+_PUNCTUATION = re.compile(
+    r"""[`*_#<>|"“”‘()\[\]{}=;\\/]+ | [-+.:,]{2,} | ^\ *-\s
+    | (?<!\w)['’] | ['’](?!\w)  # a quote, but not an apostrophe
+    | (?<=\w)[-.](?=[A-Za-z])  # within a name, but not within a number
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 def prose(markdown: str) -> str:
-    return _MARKUP.sub("", without_link_targets(markdown))
+    """Without link targets, code fences and the rules of tables."""
+    return _RULES.sub("", without_link_targets(markdown))
 
 
-def windows(path: str, text: str, *, prefix: str, size: int, count: Count) -> list[str]:
+def passage_windows(model: Model, path: str, text: str, count: Count) -> list[str]:
     """Each window starts with the prefix and the heading path, and holds whole sentences where they fit."""
-    room = size - _SPECIAL_TOKENS - count(prefix)
-    lead = _last_part(path, room // 4, count) + "\n"
+    room = model.window - _SPECIAL_TOKENS - count(model.passage_prefix)
+    lead = _last_part([_readable(model, part) for part in path.split(" > ")], room // 4, count) + "\n"
     room -= count(lead)
-    sentences = filter(None, (" ".join(part.split()) for part in _SENTENCE_END.split(prose(text))))
-    pieces = [piece for sentence in sentences for piece in fitted(sentence, room // 2, count)]
-    return [prefix + lead + body for body in _packed(pieces, room, count)] or [prefix + lead]
+    sentences = filter(None, (_readable(model, part) for part in _SENTENCE_END.split(prose(text))))
+    pieces = [piece for sentence in sentences for piece in _fitted(sentence, room // 2, count)]
+    return [model.passage_prefix + lead + body for body in list(_packed(pieces, room, count)) or [""]]
 
 
-def fitted(text: str, room: int, count: Count) -> list[str]:
+def query_windows(model: Model, query: str, count: Count) -> list[str]:
+    room = model.window - _SPECIAL_TOKENS - count(model.query_prefix)
+    return [model.query_prefix + part for part in _fitted(_readable(model, query) or query, room, count)]
+
+
+def _readable(model: Model, text: str) -> str:
+    # A small model spends a token on each bracket and quote, a fifth of a manual, and ranks no better for it.
+    return " ".join((text if model.endpoint else _PUNCTUATION.sub(" ", text)).split())
+
+
+def _fitted(text: str, room: int, count: Count) -> list[str]:
     """Halve the text, at a space if one is near, until each part fits."""
     if len(text) < 2 or count(text) <= room:
         return [text]
     middle = len(text) // 2
     space = text.rfind(" ", middle // 2 + 1, middle + 1)
     cut = space if space > 0 else middle
-    return fitted(text[:cut], room, count) + fitted(text[cut:].lstrip(), room, count)
+    return _fitted(text[:cut], room, count) + _fitted(text[cut:].lstrip(), room, count)
 
 
-def _last_part(path: str, room: int, count: Count) -> str:
-    while " > " in path and count(path) > room:
-        path = path.partition(" > ")[2]
-    return fitted(path, room, count)[0]
+def _last_part(headings: list[str], room: int, count: Count) -> str:
+    while len(headings) > 1 and count(" > ".join(headings)) > room:
+        headings = headings[1:]
+    return _fitted(" > ".join(headings), room, count)[0]
 
 
 def _packed(pieces: list[str], room: int, count: Count) -> Iterator[str]:
+    """Windows of even size, since a short last one would be mostly heading."""
     sizes = [count(" " + piece) for piece in pieces]
-    start = end = 0
-    while end < len(pieces):
-        while end < len(pieces) and (end == start or sum(sizes[start : end + 1]) <= room):
-            end += 1
-        yield from fitted(" ".join(pieces[start:end]), room, count)  # counts do not always add up
-        start += 1
-        while sum(sizes[start:end]) > room * _OVERLAP:
-            start += 1
+    start, left = 0, sum(sizes)
+    while start < len(pieces):
+        share = left / max(1, math.ceil(left / room))
+        end, used = start + 1, sizes[start]
+        while end < len(pieces) and used <= share and used + sizes[end] <= room:
+            end, used = end + 1, used + sizes[end]
+        yield from _fitted(" ".join(pieces[start:end]), room, count)  # counts do not always add up
+        start, left = end, left - used

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from crawler.search.lexical import Sought
 from crawler.search.windows import prose
 from crawler.store.stems import Stemmer
-from crawler.store.words import UNSPACED, WORD, indexed
+from crawler.store.words import UNSPACED
 
 Span = tuple[int, int]
 
@@ -30,9 +30,13 @@ def excerpt(text: str, sought: list[Sought], stemmer: Stemmer) -> tuple[str, tup
 def _marks(line: str, sought: list[Sought], stemmer: Stemmer) -> Iterator[tuple[Span, Sought]]:
     single = [each for each in sought if len(each.term.words) == 1]
     typed = list(_TYPED_WORD.finditer(line))
-    forms = {word: WORD.findall(indexed(word).lower()) for word in {match[0] for match in typed}}
-    stemmer.stems([form for each in forms.values() for form in each])  # in one call, which it remembers
-    stems = {word: " " + " ".join(stemmer.stems(each)) + " " for word, each in forms.items()}
+    distinct = {match[0] for match in typed}
+    # Most words need no folding, and are stemmed in one call.
+    plain = [word for word in distinct if word.isascii() and word.isalnum() and word[1:] == word[1:].lower()]
+    stems = {
+        word: f" {stem} " for word, stem in zip(plain, stemmer.stems([*map(str.lower, plain)]), strict=True)
+    }
+    stems |= {word: stemmer.spaced(word) for word in distinct.difference(plain)}
     found = {word: each for each in single for word, spaced in stems.items() if each.pattern in spaced}
     return ((match.span(), found[match[0]]) for match in typed if match[0] in found)
 

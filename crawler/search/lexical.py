@@ -1,16 +1,16 @@
 """Keyword ranking: FTS5 finds candidates within a budget, and BM25 over every term then scores them."""
 
 import math
+import re
 import sqlite3
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from crawler.search.query import Term, terms_of
+from crawler.search.query import Term, names_in, terms_of
 from crawler.store import retrieval
 from crawler.store.keywords import Entry
 from crawler.store.retrieval import Filters
 from crawler.store.stems import Stemmer
-from crawler.store.words import WORD, indexed, words
+from crawler.store.words import words
 
 # FTS5 spends about 2 microseconds on each passage that it scores, and 0.05 on each that it only passes.
 _SCORED = 8_000
@@ -19,6 +19,7 @@ _SAMPLE = 2_000
 _SHORTEST_PREFIX = 4
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 _HEADING_WEIGHT = 2
+_EXACT = 0.5
 
 
 @dataclass(frozen=True)
@@ -92,31 +93,39 @@ class Lexicon:
                 break
         return found
 
-    def scores(self, query: str, sought: list[Sought], entries: Iterable[Entry]) -> dict[int, float]:
-        """From 0 to 1: BM25 as a share of the most that these terms could score."""
-        if not words(query):
-            return {key: _saturated(text.count(query)) for key, _, _, text in entries}
-        fields = {
-            key: (self._stemmed(f"{title}\n{section}"), self._stemmed(text))
-            for key, title, section, text in entries
+    def scores(self, query: str, sought: list[Sought], entries: list[Entry]) -> dict[int, float]:
+        """BM25 as a share of the most that these terms could score, and more for a name spelt exactly."""
+        spaced = self._stemmer.spaced
+        fields = {key: (spaced(f"{title}\n{section}"), spaced(text)) for key, title, section, text in entries}
+        usual = sum(len(text) for _, text in fields.values()) / max(1, len(fields))
+        exact = _exact(query, entries)
+        return {
+            key: _bm25(sought, head, text, len(text) / usual) + exact.get(key, 0)
+            for key, (head, text) in fields.items()
         }
-        usual = max(1, sum(len(text) for _, text in fields.values()) / max(1, len(fields)))
-        return {key: _bm25(sought, head, text, len(text) / usual) for key, (head, text) in fields.items()}
 
-    def _stemmed(self, text: str) -> str:
-        return " " + " ".join(self._stemmer.stems(WORD.findall(indexed(text).lower()))) + " "
+
+def _exact(query: str, entries: list[Entry]) -> dict[int, float]:
+    """Stems cannot tell __init__ from init, or %x from x. The fewer that hold a name, the more it counts."""
+    bonus: dict[int, float] = {}
+    names = names_in(query)
+    texts = {key: f"{section}\n{text}".replace("\\_", "_").lower() for key, _, section, text in entries}
+    for name in names:
+        pattern = re.compile(
+            r"(?<!\w)" * name[0].isalnum() + re.escape(name) + r"(?!\w)" * name[-1].isalnum()
+        )
+        holders = [key for key, text in texts.items() if name in text and pattern.search(text)]
+        for key in holders:
+            bonus[key] = bonus.get(key, 0) + _EXACT / len(names) / math.sqrt(len(holders))
+    return bonus
 
 
 def _bm25(sought: list[Sought], head: str, text: str, length: float) -> float:
     score = 0.0
     for each in sought:
         count = text.count(each.pattern) / (1 - _B + _B * length) + _HEADING_WEIGHT * (each.pattern in head)
-        score += each.value * _saturated(count)
+        score += each.value * count / (count + _K1)
     return score and score / sum(each.value for each in sought)
-
-
-def _saturated(count: float) -> float:
-    return count / (count + _K1)
 
 
 def _within(sought: list[Sought], costs: list[float], budget: float) -> list[Sought]:

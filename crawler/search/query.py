@@ -18,6 +18,7 @@ FILLERS = frozenset(_QUESTION_WORDS.split())
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _HINT = 0.3  # the weight of a lone CJK character, or of another spelling
 _MOST_WORDS = 64
+_ORDINARY = re.compile(r"\(?[A-Za-z][a-z]*(?:['/-][a-z]+)*\)?|[A-Z]+s?|\d+")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,21 @@ def terms_of(query: str) -> list[Term]:
     for term in found:
         distinct.setdefault(term.words, term)
     return list(distinct.values())
+
+
+def names_in(query: str) -> list[str]:
+    """What reads as code rather than as a word, in lower case: max_size, getUser, --force, %x, :=."""
+    if not words(query):
+        return [query.lower()]
+    items = (_bare(item) for item in query.split()[:_MOST_WORDS])
+    named = (item for item in items if len(item) > 1 and item.isascii() and not _ORDINARY.fullmatch(item))
+    return list(dict.fromkeys(item.lower() for item in named))
+
+
+def _bare(item: str) -> str:
+    """Without the punctuation of the sentence round it."""
+    item = item.rstrip("?!.,;:").strip("`'\"<>").removesuffix("()")
+    return item if item.count("(") == item.count(")") else item.strip("()")
 
 
 def _compounds(query: str) -> Iterator[Term]:

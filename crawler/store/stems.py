@@ -3,6 +3,8 @@
 import sqlite3
 from collections.abc import Sequence
 
+from crawler.store.words import WORD, indexed
+
 _REMEMBERED = 100_000
 
 
@@ -15,6 +17,10 @@ class Stemmer:
 
     def __del__(self) -> None:
         self._db.close()
+
+    def spaced(self, text: str) -> str:
+        """The stems that the index holds for a text, with a space on both sides of each."""
+        return " " + " ".join(self.stems(WORD.findall(indexed(text).lower()))) + " "
 
     def stems(self, words: Sequence[str]) -> list[str]:
         """`words` are as store/words.py gives them."""

@@ -87,6 +87,17 @@ def test_a_heading_counts_for_more_than_a_mention(path, corpus):
     assert names(corpus.search("proxies")) == ["topic", "mention"]
 
 
+@pytest.mark.parametrize("name", ["__init__", "%x", "--force"])
+def test_a_name_spelt_exactly_beats_its_bare_word(path, corpus, name):
+    word = name.strip("_%-")
+    write(
+        path,
+        {"word": f"# Notes\n\n{word} and {word}", "name": f"# Notes\n\nYou may also use `{name}` for this."},
+    )
+    assert names(corpus.search(f"What is {name}?")) == ["name", "word"]
+    assert names(corpus.search(f"What is {word}?")) == ["word", "name"]
+
+
 def test_words_too_common_to_rank_still_find_the_best(path, corpus, monkeypatch):
     monkeypatch.setattr(lexical, "_SCORED", 20)  # a small corpus stands for a large one
     write(path, {"both": "# Page\n\nalpha beta", "rare": "# Page\n\nalpha gamma"}, source="first")

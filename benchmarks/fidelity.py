@@ -11,6 +11,7 @@ import tarfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -50,11 +51,12 @@ def extract_and_chunk(sample: Sample) -> str:
     return page.markdown
 
 
-def with_trafilatura(sample: Sample) -> str:
+def with_trafilatura(sample: Sample, *, fast: bool = False) -> str:
     import trafilatura
 
-    url = sample.truth["url"]
-    return trafilatura.extract(sample.body, url=url, output_format="markdown", include_links=True) or ""
+    return (
+        trafilatura.extract(sample.body, url=sample.truth["url"], output_format="markdown", fast=fast) or ""
+    )
 
 
 def timed(convert: Callable[[Sample], str], samples: list[Sample]) -> tuple[list[str], list[float]]:
@@ -91,8 +93,10 @@ def main() -> None:
     print(f"{f'{len(samples)} pages':22}" + "".join(f"{column:>10}" for column in columns))
     ours = report("extraction + chunking", extract_and_chunk, samples, failures=args.failures)
     report("extraction alone", extract, samples, failures=False)
-    theirs = report("trafilatura", with_trafilatura, samples, failures=False)
-    print(f"Extraction and chunking take {ours / theirs:.1%} of trafilatura's CPU time.")
+    usual = report("trafilatura", with_trafilatura, samples, failures=False)
+    fast = report("trafilatura, fast", partial(with_trafilatura, fast=True), samples, failures=False)
+    print(f"Extraction and chunking take {ours / usual:.1%} of trafilatura's CPU time", end=" ")
+    print(f"({ours / fast:.1%} of its fast mode's).")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ _MOST_TEXT = 100_000
 _KEY_LENGTH = 40
 _FRAME_TAGS = name_set("div table section form center header footer nav aside")
 _PARTS_OF_A_BLOCK = name_set("p li ul ol tbody tr span font blockquote")
-_SIGNS_OF_A_MANUAL = "code,tt,kbd,dt,th,tr,:is(h2,h3,h4)[id],:is(h2,h3,h4) > a[name]"
+_SIGNS_OF_A_MANUAL = "code,tt,kbd,dt,th,tr,h2[id],h3[id],h2>a[name],h3>a[name]"
 
 
 def is_unclear(body: Node) -> bool:

@@ -13,56 +13,20 @@ _LINE_TAGS = frozenset(("div", "p", "li", "tr", "pre"))
 _LINE_CLASSES = name_set("line token-line code-line highlight-line cm-line code-block-line giallo-l")
 _NOISE_TAGS = frozenset(("button", "script", "style", "svg"))
 _NOISE_CLASSES = name_set(
-    "linenos lineno linenr ln lnt line-number line-numbers-rows linenumber gutter rouge-gutter hljs-ln-numbers "
-    "giallo-ln code-block-line-gutter code-block-line-number highlight-line-number ttc tooltip sr-only copy "
-    "twoslash-popup-container copybtn buttons"
+    "linenos lineno linenr ln lnt line-number line-numbers-rows linenumber gutter rouge-gutter "
+    "hljs-ln-numbers giallo-ln code-block-line-gutter code-block-line-number highlight-line-number ttc "
+    "tooltip sr-only copy twoslash-popup-container copybtn buttons"
 )
 # One look at the markup is cheaper than a walk over a highlighter's thousands of spans.
 _SHAPING_TAG = re.compile(r"<(?:br|div|p[ >]|pre|li|tr|button|script|style|svg|/code>\s*<code)")
 _SHAPING_CLASSES = _LINE_CLASSES | _NOISE_CLASSES | {"select-none"}
 _CLASS_ATTRIBUTE = re.compile(r' class="([^"]*)')
 _DECLARED = re.compile(
-    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|src-|brush: ?|sourceCode |code-lang-)([\w+#.-]+)"
+    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|src-|brush: ?|sourceCode )([\w+#.-]+)"
 )
-_BARE_NAMES = frozenset(
-    [
-        "bash",
-        "c",
-        "cpp",
-        "csharp",
-        "css",
-        "diff",
-        "elixir",
-        "erlang",
-        "go",
-        "haskell",
-        "html",
-        "ini",
-        "java",
-        "javascript",
-        "js",
-        "json",
-        "kotlin",
-        "lisp",
-        "lua",
-        "ocaml",
-        "perl",
-        "php",
-        "python",
-        "r",
-        "ruby",
-        "rust",
-        "scala",
-        "sh",
-        "shell",
-        "sql",
-        "swift",
-        "toml",
-        "ts",
-        "typescript",
-        "xml",
-        "yaml",
-    ]
+_BARE_NAMES = name_set(
+    "bash c cpp csharp css diff elixir erlang go haskell html ini java javascript js json kotlin lisp lua "
+    "ocaml perl php python r ruby rust scala sh shell sql swift toml ts typescript xml yaml mermaid"
 )
 _NO_LANGUAGE = name_set("default none fallback plain plaintext nohighlight undefined null auto")
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
@@ -78,9 +42,17 @@ def block(writer: Writer, node: Node, attributes: Attributes) -> bool:
             for line in text.split("\n"):
                 inline.add_code(writer, line)
                 writer.flush()
-        elif text:
-            writer.add(syntax.fence(text, _language(variant)))
+        elif text and not _is_second_scheme(writer, node, fence := syntax.fence(text, _language(variant))):
+            writer.add(fence)
     return True
+
+
+def _is_second_scheme(writer: Writer, node: Node, fence: str) -> bool:
+    """Some themes highlight each listing twice, once for each colour scheme."""
+    if writer.parts or writer.blocks[-1:] != [fence]:
+        return False
+    names = [*classes(node).split(), node.attributes.get("data-theme")]
+    return any(name in ("dark", "light", "vp-code-dark", "vp-code-light") for name in names)
 
 
 def _needs_walk(html: str) -> bool:
@@ -180,8 +152,9 @@ def _named_kind(tag: str | None, class_names: str | None) -> str:
 
 
 def _language(node: Node) -> str:
-    inner = node.css_first("code") or node
-    for distance, holder in enumerate(chain((inner, node), islice(ancestors(node), 3))):
+    inner = next((child for child in islice(node.iter(), 3) if child.tag == "code"), node)
+    wrappers = (box for box in ancestors(node) if box.tag not in ("td", "tr", "tbody", "table"))
+    for distance, holder in enumerate(chain((inner, node), islice(wrappers, 3))):
         attributes = holder.attributes
         declared = (
             attributes.get("data-language") or attributes.get("data-lang") or attributes.get("language")
@@ -204,3 +177,8 @@ def lines_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return node.css_first("div.line,.cm-line,.CodeMirror-line") is not None and block(
         writer, node, attributes
     )
+
+
+def diagram(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A diagram's source, which a script would draw."""
+    return node.tag == "div" and node.css_first("svg,pre") is None and block(writer, node, attributes)

@@ -59,7 +59,11 @@ def _generated(page: Node, generator: Generator) -> list[Node]:
 
 
 def _semantic(body: Node) -> Node | None:
-    mains = [main for main in body.css("main,[role=main]") if size(main) or main.css_first("img")]
+    mains = [
+        main
+        for main in outermost(body.css("main,[role=main]"))[:5]
+        if main.css_first("h1") or _share(main, body) > 0.3
+    ]
     scope = max(mains, key=size) if mains else body
     if articles := outermost(scope.css("article")):
         largest, *others = sorted(articles, key=prose_size, reverse=True)
@@ -89,10 +93,13 @@ def _beside(part: Node, whole: Node) -> Iterator[Node]:
 
 def _holds_the_content(part: Node, whole: Node, share: float) -> bool:
     """Whether a part has that share of the prose, and leaves no code outside."""
-    inside, outside = prose_size(part), list(_beside(part, whole))
-    if any(other.css_first("pre") for other in outside if other.is_element_node):
-        return False
-    return inside > share * (inside + sum(map(prose_size, outside)))
+    has_code = any(other.is_element_node and other.css_first("pre") for other in _beside(part, whole))
+    return not has_code and prose_size(part) > 0 and _share(part, whole) > share
+
+
+def _share(part: Node, whole: Node) -> float:
+    inside, outside = prose_size(part), sum(map(prose_size, _beside(part, whole)))
+    return inside / (inside + outside) if outside else 1
 
 
 def _is_writing(node: Node) -> bool:

@@ -5,19 +5,20 @@ Each verdict needs the page to say little else, so a page that explains errors, 
 
 import re
 
-from crawler.parse.html.tree import Node, size
+from crawler.parse.html.tree import Node, ancestors, size
 from crawler.reasons import Reason
 
 _SHORT = 700  # characters of text; no error page or wall says more
 _LONGEST_MARKDOWN = 6_000
 
 _MARKUP = re.compile(r"\]\([^ )]*\)|[#*>\[\\]")
+_LINK = re.compile(r"\[[^\[\]]*\]\([^ )]*\)")
 _TITLE_PARTS = re.compile(r" [-|–—·:»•] ")
 _NOT_FOUND = re.compile(
     r"(?:(?:oops|whoops|sorry|uh[- ]oh|error|http|404)\W*)*"
-    r"(?:404(?: error| page)?|(?:(?:the |this )?(?:page|file|document|article|content|resource) )?"
-    r"(?:was |is )?(?:not found|(?:could ?n[o']t|can ?n?[o']t) be found|does ?n[o']t exist)"
-    r"|(?:we )?(?:could ?n[o']t|can ?n?[o']t) find (?:that|the|this) page.*"
+    r"(?:404(?: error| page)?|(?:(?:the |this |that )?(?:page|file|document|article|content|resource) )?"
+    r"(?:was |is )?(?:not found|(?:could|can) ?n?[o']t be found|does ?n[o']t exist)"
+    r"|(?:we )?(?:could|can) ?n?[o']t find (?:that|the|this) page.*"
     r"|(?:the page|that page) you(?:'re| are| were)? (?:looking for|requested) .*"
     r"|seite nicht gefunden|page (?:introuvable|non trouvée)|página no encontrada|página não encontrada"
     r"|pagina non trovata|pagina niet gevonden|страница не найдена|ページが見つかりません(?:でした)?"
@@ -36,9 +37,9 @@ _WALL_MARKUP = (
     "iframe[src*=_Incapsula_Resource]"
 )
 _WALL_TITLE = re.compile(
-    r"(?:just a moment|attention required|checking your browser.*|(?:please )?verify(?:ing)? (?:that )?you are "
-    r"(?:a )?human.*|are you a (?:robot|human)|making sure you're not a bot|pardon our interruption|ddos-guard"
-    r"|human verification|vercel security checkpoint|one more step|you have been blocked|bot verification)\W*"
+    r"(?:just a moment|attention required|checking your browser.*|are you a (?:robot|human)|one more step"
+    r"|(?:please )?verify(?:ing)? (?:that )?you are (?:a )?human.*|making sure you're not a bot|ddos-guard"
+    r"|pardon our interruption|(?:human|bot) verification|.*security checkpoint|.*you have been blocked)\W*"
 )
 _WALL_TEXT = re.compile(
     r"(?:verify|verifying|confirm|prove) (?:that )?you(?: are|'re) (?:a human|human|not a (?:ro)?bot)"
@@ -46,14 +47,14 @@ _WALL_TEXT = re.compile(
     r"|unusual traffic from your|incapsula incident|you don't have permission to access .*reference"
 )
 _LOGIN_TITLE = re.compile(
-    r"(?:please )?(?:(?:log|sign)[ -]?(?:in|on)(?: to .*| required)?|authentication required|anmeld\w+|connexion"
-    r"|iniciar sesión|ログイン|登录)\W*"
+    r"(?:please )?(?:(?:log|sign)[ -]?(?:in|on)(?: to .*| required)?|authentication required"
+    r"|anmeld\w+|connexion|iniciar sesión|ログイン|登录)\W*"
 )
 _ASKS_FOR_SCRIPTS = re.compile(
     r"(?:enable|turn on|activate|requires?|needs?|without) javascript|javascript (?:is |must be |to be )"
     r"(?:required|disabled|enabled|needed|not available)"
 )
-_PLACEHOLDER = re.compile(r"(?:(?:please wait|loading|redirecting|initiali[sz]ing)(?: [\w ]{1,25})?\W*)+")
+_PLACEHOLDER = re.compile(r"(?:(?:please wait|loading|initiali[sz]ing)(?:[\w ]{0,25}(?:\.\.\.|…))?+\W*+)++")
 _MOUNT_POINTS = (
     "#root,#app,#__next,#__nuxt,#___gatsby,#swagger-ui,#redoc,redoc,app-root,rapi-doc,elements-api"
 )
@@ -61,7 +62,8 @@ _PROGRAM = "script[src],script:not([type]),script[type=module],script[type*=java
 
 
 def is_brief(markdown: str) -> bool:
-    return len(markdown) < _LONGEST_MARKDOWN and len(_MARKUP.sub("", markdown)) < _SHORT
+    """Whether a page says little besides its links."""
+    return len(markdown) < _LONGEST_MARKDOWN and len(_LINK.sub("", markdown)) < _SHORT
 
 
 def diagnose(page: Node, title: str, markdown: str) -> Reason | None:
@@ -98,16 +100,14 @@ def _is_wall(page: Node, names: list[str], text: str) -> bool:
 
 def _is_login(page: Node, names: list[str], text: str) -> bool:
     titled = any(map(_LOGIN_TITLE.fullmatch, names))
-    if page.css_first("input[type=password]") is None:
-        return (
-            titled
-            and len(text) < 200
-            and page.css_first("form input[type=email],form[action*=login]") is not None
-        )
-    # A site may have a login box on every page, so an untitled form must be all that there is.
-    forms = [form for form in page.css("form") if form.css_first("input[type=password]") is not None]
-    is_aside = page.css_first(":is(header,nav,aside,footer,dialog) input[type=password]") is not None
-    return not is_aside and (titled or len(text) < 60 + 2 * sum(map(size, forms)))
+    password = page.css_first("input[type=password]")
+    if password is None:
+        return titled and len(text) < 200 and bool(page.css_first("form [type=email],form[action*=login]"))
+    # A site may have a login box on every page, so an untitled form must be nearly all that there is.
+    around = list(ancestors(password))
+    if any(box.tag in ("header", "nav", "aside", "footer", "dialog") for box in around):
+        return False
+    return titled or len(text) < 60 + 2 * sum(size(box) for box in around if box.tag == "form")
 
 
 def _is_not_found(names: list[str], lines: list[str]) -> bool:
@@ -125,4 +125,5 @@ def _is_shell(page: Node, markdown: str, text: str) -> bool:
     body = " ".join(line for line in markdown.lower().split("\n") if line and not line.startswith("#"))
     if not text or _PLACEHOLDER.fullmatch(body) or _PLACEHOLDER.fullmatch(text):
         return True
-    return len(body) < 200 and any(not size(mount) for mount in page.css(_MOUNT_POINTS))
+    is_written = markdown.startswith("#") and bool(body)
+    return not is_written and len(body) < 200 and any(not size(mount) for mount in page.css(_MOUNT_POINTS))

@@ -2,6 +2,7 @@
 
 import re
 
+from crawler.parse.html import syntax
 from crawler.parse.html.links import Resolver
 from crawler.parse.html.tree import name_set
 
@@ -13,25 +14,44 @@ _PAGER_WORDS = name_set(
     "zurück weiter précédent suivant anterior siguiente назад далее 上一页 下一页 前へ 次へ"
 )
 _COLOPHON = re.compile(
-    r"[*_ ]*(?:(?:this (?:page|document|documentation) )?(?:was )?(?:last (?:updated?|modified|edited|changed)\b.*\d"
-    r"|(?:generated|built|created) (?:on|by|using|with) .*(?:\d|\]\())|\[?(?:edit|improve) (?:this page|on git)"
+    r"[#*_ ]*(?:(?:this (?:page|document|documentation) )?(?:was )?"
+    r"(?:last (?:updated?|modified|edited|changed)\b.*\d|generated (?:on|by|using|with) .*(?:\d|\]\())"
+    r"|\[?(?:edit|improve) (?:this page|on git)"
     r"|(?:was|is) this (?:page |article )?(?:helpful|useful)|did this answer your question)",
     re.IGNORECASE,
 )
+_MOST_SCRAPS = 8
 _LONGEST_BAR = 600
 _LONGEST_COLOPHON = 250
 _LONGEST_CONTENTS = 100_000
 
 
-def trim(blocks: list[str], resolver: Resolver) -> list[str]:
+def trim(blocks: list[str], resolver: Resolver, *, whole_page: bool) -> list[str]:
     """Drop links above the title, bars of previous and next, and the colophon, if that leaves a page."""
-    start, end = _after_leading_links(blocks, resolver), len(blocks)
-    while start < end and _is_pager(blocks[start]):
+    start = _after_leading_links(blocks, resolver)
+    if start and not whole_page and not blocks[start].startswith("# "):
+        start = 0
+    while start < len(blocks) and _is_pager(blocks[start]):
         start += 1
-    while start < end and (_is_pager(blocks[end - 1]) or _is_colophon(blocks[end - 1])):
-        end -= 1
-    kept = blocks[start:end]
+    kept = blocks[start : _end_of_text(blocks)]
     return kept if any(not block.startswith("#") for block in kept) else blocks
+
+
+def _end_of_text(blocks: list[str]) -> int:
+    """The first pager or colophon after which there are only scraps: "Yes", "No", a neighbour's title."""
+    end = len(blocks)
+    for number in reversed(range(max(0, end - _MOST_SCRAPS), end)):
+        if _is_pager(blocks[number]) or _is_colophon(blocks[number]):
+            end = number
+        elif not _is_scrap(blocks[number]):
+            break
+    return end
+
+
+def _is_scrap(block: str) -> bool:
+    if len(block) > _LONGEST_BAR or syntax.starts_block(block) or block.endswith((".", "。", "`")):
+        return False
+    return len(_LINK.sub("", block)) < 40
 
 
 def _after_leading_links(blocks: list[str], resolver: Resolver) -> int:
@@ -39,7 +59,7 @@ def _after_leading_links(blocks: list[str], resolver: Resolver) -> int:
     for number, block in enumerate(blocks):
         if block.startswith("#"):
             return number
-        if len(block) > _LONGEST_CONTENTS or "](" not in block or _words_outside_links(block):
+        if len(block) > _LONGEST_CONTENTS or not _LINK.search(block) or _words_outside_links(block):
             break
         targets = [target for _, target in _LINK.findall(block)]
         if block.startswith("- ") and len(targets) > 5 and not all(map(resolver.stays_on_page, targets)):
@@ -58,7 +78,7 @@ def _is_pager(block: str) -> bool:
     if outside := _words_outside_links(block):
         return _PAGER_WORDS.issuperset(outside) and ("prev" in outside or "previous" in outside)
     labels = [_WORD.findall(label) for label, _ in _LINK.findall(block)]
-    return bool(labels) and all(
+    return any(labels) and all(
         _PAGER_WORDS.issuperset(words) or (len(labels) > 1 and words[0] in ("previous", "prev", "next"))
         for words in labels
     )

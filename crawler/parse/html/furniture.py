@@ -7,7 +7,7 @@ the author's own words, so these must also look the part: mostly links, or short
 import re
 
 from crawler.parse.html import roles, syntax
-from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, link_size, size, text_of
+from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, link_size, name_set, size, text_of
 from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
 
 # Ranks of lists of other pages. On a page that has nothing else, they are the content.
@@ -22,25 +22,8 @@ _FOLDED_NAME = re.compile(r"tab|panel|collaps|fold|accordion|expand|toggle|conte
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _CONTROL_WORD = re.compile(r"\W*(?:copy|copied|run|edit|ask|try|show|hide|expand|collapse|close)\b", re.I)
 _SUBSTANCE = "pre,h1,div.fragment,.footnote,.footnotes,[role=doc-endnotes],[role=note]"
-_BOXES = frozenset(
-    [
-        "div",
-        "nav",
-        "aside",
-        "section",
-        "header",
-        "footer",
-        "form",
-        "details",
-        "table",
-        "ul",
-        "ol",
-        "dl",
-        "menu",
-        "center",
-    ]
-)
-_DISCUSSION = "textarea,iframe,time,:is(li,div,article)[class*=comment] :is(li,div,article)[class*=comment]"
+_BOXES = name_set("div nav aside section header footer form details table ul ol dl menu center")
+_DISCUSSION = "textarea,iframe,time,li[class*=comment],article,div[class*=comment] div[class*=comment]"
 _LONGEST_WIDGET = 600
 
 
@@ -49,12 +32,22 @@ def drop(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 
 def drop_certain(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """Some themes give a permalink's class to a link around the heading's words, or to a code block."""
+    """Some themes give such a class to the heading or the code itself, or to a link around its words."""
     if node.tag == "a" and writer.in_label:
-        previous, following = node.prev, node.next
-        is_alone = all(other is None or not size(other) for other in (previous, following))
-        return not (is_alone and node.parent is not None and size(node) == size(node.parent) > 1)
-    return node.tag in ("a", "span", "td") or "linenodiv" in classes(node) or node.css_first("pre") is None
+        return not (node.parent and size(node) == size(node.parent) > 1)
+    if node.tag in ("span", "td") or "linenodiv" in classes(node):
+        return True
+    return node.css_first(f"pre,{HEADINGS}") is None
+
+
+def drop_spoken_only(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Text for screen readers repeats what others see, but in a table it may be all that a tick says."""
+    is_cell_text = writer.in_line and not writer.in_label and not writer.parts
+    return not is_cell_text and node.css_first("pre,h1,th") is None
+
+
+def drop_page_turn(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    return attributes["rel"] in ("prev", "previous", "next") and not "".join(writer.parts[-3:]).strip()
 
 
 def drop_contents(writer: Writer, node: Node, attributes: Attributes) -> bool:
@@ -67,15 +60,18 @@ def drop_menu(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 def drop_aside(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """Authors put notes in an <aside>, and themes put lists of links there."""
-    return link_size(node) * 2 > size(node) and _drop_links(writer, node, MENU)
+    is_list = len(node.css("a[href]")) > 2 and link_size(node) * 2 > size(node)
+    return is_list and _drop_links(writer, node, MENU)
 
 
 def _drop_links(writer: Writer, node: Node, rank: int) -> bool:
     if not _may_be_furniture(writer, node):
         return False
     total, linked = size(node), link_size(node)
-    if total - linked > max(linked, 60) or _is_unlinked_text(node):
+    if total - linked > max(linked, 60):
         return False
+    if not _has_controls(node, rank):
+        return total < 30 and _CONTENTS_TITLE.fullmatch(text_of(node)) is not None
     if _stays_on_page(writer, node):
         _drop_contents_title(writer)
     elif rank <= writer.keep_menus:
@@ -87,8 +83,11 @@ def _drop_links(writer: Writer, node: Node, rank: int) -> bool:
     return True
 
 
-def _is_unlinked_text(node: Node) -> bool:
-    return node.css_first("a[href]") is None and node.css_first(f"p,td,{HEADINGS}") is not None
+def _has_controls(node: Node, rank: int) -> bool:
+    if rank == MENU:
+        return bool(node.css_first("a[href],button,input,select"))
+    # "contents" is also a utility class, which any box may have.
+    return bool(node.css_first("li a[href],dt a[href]")) or len(node.css("a[href]")) > 2
 
 
 def _may_be_furniture(writer: Writer, node: Node) -> bool:
@@ -199,13 +198,13 @@ def drop_decoration(writer: Writer, node: Node, attributes: Attributes) -> bool:
 def drop_button(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A button is kept where it is a word of a sentence or the title of a folded section."""
     text = text_of(node)
-    if not text or (len(text) < 25 and _CONTROL_WORD.match(text)) or "aria-haspopup" in attributes:
+    if node.css_first(HEADINGS) or (writer.in_label and node.parent and text == text_of(node.parent)):
+        return False
+    if len(text) < 25 and _CONTROL_WORD.match(text):
         return True
     if writer.in_line or "".join(writer.parts[-3:]).strip():
         return False
-    if "aria-expanded" in attributes or "aria-controls" in attributes:
-        if node.css_first(HEADINGS) is not None:
-            return False
+    if "aria-haspopup" not in attributes and ("aria-expanded" in attributes or "aria-controls" in attributes):
         writer.add_label(syntax.finish(text))
     return True
 

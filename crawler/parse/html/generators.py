@@ -76,7 +76,8 @@ GENERATORS = (
               content=("main", "div.header, div.contentContainer"), drop=".table-tabs, .tabEnd",
               copies=".source-page, .sourceContainer, body.index-page, body.search-page"),
     Generator("rustdoc", "rustdoc", content=("#main-content", "#main"),
-              drop=".out-of-band, .sub-heading, a.src, .rightside, summary.hideme, a.anchor, rustdoc-toolbar",
+              drop=".out-of-band, .sub-heading, a.src, .rightside, summary.hideme, a.anchor, a.test-arrow, "
+                   "a.tooltip, rustdoc-toolbar",
               copies="body.src, body.source"),
     Generator("TypeDoc", marks=".tsd-page-toolbar", content=(".col-content",), drop=".tsd-anchor-icon"),
     Generator("ExDoc", "exdoc", content=("#content",), drop=".icon-action, .detail-link, .bottom-actions"),

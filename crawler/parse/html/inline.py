@@ -3,10 +3,10 @@
 import re
 
 from crawler.parse.html import maths, syntax
-from crawler.parse.html.tree import Attributes, Node, size, text_of
+from crawler.parse.html.tree import Attributes, Node, name_set, size, text_of
 from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
 
-PERMALINK_SIGNS = frozenset(("", "#", "¶", "§", "🔗", "∞", "◆", "⚓", "⚓︎", "\u200b", "↩", "↩︎", "↑", "^"))
+PERMALINK_SIGNS = name_set("# ¶ § 🔗 ∞ ◆ ⚓ ⚓︎ \u200b ↩ ↩︎ ↑ ^ Permalink permalink") | {""}
 
 _FIGURES = "0123456789+-−=()"
 _RAISED = str.maketrans(_FIGURES, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")

@@ -8,7 +8,6 @@ import ada_url
 from crawler import limits, urls
 from crawler.parse.html.tree import Attributes, Node
 
-_SPACE = " \t\r\n"
 _FOLLOWED_RELATIONS = frozenset(("next", "prev", "previous"))
 _NOT_A_PLACE = re.compile(r"(?:javascript|vbscript|data|blob|about):", re.IGNORECASE)
 _DIRECTORY = re.compile(r"[^?#]*/")
@@ -31,7 +30,7 @@ class Resolver:
         self.hash_routes = hash_routes
         declared = _join(base_href, url) if base_href else None
         self.base = (declared or _join(url, "") or "").partition("#")[0]
-        self.page = urls.resolve(url)
+        self.page = urls.resolve(url, hash_routes=hash_routes)
         self._is_web = self.base.startswith(("http://", "https://"))
         self._origin = urls.origin(self.base) if self._is_web else ""
         self._directory = match[0] if (match := _DIRECTORY.match(self.base)) else ""
@@ -40,7 +39,7 @@ class Resolver:
         """The address that the crawler would fetch for a reference."""
         if self.hash_routes and "#" in href:
             return urls.resolve(href, self.base, hash_routes=True)
-        return self._address(href.partition("#")[0] if "#" in href else href)
+        return self._address(_without_fragment(href) if "#" in href else href)
 
     def _address(self, href: str) -> str | None:
         if not self._is_web or len(href) > _CACHED_LENGTH:
@@ -53,14 +52,22 @@ class Resolver:
 
     def target(self, href: str) -> str | None:
         """Where a reader would land, fragment included. None for scripts and embedded data."""
-        path, mark, fragment = href.strip(_SPACE).partition("#")
-        if address := self._address(path):
-            return address + mark + fragment if fragment else address
+        fragment = href.partition("#")[2].rstrip()
+        if address := self._address(_without_fragment(href) if "#" in href else href):
+            return f"{address}#{fragment}" if fragment else address
         target = _join(href, self.base) or ("" if self.base else "".join(href.split()))
         return target if target and not _NOT_A_PLACE.match(target) else None
 
     def stays_on_page(self, href: str) -> bool:
-        return href.startswith("#") or ("#" in href and self.address(href) == (self.page or ""))
+        if href.startswith("#") and not (self.hash_routes and href.startswith(("#/", "#!/"))):
+            return True
+        return "#" in href and self.page is not None and self.address(href) == self.page
+
+
+def _without_fragment(href: str) -> str:
+    path = href.partition("#")[0]
+    # A space is dropped from the end of a reference, but kept before a fragment.
+    return href if path.endswith(" ") else path
 
 
 def _join(href: str, base: str) -> str | None:
@@ -84,7 +91,7 @@ def page_links(root: Node, resolver: Resolver, refresh: str | None) -> tuple[str
         elif (tag == "frame" or tag == "iframe") and (source := node.attrs.get("src")):
             hrefs.append(source)
     if not resolver.hash_routes:
-        hrefs = [href.partition("#")[0] for href in hrefs]
+        hrefs = [_without_fragment(href) if "#" in href else href for href in hrefs]
     addresses = dict.fromkeys(map(resolver.address, dict.fromkeys(hrefs)))
     return tuple(filter(None, addresses))[: limits.LINKS_PER_PAGE]
 

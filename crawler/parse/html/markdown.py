@@ -61,14 +61,17 @@ _BY_CLASS: dict[str, Rule] = {
     **_each("admonition-title custom-block-title starlight-aside__title rubric", blocks.label),
     **_each("callout-title alert-heading markdown-alert-title topic-title sidebar-title", blocks.label),
     **_each("footnote footnote-ref footnote-reference", blocks.footnote),
+    "theme-code-group__nav": tabs.tab_list,
     **_each("sd-tab-label tab-label", blocks.label),
     **_each("fragment codemirror-code cm-content", code.lines_block),
+    "mermaid": code.diagram,
+    **dict.fromkeys(roles.SPOKEN_NAMES, furniture.drop_spoken_only),
     **dict.fromkeys(roles.CERTAIN_NAMES, furniture.drop_certain),
 }
 _KINDS = "note|tip|hint|info|important|warning|caution|danger|attention|error|success|example|bug|question"
 _ADMONITION = re.compile(
     r"(?:^| )(?:(?:[\w-]+-)?(?:admonition|callout)(?:block)?|alert|markdown-alert|custom-block|hint|notice"
-    r"|starlight-aside|notecard|note|tip|warning|caution|important|danger)(?: |$)"
+    r"|notices|book-hint|starlight-aside|notecard|note|tip|warning|caution|important|danger)(?: |$)"
 )
 _KIND = re.compile(rf"(?:^|[ _-])({_KINDS})(?: |$)")
 
@@ -98,6 +101,7 @@ _RULES = Rules(
         "hidden": furniture.drop_hidden,
         "style": furniture.drop_styled_away,
         "aria-hidden": furniture.drop_decoration,
+        "rel": furniture.drop_page_turn,
         "data-as": blocks.disguised_paragraph,
         "data-callout-type": blocks.typed_callout,
     },

@@ -8,22 +8,12 @@ from email.utils import parsedate_to_datetime
 from crawler.parse.html.links import Resolver, relations
 from crawler.parse.html.tree import Attributes, Node, text_of
 
-_MODIFIED_NAMES = [
-    "article:modified_time",
-    "og:updated_time",
-    "datemodified",
-    "dcterms.modified",
-    "dc.date.modified",
-    "last-modified",
-    "last_modified",
-    "updated_at",
-    "revised",
-]
-_MODIFIED_IN_BODY = re.compile(
-    rb'ateModified(?:"\s*:\s*"|[^<>]{0,80}? (?:datetime|content)="?)([^"<> ]{8,40})'
+_MODIFIED_NAMES = (
+    *("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "dc.date.modified"),
+    *("last-modified", "last_modified", "updated_at", "revised"),
 )
-_MODIFIED_TIME = re.compile(rb'datetime="?([^"<> ]{8,40})[^<>]{0,80}dateModified', re.IGNORECASE)
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;, ]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
+_MODIFIED_IN_JSON = re.compile(r'"dateModified"\s*:\s*"([^"]+)')
+_REFRESH = re.compile(r"""\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z0-9]{1,8})*")
 
 
@@ -36,7 +26,7 @@ class Declarations:
         self._links: list[Attributes] = []
         self.base: str | None = None
         self.title = ""
-        for node in page.css("meta,link,base,title,[hreflang]"):
+        for node in page.css("meta,link,base,title,time,script,[hreflang]"):
             self._note(node, node.attributes)
 
     def _note(self, node: Node, attributes: Attributes) -> None:
@@ -47,6 +37,9 @@ class Declarations:
                 self._meta.setdefault(name.strip().lower(), []).append(
                     " ".join((get("content") or "").split())
                 )
+        elif tag == "script" or tag == "time":
+            if date := _modified_in(node, attributes):
+                self._meta.setdefault("datemodified", []).append(date)
         elif tag == "title":
             if not self.title and node.parent is not None and node.parent.tag in ("head", "body"):
                 self.title = text_of(node)
@@ -70,7 +63,13 @@ class Declarations:
     @property
     def refresh(self) -> str | None:
         match = _REFRESH.match(self.first("refresh") or "")
-        return match[1].strip() if match else None
+        return match[2].strip() if match else None
+
+    @property
+    def refreshes_soon(self) -> bool:
+        """A refresh after minutes is a timeout on a real page, not a move."""
+        match = _REFRESH.match(self.first("refresh") or "")
+        return match is not None and len(match[1].partition(".")[0].lstrip("0")) < 3
 
     def directives(self, agent: str) -> frozenset[str]:
         values = " ".join(self._meta.get("robots", []) + self._meta.get(agent.lower(), [])).lower()
@@ -91,13 +90,16 @@ class Declarations:
         )
         return tuple(dict.fromkeys((language, url) for language, url in found if language and url))
 
-    def modified(self, html: bytes) -> str | None:
-        if declared := self.first(*_MODIFIED_NAMES):
-            return _in_utc(declared)
-        if html.find(b"ateModified") < 0:
-            return None
-        match = _MODIFIED_IN_BODY.search(html) or _MODIFIED_TIME.search(html)
-        return _in_utc(match[1].decode(errors="replace")) if match else None
+    @property
+    def modified(self) -> str | None:
+        return _in_utc(declared) if (declared := self.first(*_MODIFIED_NAMES)) else None
+
+
+def _modified_in(node: Node, attributes: Attributes) -> str | None:
+    """The date of schema.org's vocabulary, as JSON-LD or as microdata."""
+    if attributes.get("type") == "application/ld+json":
+        return match[1] if (match := _MODIFIED_IN_JSON.search(node.text())) else None
+    return attributes.get("datetime") if attributes.get("itemprop") == "dateModified" else None
 
 
 def _switches_language(link: Node, attributes: Attributes) -> bool:

@@ -1,4 +1,4 @@
-"""The steps from a page's bytes to a Page. The whole page is read first, since finding the content prunes it."""
+"""From a page's bytes to a Page. The whole page is read first, since finding the content prunes it."""
 
 from collections.abc import Sequence
 
@@ -39,13 +39,13 @@ def extract_html(
     chosen = tree.outermost(tree.select(root, content_selector)) if content_selector else []
     found = content.Content(chosen) if chosen else content.find(root, generator)
     blocks = to_blocks(found.roots, resolver, whole_page=found.whole_page)
-    blocks = edges.trim(blocks, resolver)
+    blocks = edges.trim(blocks, resolver, whole_page=found.whole_page)
     blocks = titles.put_first(blocks, found.roots, resolver, "" if chosen else declared.title)
     markdown, heading_anchors = anchors.take("\n\n".join(blocks) + "\n" if blocks else "")
 
     defect, redirect = Reason.GENERATED if is_copy else None, None
     if not is_copy and defects.is_brief(markdown):
-        redirect = _redirect(declared.refresh, resolver)
+        redirect = _redirect(declared, resolver)
         defect = None if redirect else defects.diagnose(tree.parse(html), declared.title, markdown)
     return Page(
         url=url,
@@ -54,7 +54,7 @@ def extract_html(
         anchors=heading_anchors,
         language=declared.language,
         canonical=declared.related(resolver, "canonical"),
-        modified=declared.modified(html),
+        modified=declared.modified,
         links=links,
         directives=declared.directives(agent),
         redirect=redirect,
@@ -67,6 +67,6 @@ def extract_html(
     )
 
 
-def _redirect(refresh: str | None, resolver: Resolver) -> str | None:
-    target = resolver.address(refresh) if refresh else None
+def _redirect(declared: Declarations, resolver: Resolver) -> str | None:
+    target = resolver.address(declared.refresh) if declared.refresh and declared.refreshes_soon else None
     return target if target != resolver.page else None

@@ -4,66 +4,26 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from crawler.parse.html.tree import Node, classes
+from crawler.parse.html.tree import Node, classes, name_set
 
 Role = Literal["contents", "widget", "menu", "discussion"]
 
-CERTAIN_NAMES = frozenset(
-    [
-        "headerlink",
-        "header-anchor",
-        "hash-link",
-        "heading-anchor",
-        "anchor-heading",
-        "anchorjs-link",
-        "sl-anchor-link",
-        "copiable-link",
-        "permalink",
-        "doc-anchor",
-        "anchor-icon",
-        "mw-editsection",
-        "viewcode-link",
-        "srclink",
-        "linenos",
-        "lineno",
-        "line-numbers-wrapper",
-        "line-numbers-rows",
-        "linenodiv",
-        "ttc",
-        "copybtn",
-        "copy-button",
-        "copy-btn",
-        "copy-code-button",
-        "clipboard-button",
-        "md-clipboard",
-        "sr-only",
-        "visually-hidden",
-        "visuallyhidden",
-        "screen-reader-text",
-        "screen-reader-only",
-        "skip-link",
-        "skip-to-content",
-        "skip-to-main",
-        "footnote-backref",
-        "footnote-back",
-        "reversefootnote",
-        "data-footnote-backref",
-        "backrefs",
-        "mw-cite-backlink",
-        "mathjax_preview",
-        "mathjax_display",
-        "mathjax_chtml",
-        "material-icons",
-        "material-symbols-outlined",
-    ]
+CERTAIN_NAMES = name_set(
+    "headerlink header-anchor hash-link heading-anchor anchor-heading anchorjs-link sl-anchor-link "
+    "copiable-link permalink doc-anchor anchor-icon mw-editsection viewcode-link srclink linenos lineno "
+    "line-numbers-wrapper line-numbers-rows linenodiv ttc copybtn copy-button copy-btn copy-code-button "
+    "clipboard-button md-clipboard skip-link skip-to-content skip-to-main footnote-backref footnote-back "
+    "reversefootnote data-footnote-backref backrefs mw-cite-backlink mathjax_preview mathjax_display "
+    "mathjax_chtml material-icons material-symbols-outlined"
 )
+SPOKEN_NAMES = name_set("sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only")
 _CONTENTS_NAME = re.compile(
     r"(?:^|[-_])(?:toc|table-?of-?contents|on-?this-?page|in-this-article)(?:$|[-_])|^(?:short)?contents$"
 )
 _MENU_NAME = re.compile(
     r"(?:^|[-_])(?:(?:top|sub|side|main|site|page|doc)?(?:nav|navbar|navigation(?:bar)?|menu)|menubar|sidebar"
     r"|sphinxsidebar|pagination|paginator|pager|prev-?next|nav(?:header|footer|links|panel|path)"
-    r"|related-?(?:posts|articles|pages|stories)|tags|toolbar|masthead)(?:$|[-_])"
+    r"|related-?(?:posts|articles|pages|stories)|(?:post|entry|article)-tags|toolbar|masthead)(?:$|[-_])"
 )
 _WIDGET_NAME = re.compile(
     r"breadcrumb|(?:^|[-_])(?:cookies?-?(?:banner|bar|notice|consent|popup|law|message)|consent|gdpr"

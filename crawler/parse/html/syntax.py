@@ -25,7 +25,9 @@ _SPECIAL = re.compile(
     )""",
     re.VERBOSE,
 )
-_BLOCK_START = re.compile(r"#{1,6}(?: |$)|>|[-+*](?: |$)|[-=:| ]+$|\[(?:[^\]]*(?:\]:|$)|[ xX]\] )|~~~")
+_BLOCK_START = re.compile(
+    r"#{1,6}(?: |$)|>|[-+*](?: |$)|[-=:| ]+$|~~~|\[(?:(?:\\.|[^\[\]\\])*+(?:\]:|$)|[ xX]\] )"
+)
 _NUMBER_START = re.compile(r"\d{1,9}(?=[.)](?: |$))")
 _MAY_START_BLOCK = frozenset("#>-+*=:|[~0123456789")
 _OTHER_BLOCK = re.compile(r"```|#{1,6} |[>|-] |\d+\. |\$\$")
@@ -33,7 +35,7 @@ _EMPHASISED = re.compile("[\x02\x04\x0e]([^\x03\x05\x0f]*)[\x03\x05\x0f]")
 _DELIMITERS = {EMPHASIS[0]: "*", STRONG[0]: "**", STRUCK[0]: "~~"}
 _BACKTICKS = re.compile("`+")
 _BRACKET = re.compile(r"[\[\]]")
-_SIMPLE_BRACKETS = re.compile(r"\[[^\[\]]*\]")
+_SIMPLE_BRACKETS = re.compile(r"\[[^\[\]]*\](?![\x02-\x05\x0e\x0f]*\()")
 _ODD_IN_TARGET = re.compile(r"[\s()<>\\`]|&(?=#?\w+;)")
 _SEPARATORS = frozenset(" \x06!\"#$%&'()+,-./:;<=>?@[\\]^`{|}。，、：；！？（）「」“”‘’—–…")
 
@@ -126,7 +128,7 @@ def link(label: str, target: str, opening: str = "[") -> str:
         label = _guard_brackets(label)
     if _ODD_IN_TARGET.search(target):
         target = _ODD_IN_TARGET.sub(_escape_in_target, target)
-    return f"\x01{opening}\x01{label}\x01]({target})\x01"
+    return f"\x01{opening}\x01{label.replace(BREAK, ' ')}\x01]({target})\x01"
 
 
 def _guard_brackets(label: str) -> str:

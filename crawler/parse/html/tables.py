@@ -13,9 +13,7 @@ Rows = list[list[Node]]
 
 _CANNOT_BE_IN_A_CELL = f"pre,table,div.fragment,{HEADINGS}"
 _ARIA_CELLS = "[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]"
-_LAYOUT_CLASS = re.compile(
-    r"\b(?:memberdecls|mlabels|t?params|simplelist|hlist|layout|footnote)\b"
-)
+_LAYOUT_CLASS = re.compile(r"\b(?:memberdecls|mlabels|t?params|simplelist|hlist|footnote)\b")
 _LAYOUT_PARENT = re.compile(r"\b(?:admonitionblock|hdlist|colist|calloutlist)\b")
 _GUTTER = re.compile(r"\b(?:linenos|gutter|blob-num|line-numbers?|listing_lines|icon-cell)\b")
 _LONGEST_REPEAT = 60
@@ -54,13 +52,16 @@ def _cells(row: Node) -> list[Node]:
 
 
 def _is_layout(node: Node, rows: Rows) -> bool:
-    if all(len(row) < 2 for row in rows) or node.attributes.get("role") in ("presentation", "none"):
+    if all(len(row) < 2 for row in rows):
         return True
+    if any(part.css_first(_CANNOT_BE_IN_A_CELL) for part in node.iter()):
+        return True
+    if any(cell.tag == "th" for cell in rows[0]):
+        return False
     if _LAYOUT_CLASS.search(classes(node)) or _LAYOUT_PARENT.search(classes(node.parent or node)):
         return True
-    if len(rows) == 1 and size(node) > _LONGEST_LONE_ROW:
-        return True
-    return any(part.css_first(_CANNOT_BE_IN_A_CELL) is not None for part in node.iter())
+    is_lone_row = len(rows) == 1 and size(node) > _LONGEST_LONE_ROW
+    return is_lone_row or node.attributes.get("role") in ("presentation", "none")
 
 
 def _unroll(writer: Writer, rows: Rows) -> None:
@@ -101,6 +102,7 @@ def _grid(writer: Writer, rows: Rows) -> list[list[str]]:
     """Each cell in its column. A short cell that spans rows is repeated, so that every row reads alone."""
     grid: list[list[str]] = []
     hanging: dict[int, tuple[int, str]] = {}  # by column: (the last row that a span covers, its text)
+    width = 0
     for number, row in enumerate(rows):
         line: list[str] = []
         for cell in row:
@@ -111,17 +113,24 @@ def _grid(writer: Writer, rows: Rows) -> list[list[str]]:
             line.append(text)
             if "colspan" in attributes and cell is not row[-1]:
                 line += [""] * (_span(attributes["colspan"]) - 1)
+                _check_size(len(line))
             if "rowspan" in attributes and (height := _span(attributes["rowspan"], len(rows))) > 1:
                 repeated = text if len(text) <= _LONGEST_REPEAT and not _in_head(cell) else ""
                 for covered in range(column, len(line)):
                     hanging[covered] = (number + height - 1, repeated if covered == column else "")
         while hanging and hanging.get(len(line), (-1,))[0] >= number:
             line.append(hanging[len(line)][1])
-        if len(line) * len(rows) > limits.TABLE_CELLS:
-            raise Refusal(Reason.TOO_COMPLEX, f"a table has more than {limits.TABLE_CELLS:,} cells")
         if any(line):
             grid.append(line)
+        width = max(width, len(line))
+        _check_size(writer.cell_count + width * len(rows))
+    writer.cell_count += width * len(rows)
     return grid
+
+
+def _check_size(cells: int) -> None:
+    if cells > limits.TABLE_CELLS:
+        raise Refusal(Reason.TOO_COMPLEX, f"its tables have more than {limits.TABLE_CELLS:,} cells")
 
 
 def _span(value: str | None, if_zero: int = 1) -> int:

@@ -4,17 +4,21 @@ from collections.abc import Iterator
 from itertools import islice
 
 from crawler.parse.html import syntax
-from crawler.parse.html.tree import Attributes, Node, ancestors, classes, text_of
+from crawler.parse.html.tree import Attributes, Node, ancestors, classes, size, text_of
 from crawler.parse.html.writer import Writer
 
-_PANELS = "[role=tabpanel],.tabpanel,.tab-pane,.tabbed-block,.vp-code-group>.blocks>*,.CodeTabs-inner>*"
+_LONGEST_CAPTION = 20
+_PANELS = (
+    "[role=tabpanel],.tabpanel,.tab-pane,.tabbed-block,.theme-code-block,.tab-content-container>.tab-content,"
+    ".vp-code-group>.blocks>*,.CodeTabs-inner>*"
+)
 
 
 def tab_list(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """Each tab's label moves to its panel. A label whose panel is not in the page says nothing."""
-    if node.css_first(f"{_PANELS},pre") is not None:
-        return False
     tabs = node.css("[role=tab]") or node.css("label") or node.css("a,button") or node.css("li")
+    if not tabs or size(node) > sum(map(size, tabs)) + _LONGEST_CAPTION or node.css_first(f"{_PANELS},pre"):
+        return False  # it holds the panels too
     names = [syntax.finish(text_of(tab)) for tab in tabs]
     panels = _panels_after(node)
     controlled = [tab.attributes.get("aria-controls") or "" for tab in tabs]
@@ -25,7 +29,7 @@ def tab_list(writer: Writer, node: Node, attributes: Attributes) -> bool:
     elif panels:
         shown = next((n for n, tab in enumerate(tabs) if tab.attributes.get("aria-selected") == "true"), 0)
         writer.tab_labels[panels[0].mem_id] = names[shown]
-    return bool(tabs) and (bool(panels) or attributes.get("role") == "tablist")
+    return bool(panels) or attributes.get("role") == "tablist"
 
 
 def _panels_after(tab_list: Node) -> list[Node]:

@@ -19,7 +19,10 @@ def put_first(blocks: list[str], roots: list[Node], resolver: Resolver, declared
     opening = _HEADING.match(blocks[0]) if blocks else None
     if opening and (not declared or _plain(opening[2]) in declared):
         return blocks
-    heading = _outside(roots, declared, must_be_declared=bool(opening and opening[1] == "#"))
+    opens_at_top = bool(opening and opening[1] == "#")
+    if opens_at_top and sum(block.startswith("# ") for block in blocks) == 1:
+        return blocks
+    heading = _outside(roots, declared, must_be_declared=opens_at_top)
     return blocks if heading is None else to_blocks([heading], resolver, whole_page=False) + blocks
 
 

@@ -6,6 +6,7 @@ The tree holds no control character but tab and line ends, so the writer may use
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
@@ -31,7 +32,7 @@ _SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][\w:-]*+)(\s[^<>]*)?/>")
 _TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
 _SHADOW_HOST = "template[shadowrootmode],template[shadowroot]"
 # These close themselves, so a start tag with no end tag says nothing about depth.
-_SELF_CLOSING = frozenset(b"br hr img input link meta wbr col area p li dt dd tr td th option".split())
+_SELF_CLOSING = re.compile(rb"br|hr|img|input|link|meta|wbr|col|area|p|li|dt|dd|tr|td|th|option")
 _FEW_TAGS = 8_000  # however these nest, they parse in a tenth of a second
 _WINDOW = 32 * 1024
 
@@ -66,37 +67,47 @@ def _root(html: bytes) -> Node:
 
 def _refuse_deep_nesting(html: bytes) -> None:
     """Parsing is quadratic in depth. Unclosed tags raise a suspicion, and parsing that far settles it."""
-    tags: Counter[bytes] = Counter()
-    tolerated = 2 * limits.NESTING
-    unclosed = 0
+    open_tags: Counter[bytes] = Counter()
+    tolerated, unclosed = 2 * limits.NESTING, 0
     for start in range(0, len(html), _WINDOW):
         window = Counter(_TAG.findall(html[start : start + _WINDOW].lower()))
-        for name in {name.lstrip(b"/") for name in window} - _SELF_CLOSING:
-            change = max(window[name] - window[b"/" + name], -tags[name])
-            tags[name] += change
+        for name in filterfalse(_SELF_CLOSING.fullmatch, {tag.lstrip(b"/") for tag in window}):
+            change = max(window[name] - window[b"/" + name], -open_tags[name])
+            open_tags[name] += change
             unclosed += change
         if unclosed > tolerated:
-            if _final_depth(_root(html[: start + _WINDOW])) > limits.NESTING:
-                raise too_deep()
+            _check_depth(_root(html[: start + _WINDOW]))
             tolerated = 2 * unclosed
 
 
-def _final_depth(root: Node) -> int:
-    depth, node = 0, root.last_child
-    while node is not None:
-        depth, node = depth + 1, node.last_child
-    return depth
+def _check_depth(root: Node) -> None:
+    level = [root]
+    for _ in range(limits.NESTING):
+        holders = (node.template_fragments()[0] if _is_template(node) else node for node in level)
+        level = [child for holder in holders for child in holder.iter()]
+    if level:
+        raise too_deep()
+
+
+def _is_template(node: Node) -> bool:
+    return node.tag == "template" and bool(node.template_fragments())
 
 
 def _open_shadow_roots(root: Node) -> None:
     # A query does not reach into a template, so each round uncovers the next level of shadow roots.
-    while templates := root.css(_SHADOW_HOST):
-        for template in templates:
-            shadow = template.template_fragments()[0]
-            _fill_slots(shadow, template)
-            for child in list(shadow.iter(include_text=True)):
-                template.insert_before(child, move=True)
-            remove(template)
+    templates = root.css(_SHADOW_HOST)
+    while templates:
+        templates = [inner for template in filter(_is_template, templates) for inner in _open(template)]
+
+
+def _open(template: Node) -> list[Node]:
+    shadow = template.template_fragments()[0]
+    nested = shadow.css(_SHADOW_HOST)
+    _fill_slots(shadow, template)
+    for child in list(shadow.iter(include_text=True)):
+        template.insert_before(child, move=True)
+    remove(template)
+    return nested
 
 
 def _fill_slots(shadow: Node, template: Node) -> None:

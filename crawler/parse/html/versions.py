@@ -4,66 +4,64 @@ import re
 
 from crawler.parse.html.links import Resolver
 from crawler.parse.html.metadata import Declarations
-from crawler.parse.html.tree import Node, classes, outermost, text_of
+from crawler.parse.html.tree import Node, ancestors, classes, text_of
 
 Versions = tuple[tuple[str, str], ...]
 
-_META_NAMES = [
-    "docsearch:version",
-    "docusaurus_version",
-    "readthedocs-version-slug",
-    "page-version",
-    "docs-version",
-    "doc-version",
-]
-# Most pages have no switcher, and this search costs a tenth of the query that finds one.
-_MAY_HAVE_SWITCHER = re.compile(
-    rb"""ersion(?:s?[-_]?(?i:switch|select|pick|menu|drop|list|choos|_+item)|s?["' ]?>|s?["'])"""
-)
-_SWITCHER_NAME = re.compile(
-    r"versions?[-_]*(?:switch|select|pick|menu|drop|list|choos)|(?:^| )(?:rst-|page-|md-|doc-|docs-)?versions?(?: |$)",
-    re.IGNORECASE,
-)
+_META_NAMES = ("docsearch:version", "docusaurus_version", "readthedocs-version-slug", "page-version")
+_SWITCHING = r"s?[-_ ]*(?:switch|select|pick|menu|drop|choos)"
+# Most pages have no switcher, and this search costs less than the query that finds one.
+_MAY_HAVE_SWITCHER = re.compile(rf"""ersion(?i:{_SWITCHING}|s?["'>]|s [a-z-]+["'])""".encode())
 _CANDIDATES = "[class*=version i],[id*=version i],[aria-label*=version i],select[name*=version i]"
+_SWITCHER_NAME = re.compile(rf"version{_SWITCHING}|(?:select|choose|switch)[-_ a]*version", re.IGNORECASE)
+_LIST_NAME = re.compile(r"(?:^| )(?:(?:rst|page|md|docs?)-)?versions?(?: |$)", re.IGNORECASE)
 _LABEL = re.compile(
-    r"(?:(?:v|version|release|[a-z]+ )\.? ?)?\d+(?:\.[\dx]+)*(?:[-.]?(?:[abx]|rc|dev|alpha|beta)[\d.]*)?(?: .{0,20})?"
-    r"|(?:latest|stable|current|next|dev(?:el(?:opment)?)?|main|master|nightly|canary|unreleased)\b.{0,20}",
+    r"(?:v\.?|[a-z]+ v?)?\d+(?:\.[\dx]+)*(?:[-.]?(?:[abx]|rc|dev|alpha|beta)[\d.]*)?(?: .{0,20})?"
+    r"|(?:latest|stable|current|next|dev|devel|development|main|master|nightly|canary|unreleased)\b.{0,20}",
     re.IGNORECASE,
 )
 _CURRENT = re.compile(r"current|active|selected")
+_MOST_SWITCHERS = 20
 
 
-def read(
-    page: Node, html: bytes, declarations: Declarations, resolver: Resolver
-) -> tuple[str | None, Versions]:
-    version = declarations.first(*_META_NAMES)
-    for switcher in _switchers(page, html):
+def read(page: Node, html: bytes, declared: Declarations, resolver: Resolver) -> tuple[str | None, Versions]:
+    version = declared.first(*_META_NAMES)
+    for switcher in _switchers(page, html, declared):
         entries = [(text_of(node), node) for node in switcher.css("a[href],option")]
-        entries = [(label, node) for label, node in entries if _LABEL.fullmatch(label)]
+        entries = [(label, node) for label, node in entries if len(label) < 60 and _LABEL.fullmatch(label)]
         versions = {label: url for label, node in entries if (url := _address(node, resolver))}
         if len(set(versions.values())) > 1:
-            current = (
-                label for label, node in entries if _is_current(node) or versions.get(label) == resolver.page
-            )
-            return version or next(current, None), tuple(versions.items())
+            marked = [label for label, node in entries if _is_current(node)]
+            here = [label for label, url in versions.items() if url == resolver.page]
+            return version or next(iter(marked + here), None), tuple(versions.items())
     return version, ()
 
 
-def _switchers(page: Node, html: bytes) -> list[Node]:
-    # Docusaurus does not name its switcher, but its metadata says that the site has versions.
-    found = page.css(".navbar .dropdown__menu") if html.find(b"docusaurus_version", 0, 8_000) >= 0 else []
-    if _MAY_HAVE_SWITCHER.search(html):
-        found += outermost([node for node in page.css(_CANDIDATES) if _is_switcher(node)])
-    return found
+def _switchers(page: Node, html: bytes, declared: Declarations) -> list[Node]:
+    if declared.first("docusaurus_version"):
+        # Its switcher is a menu like any other, known only by its labels.
+        return page.css(".navbar .dropdown__menu")
+    if not _MAY_HAVE_SWITCHER.search(html):
+        return []
+    named = [(_names(node), node) for node in page.css(_CANDIDATES) if node.tag not in ("a", "span", "li")]
+    switchers = [node for names, node in named if _SWITCHER_NAME.search(names)]
+    lists = [node for names, node in named if _LIST_NAME.search(names) and not _is_in_text(node)]
+    return [node for node in (switchers + lists)[:_MOST_SWITCHERS] if not node.css_first("h1,h2,table")]
 
 
-def _is_switcher(node: Node) -> bool:
-    """A section of the text may be called "versions" too; it has a heading, or stands in the article."""
+def _names(node: Node) -> str:
     attributes = node.attributes
-    names = " ".join(attributes.get(name) or "" for name in ("class", "id", "name", "aria-label"))
-    if node.tag in ("a", "section", "body", "html", "table") or not _SWITCHER_NAME.search(names):
-        return False
-    return node.css_first("h1,h2,h3,table") is None
+    return " ".join(attributes.get(name) or "" for name in ("class", "id", "name", "aria-label"))
+
+
+def _is_in_text(node: Node) -> bool:
+    """A list of releases in the page's own text is not a switcher."""
+    for box in (node, *ancestors(node)):
+        if box.tag in ("select", "nav", "aside", "header"):
+            return False
+        if box.tag in ("article", "section", "main") or box.attributes.get("role") == "main":
+            return True
+    return False
 
 
 def _address(entry: Node, resolver: Resolver) -> str | None:
@@ -76,12 +74,7 @@ def _address(entry: Node, resolver: Resolver) -> str | None:
 
 def _is_current(entry: Node) -> bool:
     attributes, parent = entry.attributes, entry.parent or entry
-    if (
-        "selected" in attributes
-        or attributes.get("aria-current") not in (None, "false")
-        or parent.tag == "strong"
-    ):
+    if "selected" in attributes or attributes.get("aria-current") not in (None, "false"):
         return True
-    return bool(
-        _CURRENT.search(classes(entry)) or (parent.tag in ("li", "dd") and _CURRENT.search(classes(parent)))
-    )
+    names = classes(entry) + (classes(parent) if parent.tag in ("li", "dd") else "")
+    return parent.tag == "strong" or _CURRENT.search(names) is not None

@@ -9,60 +9,15 @@ from dataclasses import dataclass
 from crawler import limits
 from crawler.parse.html import syntax
 from crawler.parse.html.links import Resolver
-from crawler.parse.html.tree import Attributes, Node, too_deep
+from crawler.parse.html.tree import Attributes, Node, name_set, too_deep
 
 Rule = Callable[["Writer", Node, Attributes], bool]
 """Writes an element and returns True, or returns False to leave it to the next rule."""
 
-BLOCK_TAGS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "dir",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hgroup",
-        "hr",
-        "legend",
-        "li",
-        "main",
-        "menu",
-        "nav",
-        "noframes",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "tbody",
-        "td",
-        "tfoot",
-        "th",
-        "thead",
-        "tr",
-        "ul",
-    ]
+BLOCK_TAGS = name_set(
+    "address article aside blockquote body caption center dd details dir div dl dt fieldset figcaption "
+    "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noframes ol p pre "
+    "section summary table tbody td tfoot th thead tr ul"
 )
 _MARGIN = " \t\r\n\xa0\u200b\u3000" + syntax.BREAK
 _DEEPEST_STRUCTURE = 40  # lists, quotations and tables inside this many others are written flat
@@ -88,6 +43,7 @@ class Writer:
         self.blocks: list[str] = []
         self.parts: list[str] = []  # the paragraph being gathered
         self.paragraph_count = 0
+        self.cell_count = 0
         self.in_line = False
         self.in_label = False  # in a heading or a term, where emphasis and self-links add nothing
         self.emphasised = False

@@ -14,7 +14,7 @@ from crawler.search.model import Model, Rejected
 from crawler.search.packing import Matrix, unit_length
 
 KEY_VARIABLE = "CRAWLER_EMBED_KEY"
-WINDOW = 512
+WINDOW = 1024  # a usual chunk and its headings in one input
 PAUSES = (0.5, 1, 2, 4, 8, 16)  # seconds before each retry, unless the server names its own
 LONGEST_PAUSE = 120
 _ABOUT_THE_INPUT = {400, 413, 422}

@@ -70,7 +70,7 @@ def _question(where: str, row: object) -> Question:
     question, url, answer = (str(value).strip() for value in values)
     if not question or not (url or answer):
         raise UsageError(f"{where}: a question needs its text, and a url, an answer or both")
-    return Question(question, url, answer)
+    return Question(" ".join(question.split()), url, answer)
 
 
 def _column(name: object) -> str:

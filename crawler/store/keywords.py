@@ -2,12 +2,15 @@
 
 import sqlite3
 from collections.abc import Iterable
+from functools import lru_cache
 
 from crawler.store import query_log, vectors
 from crawler.store.words import indexed
 
 Entry = tuple[int, str, str, str]
 """A passage's id, title, section and text."""
+
+_title = lru_cache(maxsize=64)(indexed)  # a page's passages share theirs
 
 
 def index(db: sqlite3.Connection, rows: Iterable[Entry]) -> None:
@@ -25,7 +28,7 @@ def unindex(db: sqlite3.Connection, rows: Iterable[Entry]) -> None:
 def _folded(rows: Iterable[Entry]) -> list[Entry]:
     # In order of id, because FTS5 writes out a segment whenever an id falls.
     return [
-        (key, indexed(title), indexed(section), indexed(text)) for key, title, section, text in sorted(rows)
+        (key, _title(title), indexed(section), indexed(text)) for key, title, section, text in sorted(rows)
     ]
 
 

@@ -16,7 +16,7 @@ UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff"
     "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 )
-LINK_TARGET = re.compile(r"\]\((?:https?|mailto):[^\s()]*+(?:\([^\s()]*+\)[^\s()]*+)*+\)")
+_LINK_TARGET = re.compile(r"\]\((?:https?|mailto):[^\s()]*+(?:\([^\s()]*+\)[^\s()]*+)*+\)")
 WORD = re.compile(r"[0-9A-Za-z\x80-\U0010ffff]+")
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # spelt twice, so that re skips ahead in C
@@ -24,9 +24,10 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 # Accents, Hebrew and Arabic vowel points, and characters that take no room.
 _UNTYPED = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]")
 _PLAIN_LETTERS = str.maketrans({"ı": "i", "ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe"})
-_UMLAUT = re.compile("[äöüÄÖÜ]")
+_UMLAUTS = frozenset("äöüÄÖÜ")
 _WITHOUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _LANGUAGE_NAME = re.compile(r"(?<![\w/.-])(?:[CcGg]\+\+|[CcFf]#(?!\w))")
+_SHARP = re.compile("#(?<=[CcFf]#)")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SHAPES = bytes(
     ord("a" if chr(byte) in string.ascii_lowercase else "A" if chr(byte) in string.ascii_uppercase else " ")
@@ -35,7 +36,7 @@ _SHAPES = bytes(
 
 
 def without_link_targets(markdown: str) -> str:
-    return LINK_TARGET.sub("]", markdown) if "](" in markdown else markdown
+    return _LINK_TARGET.sub("]", markdown) if "]" in markdown else markdown
 
 
 def indexed(text: str) -> str:
@@ -50,12 +51,15 @@ def words(text: str) -> list[str]:
 
 def fold(text: str) -> str:
     """Leave beyond ASCII only plain lower-case letters and digits. SQLite folds ASCII itself."""
-    if "++" in text or "C#" in text or "c#" in text or "F#" in text or "f#" in text:
+    # The search for one character is many times faster than for two, and spares most texts the rest.
+    if ("+" in text and "++" in text) or ("#" in text and _SHARP.search(text)):
         text = _LANGUAGE_NAME.sub(lambda name: name[0].replace("++", "plusplus ").replace("#", "sharp"), text)
-    return text if text.isascii() else _NOT_ASCII.sub(lambda run: _fold_run(run[0]), text)
+    return text if text.isascii() else _NOT_ASCII.sub(_fold_run, text)
 
 
-def _fold_run(run: str) -> str:
+def _fold_run(match: re.Match[str]) -> str:
+    if len(run := match[0]) == 1:
+        return _fold_character(run)
     return "".join(map(_fold_character, unicodedata.normalize("NFC", run)))
 
 
@@ -80,7 +84,7 @@ def humps(text: str) -> Iterator[str]:
 
 def umlauts_spelt_out(text: str) -> list[str]:
     """German typed without its keyboard: Größe as groesse. Folding alone gives grosse."""
-    if text.isascii() or not _UMLAUT.search(text):
+    if text.isascii() or not any(map(text.__contains__, _UMLAUTS)):
         return []
-    marked = (word for word in re.findall(r"\w+", text) if _UMLAUT.search(word))
+    marked = (word for word in re.findall(r"\w+", text) if not _UMLAUTS.isdisjoint(word))
     return [fold(word.lower().translate(_WITHOUT_UMLAUTS)) for word in marked]

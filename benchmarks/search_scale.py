@@ -22,20 +22,20 @@ from crawler.store.database import open_writer, transaction
 
 COMMON = """set file value use function return error type name default request server option list object
 method string data table user example create connection timeout change module class path call"""
-VOCABULARY = np.array(
-    [*sorted(FILLERS), *COMMON.split(), *(f"w{rank}" for rank in range(200_000))], dtype=object
-)
+LETTERS = str.maketrans("0123456789", "acdfilmprt")
+MADE = [str(rank)[::-1].translate(LETTERS) + "zq" for rank in range(200_000)]
+VOCABULARY = np.array([*sorted(FILLERS), *COMMON.split(), *MADE], dtype=object)
 SOURCES = 100
 PAGE = 10  # passages
 BATCH = 2_000
 
 QUERIES = {
-    "rare words": ("w{c} w{d} w{e}", {}),
-    "a question, common and rare words": ("How do I set the default timeout of a w{b} w{c} request?", {}),
-    "middling words": ("What does w{a} do with a w{b} file?", {}),
+    "rare words": ("{c} {d} {e}", {}),
+    "a question, common and rare words": ("How do I set the default timeout of a {b} {c} request?", {}),
+    "middling words": ("What does {a} do with a {b} file?", {}),
     "common words alone": ("How do I change the default value of a connection option?", {}),
-    "one source of a hundred": ("How do I set a w{b} w{c} timeout?", {"source": "site-7"}),
-    "a filter that most pass": ("How do I set a w{b} w{c} timeout?", {"language": "en"}),
+    "one source of a hundred": ("How do I set a {b} {c} timeout?", {"source": "site-7"}),
+    "a filter that most pass": ("How do I set a {b} {c} timeout?", {"language": "en"}),
 }
 
 
@@ -90,7 +90,8 @@ def add_vectors(db: sqlite3.Connection, ids: range, windows: float, random: np.r
 
 def typed(pattern: str, turn: int) -> str:
     """Other words on each turn, so that no answer is remembered."""
-    return pattern.format(a=20 + turn, b=400 + turn, c=5_000 + turn, d=20_000 + turn, e=90_000 + turn)
+    ranks = {"a": 20, "b": 400, "c": 5_000, "d": 20_000, "e": 90_000}
+    return pattern.format(**{name: MADE[rank + turn] for name, rank in ranks.items()})
 
 
 def warm(corpus: Corpus, name: str, turns: int) -> dict[str, object]:

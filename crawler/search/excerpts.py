@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from crawler.search.lexical import Sought
+from crawler.search.lexical import Sought, stemmed
 from crawler.search.windows import prose
-from crawler.store.stems import Stemmer
 from crawler.store.words import UNSPACED
 
 Span = tuple[int, int]
@@ -16,10 +15,10 @@ _MARKS = re.compile(r"^(?:#{1,6} |> )|`", re.MULTILINE)
 _TYPED_WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+(?:\+\+|#)?")
 
 
-def excerpt(text: str, sought: list[Sought], stemmer: Stemmer) -> tuple[str, tuple[Span, ...]]:
+def excerpt(text: str, sought: list[Sought]) -> tuple[str, tuple[Span, ...]]:
     """One line of plain text, and the spans in it that match the query."""
     line = " ".join(_MARKS.sub("", prose(text)).split())
-    marks = list(_marks(line, sought, stemmer))
+    marks = list(_marks(line, sought))
     start, end = _bounds(line, _densest(marks))
     before, after = "… " * (start > 0), " …" * (end < len(line))
     shift = len(before) - start
@@ -27,16 +26,14 @@ def excerpt(text: str, sought: list[Sought], stemmer: Stemmer) -> tuple[str, tup
     return before + line[start:end] + after, _joined(spans)
 
 
-def _marks(line: str, sought: list[Sought], stemmer: Stemmer) -> Iterator[tuple[Span, Sought]]:
+def _marks(line: str, sought: list[Sought]) -> Iterator[tuple[Span, Sought]]:
     single = [each for each in sought if len(each.term.words) == 1]
     typed = list(_TYPED_WORD.finditer(line))
+    # Folding a word takes time, and a plain one cannot match unless it starts as a term does.
+    initials = {each.pattern[1] for each in single}
     distinct = {match[0] for match in typed}
-    # Most words need no folding, and are stemmed in one call.
-    plain = [word for word in distinct if word.isascii() and word.isalnum() and word[1:] == word[1:].lower()]
-    stems = {
-        word: f" {stem} " for word, stem in zip(plain, stemmer.stems([*map(str.lower, plain)]), strict=True)
-    }
-    stems |= {word: stemmer.spaced(word) for word in distinct.difference(plain)}
+    likely = [word for word in distinct if word[0] in initials or not (word.isascii() and word.islower())]
+    stems = dict(zip(likely, stemmed(likely, single), strict=True))
     found = {word: each for each in single for word, spaced in stems.items() if each.pattern in spaced}
     return ((match.span(), found[match[0]]) for match in typed if match[0] in found)
 

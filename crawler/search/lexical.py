@@ -3,18 +3,19 @@
 import math
 import re
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from crawler.search.query import Term, names_in, terms_of
 from crawler.store import retrieval
 from crawler.store.keywords import Entry
-from crawler.store.retrieval import Filters
-from crawler.store.stems import Stemmer
-from crawler.store.words import words
+from crawler.store.retrieval import Selection
+from crawler.store.stems import spaced_stems, stems
+from crawler.store.words import indexed_words, words
 
 # FTS5 spends about 2 microseconds on each passage that it scores, and 0.05 on each that it only passes.
-_SCORED = 8_000
-_PASSED = 400_000
+_SCORED = 5_000
+_PASSED = 300_000
 _SAMPLE = 2_000
 _SHORTEST_PREFIX = 4
 _K1, _B = 1.2, 0.75  # BM25's usual constants
@@ -36,20 +37,21 @@ class Sought:
 class Lexicon:
     """The keyword side of one state of the corpus."""
 
-    def __init__(self, db: sqlite3.Connection, stemmer: Stemmer) -> None:
+    def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._stemmer = stemmer
         self._size = retrieval.passage_count(db)
 
     def look_up(self, query: str) -> list[Sought]:
+        """The terms of a query that occur in the corpus."""
         terms = terms_of(query)
-        counts = {word: self._frequency(Term((word,))) for word in {w for term in terms for w in term.words}}
-        return [sought for term in terms if (sought := self._sought(term, counts)).passages]
+        stem = stems(word for term in terms for word in term.words)
+        counts = {word: self._frequency(Term((word,))) for word in stem}
+        return [sought for term in terms if (sought := self._sought(term, stem, counts)).passages]
 
     def _frequency(self, term: Term) -> float:
         return min(self._size, retrieval.frequency(self._db, term.expression, _SAMPLE))
 
-    def _sought(self, term: Term, counts: dict[str, float]) -> Sought:
+    def _sought(self, term: Term, stem: dict[str, str], counts: dict[str, float]) -> Sought:
         rarest, cost = min(counts[word] for word in term.words), sum(counts[word] for word in term.words)
         if len(term.words) > 1:
             # To count a phrase of common words takes long, and it is at least as rare as its rarest word.
@@ -61,13 +63,13 @@ class Lexicon:
         else:
             passages = rarest
         rarity = math.log(1 + (self._size - passages + 0.5) / (passages + 0.5))
-        pattern = " " + " ".join(self._stemmer.stems(term.words)) + ("" if term.prefix else " ")
+        pattern = " " + " ".join(stem[word] for word in term.words) + ("" if term.prefix else " ")
         return Sought(term, passages, cost, term.weight * rarity, pattern)
 
-    def candidates(self, query: str, sought: list[Sought], filters: Filters, limit: int) -> list[int]:
+    def candidates(self, query: str, sought: list[Sought], selection: Selection, limit: int) -> list[int]:
         """Passages with one of the rarer terms. In all but a large corpus, every term is rare enough."""
         if not words(query):
-            return retrieval.containing(self._db, query, filters, limit)
+            return retrieval.containing(self._db, query, selection, limit)
         ordered = sorted(sought, key=lambda each: each.passages)
         affordable = _within(ordered, [each.cost for each in ordered], _PASSED)
         leading = _within(affordable, [each.passages for each in affordable], _SCORED)
@@ -76,33 +78,34 @@ class Lexicon:
         found = []
         if leading:
             expression = _any(leading) if leading == affordable else f"{_any(leading)} AND {_any(affordable)}"
-            found = retrieval.matches(self._db, expression, filters, limit)
-        common = [each for each in ordered if each not in leading]
-        if common and len(found) < limit:
-            found += self._with_most(common, filters, limit)
+            # Twice the budget, since the counts of common terms are estimates.
+            found = retrieval.matches(self._db, expression, selection, limit, 2 * _SCORED)
+        elif affordable:
+            found = retrieval.matches(self._db, _all(affordable), selection, limit, _SCORED)
+        if common := [each for each in ordered if each not in leading]:
+            for expression in dict.fromkeys([_all(common[:4]), _all(common[:2]), _any(common)]):
+                if len(found) < limit:
+                    found += retrieval.newest_matches(self._db, expression, selection, limit)
         return list(dict.fromkeys(found))
 
-    def _with_most(self, common: list[Sought], filters: Filters, limit: int) -> list[int]:
-        """Too many passages hold these terms to rank them all: take those with the most, headings first."""
-        single = [each for each in common if len(each.term.words) == 1] or common
-        tiers = [" AND ".join(each.term.expression for each in single[:size]) for size in (4, 2)]
-        found: list[int] = []
-        for expression in dict.fromkeys([*tiers, _any(common)]):
-            found += retrieval.newest_matches(self._db, expression, filters, limit)
-            if len(found) >= limit:
-                break
-        return found
 
-    def scores(self, query: str, sought: list[Sought], entries: list[Entry]) -> dict[int, float]:
-        """BM25 as a share of the most that these terms could score, and more for a name spelt exactly."""
-        spaced = self._stemmer.spaced
-        fields = {key: (spaced(f"{title}\n{section}"), spaced(text)) for key, title, section, text in entries}
-        usual = sum(len(text) for _, text in fields.values()) / max(1, len(fields))
-        exact = _exact(query, entries)
-        return {
-            key: _bm25(sought, head, text, len(text) / usual) + exact.get(key, 0)
-            for key, (head, text) in fields.items()
-        }
+def keyword_scores(query: str, sought: list[Sought], entries: list[Entry]) -> dict[int, float]:
+    """BM25 as a share of the most that these terms could score, and more for a name spelt exactly."""
+    fields = stemmed(
+        [part for _, title, section, text in entries for part in (f"{title}\n{section}", text)], sought
+    )
+    heads, texts = fields[::2], fields[1::2]
+    usual, exact = sum(map(len, texts)) / max(1, len(texts)), _exact(query, entries)
+    return {
+        key: _bm25(sought, head, text, len(text) / usual) + exact.get(key, 0)
+        for (key, *_), head, text in zip(entries, heads, texts, strict=True)
+    }
+
+
+def stemmed(texts: Iterable[str], sought: list[Sought]) -> list[str]:
+    """Each text as a string in which to look for these terms' patterns."""
+    wanted = [stem for each in sought for stem in each.pattern.split()]
+    return spaced_stems(list(map(indexed_words, texts)), wanted)
 
 
 def _exact(query: str, entries: list[Entry]) -> dict[int, float]:
@@ -135,6 +138,10 @@ def _within(sought: list[Sought], costs: list[float], budget: float) -> list[Sou
             chosen.append(each)
             budget -= cost
     return chosen
+
+
+def _all(sought: list[Sought]) -> str:
+    return " AND ".join(each.term.expression for each in sought)
 
 
 def _any(sought: list[Sought]) -> str:

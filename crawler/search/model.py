@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -32,6 +32,8 @@ class Model:
     digest: str | None = None  # of the ONNX file, so that one replaced under the same name is noticed
     pooling: Pooling = "mean"
     dimensions: int = 0  # learnt from its first answer
+    # Where its files were last seen: looking there saves half a second of importing the hub's client.
+    folder: str = field(default="", compare=False)
 
     def checked(self, encoded: "Matrix") -> "Matrix":
         if encoded.shape[1] != self.dimensions:

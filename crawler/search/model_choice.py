@@ -59,7 +59,7 @@ def _named(
     if not fresh:
         return current
     found = model_files.describe(name, current.file)
-    return replace(current, revision=found.revision, digest=found.digest)
+    return replace(current, revision=found.revision, digest=found.digest, folder=found.folder)
 
 
 def _check(model: Model) -> None:

@@ -18,7 +18,8 @@ _POOLING_FLAGS: dict[str, Pooling] = {"pooling_mode_cls_token": "cls", "pooling_
 def describe(name: str, file: str | None) -> Model:
     """Downloads the model if need be. Pooling and prefixes come from its sentence-transformers files."""
     file, path = _find_onnx(name, file)
-    revision = None if is_folder(name) else path.parents[len(Path(file).parts) - 1].name
+    folder = path.parents[len(Path(file).parts) - 1]
+    revision = None if is_folder(name) else folder.name
     flags = _declared(name, "1_Pooling/config.json", revision)
     prompts = _declared(name, "config_sentence_transformers.json", revision).get("prompts") or {}
     return Model(
@@ -27,6 +28,7 @@ def describe(name: str, file: str | None) -> Model:
         query_prefix=prompts.get("query", ""),
         passage_prefix=prompts.get("passage") or prompts.get("document", ""),
         file=file,
+        folder=str(folder),
         revision=revision,
         digest=digest(path),
         pooling=next((pooling for flag, pooling in _POOLING_FLAGS.items() if flags.get(flag)), "mean"),
@@ -49,7 +51,8 @@ def digest(path: Path) -> str:
 
 
 def locate(model: Model, file: str) -> Path:
-    path = _fetch(model.name, file, model.revision)
+    known = Path(model.folder, file)
+    path = known if model.folder and known.is_file() else _fetch(model.name, file, model.revision)
     if path is None:
         raise CrawlerError(f"cannot find {file} of the model {model.name}")
     return path
@@ -88,6 +91,6 @@ def _fetch(name: str, file: str, revision: str | None) -> Path | None:
             return Path(hub.hf_hub_download(name, file, revision=revision, local_files_only=cached))
         except errors.HFValidationError as error:
             raise UsageError(f"{name!r} is neither a folder nor a Hugging Face model's name") from error
-        except (OSError, errors.EntryNotFoundError):
+        except (OSError, errors.HTTPError, errors.EntryNotFoundError):
             continue
     return None

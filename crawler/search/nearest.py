@@ -1,21 +1,22 @@
 """The passages nearest to a vector: a scan of sign bits picks a shortlist, and true cosines rank it."""
 
 import sqlite3
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crawler.search.packing import WORD, Matrix, best_windows, signs, unpack
+from crawler.search.packing import WORD, Matrix, Words, best_windows, signs, unpack
 from crawler.store import retrieval, vectors
-from crawler.store.retrieval import Filters
+from crawler.store.retrieval import Selection
 
-_SHORTLIST = 1000  # windows
+_SHORTLIST = 500  # windows
 _SAMPLE = 200
 _STRIDE = 1 << 15  # windows compared at a time, so that the work stays in the processor's cache
 
 
 class SignIndex:
-    """The stored sign bits as they were at `version`: 56 bytes a window for 384 dimensions."""
+    """The stored sign bits at one `version`, in order of id: 56 bytes a window for 384 dimensions."""
 
     def __init__(self, db: sqlite3.Connection, dimensions: int) -> None:
         self.version = vectors.version(db)
@@ -37,26 +38,36 @@ class SignIndex:
         cosines = best_windows(vectors.windows(self._db, ids), query)
         return {key: (cosine - usual) / (1 - usual) for key, cosine in cosines.items()}
 
-    def nearest(self, query: Matrix, filters: Filters, limit: int) -> list[int]:
-        distances = self._distances(query)
+    def nearest(self, query: Matrix, selection: Selection, limit: int) -> list[int]:
         size = max(_SHORTLIST, 5 * limit)
-        shortlist = _closest(self._ids, distances, size)
-        if filters:
-            shortlist = list(retrieval.passing(self._db, shortlist, filters))
-            # Listing every passage that passes is slow for a broad filter, and only a narrow one needs it.
-            if len(shortlist) < limit:
-                allowed = np.isin(self._ids, np.fromiter(retrieval.all_passing(self._db, filters), np.int64))
-                shortlist = _closest(self._ids[allowed], distances[allowed], size)
+        if selection.ids is not None:
+            shortlist = self._shortlist_among(selection.ids, query, size)
+        else:
+            shortlist = _closest(self._ids, _distances(self._bits, query), size)
+        if selection.filters and selection.ids is None:
+            shortlist = retrieval.passing(self._db, shortlist, selection)
+            if len(shortlist) < limit:  # many pass, but few of them near this query
+                shortlist = self._shortlist_among(
+                    retrieval.all_passing(self._db, selection.filters), query, size
+                )
         scores = self.similarities(query, shortlist)
         return sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
 
-    def _distances(self, query: Matrix) -> NDArray[np.uint16]:
-        words = signs(query[None]).T
-        distances = np.empty(len(self._ids), np.uint16)
-        for start in range(0, len(distances), _STRIDE):
-            part = slice(start, start + _STRIDE)
-            np.bitwise_count(self._bits[:, part] ^ words).sum(axis=0, dtype=np.uint16, out=distances[part])
-        return distances
+    def _shortlist_among(self, ids: Iterable[int], query: Matrix, size: int) -> list[int]:
+        chosen = np.unique(np.fromiter(ids, np.int64))
+        starts = np.searchsorted(self._ids, chosen)
+        counts = np.searchsorted(self._ids, chosen, "right") - starts
+        rows = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+        return _closest(self._ids[rows], _distances(self._bits[:, rows], query), size)
+
+
+def _distances(bits: Words, query: Matrix) -> NDArray[np.uint16]:
+    words = signs(query[None]).T
+    distances = np.empty(bits.shape[1], np.uint16)
+    for start in range(0, len(distances), _STRIDE):
+        part = slice(start, start + _STRIDE)
+        np.bitwise_count(bits[:, part] ^ words).sum(axis=0, dtype=np.uint16, out=distances[part])
+    return distances
 
 
 def _closest(ids: NDArray[np.int64], distances: NDArray[np.uint16], size: int) -> list[int]:

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Literal, get_args
 
 from crawler import limits
@@ -12,13 +13,12 @@ from crawler.search import fusion
 from crawler.search.duplicates import Candidate, collapse
 from crawler.search.excerpts import excerpt
 from crawler.search.hits import Hit, NearDuplicate, within
-from crawler.search.lexical import Lexicon, Sought
+from crawler.search.lexical import Lexicon, Sought, keyword_scores
 from crawler.search.model import Model, Rejected, encoder_for, stored_model
 from crawler.search.windows import query_windows
 from crawler.store import query_log, retrieval, sources, vectors
 from crawler.store.database import get_meta, read_chunking, snapshot, transaction
-from crawler.store.retrieval import Citation, Filters
-from crawler.store.stems import Stemmer
+from crawler.store.retrieval import Citation, Filters, Selection
 
 if TYPE_CHECKING:
     from crawler.search.nearest import SignIndex
@@ -36,8 +36,7 @@ class Searcher:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._stemmer = Stemmer()
-        self._lexicon: tuple[int, Lexicon] | None = None
+        self._seq: int | None = None
         self._signs: SignIndex | None = None
 
     def default_mode(self) -> Mode:
@@ -96,36 +95,41 @@ class Searcher:
         return typed and sources.select(sources.all_sources(self._db), [typed])[0].name
 
     def _find(self, query: str, k: int, mode: str, filters: Filters, recent: bool) -> list[tuple[int, Hit]]:
-        sought = self._current_lexicon().look_up(query)
+        self._follow_changes()
+        sought, selection = self._lexicon.look_up(query), self._select(filters)
         vector = None if mode == "keyword" else self._encode(query)
         for depth in (max(_CANDIDATES, 2 * k), _DEEPER * max(_CANDIDATES, 2 * k)):
-            scores = self._scores(query, None if mode == "vector" else sought, vector, filters, depth)
+            scores = self._scores(query, None if mode == "vector" else sought, vector, selection, depth)
             best = collapse(self._ranked(scores, filters, recent), k, query)
             if len(best) == k or len(scores) < depth:
                 break
         return [(each.citation.document_id, self._hit(each, sought, filters)) for each in best]
 
     def _scores(
-        self, query: str, sought: list[Sought] | None, vector: "Matrix | None", filters: Filters, depth: int
+        self,
+        query: str,
+        sought: list[Sought] | None,
+        vector: "Matrix | None",
+        selection: Selection,
+        depth: int,
     ) -> fusion.Scores:
         """Both sides name candidates, and then both score all of them."""
-        lexicon = self._current_lexicon()
-        ids = [] if sought is None else lexicon.candidates(query, sought, filters, depth)
+        ids = [] if sought is None else self._lexicon.candidates(query, sought, selection, depth)
         meaning = None
         if vector is not None:
             signs = self._current_signs(len(vector))
-            ids = list({*ids, *signs.nearest(vector, filters, depth)})
+            ids = list({*ids, *signs.nearest(vector, selection, depth)})
             meaning = signs.similarities(vector, ids)
         if sought is None:
             return meaning or {}
-        keyword = lexicon.scores(query, sought, retrieval.entries(self._db, ids))
+        keyword = keyword_scores(query, sought, retrieval.entries(self._db, ids))
         return keyword if meaning is None else fusion.fuse(keyword, meaning)
 
-    def _current_lexicon(self) -> Lexicon:
-        seq = get_meta(self._db, "seq")
-        if not self._lexicon or self._lexicon[0] != seq:
-            self._lexicon = seq, Lexicon(self._db, self._stemmer)
-        return self._lexicon[1]
+    def _follow_changes(self) -> None:
+        if self._seq != (seq := get_meta(self._db, "seq")):
+            self._lexicon = Lexicon(self._db)
+            self._select = lru_cache(maxsize=16)(partial(retrieval.select, self._db))
+            self._seq = seq
 
     def _current_signs(self, dimensions: int) -> "SignIndex":
         from crawler.search.nearest import SignIndex
@@ -154,7 +158,7 @@ class Searcher:
     def _hit(self, found: Candidate, sought: list[Sought], filters: Filters) -> Hit:
         place = found.citation
         public_id, content_hash, tokens = retrieval.identity(self._db, found.key)
-        shown, highlights = excerpt(found.text, sought, self._stemmer)
+        shown, highlights = excerpt(found.text, sought)
         return Hit(
             id=public_id,
             url=place.url,

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import islice
 
 from crawler.store.keywords import Entry
 
@@ -22,6 +23,7 @@ _CONDITIONS = {
 }
 _LISTED = "(SELECT value FROM json_each(:ids))"
 _OTHER_PLACES = 20
+_FEW = 20_000
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,25 @@ class Filters:
     def sql(self) -> str:
         return " AND ".join(_CONDITIONS[name] for name in self.values()) or "1"
 
-    def passes(self, passage_id: str) -> str:
-        """A condition on the passage whose id the given expression holds."""
-        if not self:
+
+@dataclass(frozen=True)
+class Selection:
+    """The passages that pass some filters: listed where they are few, or else checked as they come up."""
+
+    filters: Filters
+    ids: list[int] | None = None
+
+    def values(self) -> dict[str, object]:
+        return {**self.filters.values(), "selected": json.dumps(self.ids)}
+
+    def listed(self, passage_id: str) -> str:
+        # The plus keeps SQLite from running the full-text query again for each id.
+        return "1" if self.ids is None else f"+{passage_id} IN (SELECT value FROM json_each(:selected))"
+
+    def checked(self, passage_id: str) -> str:
+        if self.ids is not None or not self.filters:
             return "1"
-        return f"EXISTS (SELECT 1 FROM {_PLACES} WHERE o.passage_id = {passage_id} AND {self.sql()})"
+        return f"EXISTS (SELECT 1 FROM {_PLACES} WHERE o.passage_id = {passage_id} AND {self.filters.sql()})"
 
 
 @dataclass(frozen=True)
@@ -69,22 +85,37 @@ def passage_count(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT count(*) FROM passages").fetchone()[0])
 
 
-def matches(db: sqlite3.Connection, expression: str, filters: Filters, limit: int) -> list[int]:
-    """The best passages for an FTS5 expression, by BM25."""
+def select(db: sqlite3.Connection, filters: Filters) -> Selection:
+    if not filters:
+        return Selection(filters)
+    first = list(islice(all_passing(db, filters), _FEW))
+    return Selection(filters, sorted(set(first)) if len(first) < _FEW else None)
+
+
+def matches(
+    db: sqlite3.Connection, expression: str, selection: Selection, limit: int, among: int
+) -> list[int]:
+    """The best by BM25 of the `among` newest passages that match an FTS5 expression."""
+    # Each LIMIT keeps its subquery whole, so that the filters are checked only until there are enough.
     rows = db.execute(
-        f"SELECT rowid FROM keywords WHERE keywords MATCH :expression AND {filters.passes('keywords.rowid')}"
-        " ORDER BY bm25(keywords, 1, 2, 1) LIMIT :limit",
-        {"expression": expression, "limit": limit, **filters.values()},
+        f"""SELECT id FROM (
+            SELECT id FROM (
+                SELECT rowid AS id, bm25(keywords, 1, 2, 1) AS score FROM keywords
+                WHERE keywords MATCH :expression AND {selection.listed("rowid")}
+                ORDER BY rowid DESC LIMIT :among
+            ) ORDER BY score LIMIT :among
+        ) ranked WHERE {selection.checked("ranked.id")} LIMIT :limit""",
+        {"expression": expression, "limit": limit, "among": among, **selection.values()},
     )
     return [row[0] for row in rows]
 
 
-def newest_matches(db: sqlite3.Connection, expression: str, filters: Filters, limit: int) -> list[int]:
+def newest_matches(db: sqlite3.Connection, expression: str, selection: Selection, limit: int) -> list[int]:
     """Unranked, so that it stops at the limit however many passages match."""
     rows = db.execute(
-        f"SELECT rowid FROM keywords WHERE keywords MATCH :expression AND {filters.passes('keywords.rowid')}"
-        " ORDER BY rowid DESC LIMIT :limit",
-        {"expression": expression, "limit": limit, **filters.values()},
+        f"SELECT rowid FROM keywords WHERE keywords MATCH :expression AND {selection.listed('rowid')}"
+        f" AND {selection.checked('keywords.rowid')} ORDER BY rowid DESC LIMIT :limit",
+        {"expression": expression, "limit": limit, **selection.values()},
     )
     return [row[0] for row in rows]
 
@@ -103,21 +134,22 @@ def frequency(db: sqlite3.Connection, expression: str, sample: int) -> float:
     return float(found * (highest - lowest + 1) / (last - lowest + 1))
 
 
-def containing(db: sqlite3.Connection, text: str, filters: Filters, limit: int) -> list[int]:
+def containing(db: sqlite3.Connection, text: str, selection: Selection, limit: int) -> list[int]:
     """Reads the passages themselves, for symbols that the index does not hold."""
     rows = db.execute(
-        f"SELECT id FROM passages p WHERE instr(p.text, :text) AND {filters.passes('p.id')} LIMIT :limit",
-        {"text": text, "limit": limit, **filters.values()},
+        f"SELECT id FROM passages p WHERE {selection.listed('p.id')} AND instr(p.text, :text)"
+        f" AND {selection.checked('p.id')} LIMIT :limit",
+        {"text": text, "limit": limit, **selection.values()},
     )
     return [row[0] for row in rows]
 
 
-def passing(db: sqlite3.Connection, ids: Sequence[int], filters: Filters) -> set[int]:
+def passing(db: sqlite3.Connection, ids: Sequence[int], selection: Selection) -> list[int]:
     rows = db.execute(
-        f"SELECT listed.value FROM json_each(:ids) listed WHERE {filters.passes('listed.value')}",
-        {"ids": json.dumps(ids), **filters.values()},
+        f"SELECT given.value FROM json_each(:ids) given WHERE {selection.checked('given.value')}",
+        {"ids": json.dumps(ids), **selection.values()},
     )
-    return {row[0] for row in rows}
+    return [row[0] for row in rows]
 
 
 def all_passing(db: sqlite3.Connection, filters: Filters) -> Iterator[int]:

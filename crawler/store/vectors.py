@@ -61,7 +61,7 @@ def drop(db: sqlite3.Connection, ids: Iterable[int]) -> None:
 def _repack(db: sqlite3.Connection, ids: list[int]) -> None:
     for block in {key // BLOCK for key in ids}:
         rows = db.execute(
-            "SELECT signs FROM vectors WHERE passage_id >= ? AND passage_id < ?",
+            "SELECT signs FROM vectors WHERE passage_id >= ? AND passage_id < ? ORDER BY passage_id",
             [block * BLOCK, (block + 1) * BLOCK],
         )
         db.execute("DELETE FROM sign_blocks WHERE block = ?", [block])

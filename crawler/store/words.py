@@ -17,7 +17,6 @@ UNSPACED = (
     "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 )
 _LINK_TARGET = re.compile(r"\]\((?:https?|mailto):[^\s()]*+(?:\([^\s()]*+\)[^\s()]*+)*+\)")
-WORD = re.compile(r"[0-9A-Za-z\x80-\U0010ffff]+")
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # spelt twice, so that re skips ahead in C
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -29,6 +28,7 @@ _WITHOUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _LANGUAGE_NAME = re.compile(r"(?<![\w/.-])(?:[CcGg]\+\+|[CcFf]#(?!\w))")
 _SHARP = re.compile("#(?<=[CcFf]#)")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)).lower()
 _SHAPES = bytes(
     ord("a" if chr(byte) in string.ascii_lowercase else "A" if chr(byte) in string.ascii_uppercase else " ")
     for byte in range(256)
@@ -46,7 +46,16 @@ def indexed(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return WORD.findall(fold(text).lower())
+    return _split(fold(text))
+
+
+def indexed_words(text: str) -> list[str]:
+    return _split(indexed(text))
+
+
+def _split(folded: str) -> list[str]:
+    """As SQLite's ASCII tokenizer does."""
+    return folded.encode().translate(_WORD_BYTES).decode().split()
 
 
 def fold(text: str) -> str:

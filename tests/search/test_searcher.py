@@ -5,10 +5,16 @@ import pytest
 from crawler import UsageError
 from crawler.parse.tokens import token_counter
 from crawler.search import cited_context
-from crawler.store import query_log
+from crawler.store import query_log, retrieval
 from tests.support.search import MANUAL, SITE, age, names, remove, write
 
 LONG = " ".join(f"Step {n} of the upgrade moves table number {n * 7} to the new disk." for n in range(12))
+
+
+@pytest.fixture(params=["listed", "checked"])
+def either_way_of_filtering(request, monkeypatch):
+    if request.param == "checked":
+        monkeypatch.setattr(retrieval, "_FEW", 1)  # as if a great many passages passed
 
 
 def crowd(count):
@@ -58,18 +64,20 @@ def test_a_warm_search_follows_the_corpus(path, search):
     "chosen",
     [{"source": "other"}, {"country": "DE"}, {"language": "pt"}, {"url_prefix": SITE + "50%_"}],
 )
+@pytest.mark.usefixtures("either_way_of_filtering")
 def test_filters_apply_before_the_cut(path, search, chosen):
     write(path, crowd(60) | {"50%x": "# Proxy\n\nproxy rotation"}, language="ptx")
     write(path, {"50%_off": f"# Far\n\n{LONG} proxy"}, source="other", country="de", language="pt-BR")
     assert names(search("proxy rotation", k=3, **chosen)) == ["50%_off"]
 
 
+@pytest.mark.usefixtures("either_way_of_filtering")
 def test_a_filter_finds_a_passage_beyond_the_shortlist_of_vectors(path, corpus, endpoint):
-    write(path, crowd(1100))
+    write(path, crowd(600))
     write(path, {"far": "# Far\n\nUnrelated words."}, source="other")
     corpus.embed(model="words", endpoint=endpoint.url, batch_size=500)
     assert names(corpus.search("proxy rotation", mode="vector", source="other")) == ["far"]
-    assert names(corpus.search("proxy rotation 1077", mode="vector"))[0] == "crowd1077"
+    assert names(corpus.search("proxy rotation 577", mode="vector"))[0] == "crowd577"
 
 
 def test_a_shared_passage_is_cited_where_the_filter_found_it(path, search):

@@ -13,16 +13,29 @@ _MOST_TEXT = 100_000
 _KEY_LENGTH = 40
 _FRAME_TAGS = name_set("div table section form center header footer nav aside")
 _PARTS_OF_A_BLOCK = name_set("p li ul ol tbody tr span font blockquote")
-_SIGNS_OF_A_MANUAL = "code,tt,kbd,dt,th,tr,h2[id],h3[id],h2>a[name],h3>a[name]"
+_SIGNS_OF_A_MANUAL = "code,tt,kbd,dt,th"
+_ANCHORED_HEADINGS = "h2[id],h3[id],h2>a[name],h3>a[name],h2 a[href^='#']"
 
 
 def is_unclear(body: Node) -> bool:
     """Whether this is prose among the boxes of a site's frame, rather than a manual or a plain page."""
-    total = size(body)
-    if not _LEAST_TEXT < total < _MOST_TEXT or body.css_first("pre") or len(body.css(_SIGNS_OF_A_MANUAL)) > 8:
+    if not _may_be_an_article(body):
         return False
     unboxed = sum(size(child) for child in body.iter(True) if child.tag not in _FRAME_TAGS)
-    return unboxed * 2 < total and link_size(body) * 4 < total * 3 and len(body.css("div,td")) > 3
+    return unboxed * 2 < size(body) and len(body.css("div")) > 3
+
+
+def is_cluttered(root: Node) -> bool:
+    """Whether what a page calls its content is still mostly boxes and links, as on a news site."""
+    boxes = len(root.css("div,aside,form"))
+    return boxes > max(15, len(root.css("p"))) and len(root.css("a[href]")) > 15 and _may_be_an_article(root)
+
+
+def _may_be_an_article(box: Node) -> bool:
+    total = size(box)
+    if not _LEAST_TEXT < total < _MOST_TEXT or box.css_first("pre") or link_size(box) * 4 > total * 3:
+        return False
+    return len(box.css(_SIGNS_OF_A_MANUAL)) < 8 and len(box.css(_ANCHORED_HEADINGS)) < 3
 
 
 def find(body: Node) -> Node | None:
@@ -32,7 +45,7 @@ def find(body: Node) -> Node | None:
     boxes: dict[int, Node] = {}  # from the inside outwards
     for node in body.traverse(include_text=True):
         text = _squeezed(node.text_content or "")
-        if len(text) >= _KEY_LENGTH // 2 and text[:_KEY_LENGTH] in kept:
+        if len(text) >= _KEY_LENGTH // 2 and text[:_KEY_LENGTH] in kept and (node.parent or node).tag != "a":
             for box in ancestors(node):
                 weights[box.mem_id] += len(text)
                 boxes[box.mem_id] = box
@@ -40,8 +53,8 @@ def find(body: Node) -> Node | None:
     root = next((box for key, box in boxes.items() if weights[key] >= least and _is_whole(box)), None)
     if root:
         kinds = {classes(box) for box in boxes.values()} - {""}
-        for box in root.css("div,aside,section,form"):
-            if box.mem_id not in weights and classes(box) not in kinds and _is_left_out(box, kept):
+        for box in root.css("div,aside,section,form,ul,ol"):
+            if box.mem_id not in weights and _is_left_out(box, kept, kinds):
                 remove(box)
     return root
 
@@ -69,7 +82,12 @@ def _is_whole(box: Node) -> bool:
     return not any(other.tag in ("h1", "h2", "h3") or (kind and classes(other) == kind) for other in others)
 
 
-def _is_left_out(box: Node, kept: str) -> bool:
-    if box.css_first("table,h1,code") or (size(box) < 200 and box.css_first("img[alt],h2,h3")):
+def _is_left_out(box: Node, kept: str, kinds: set[str]) -> bool:
+    """trafilatura also drops headings, lists and tables of the article itself, so those stay."""
+    if box.css_first("h1") or _squeezed(box.text())[:_KEY_LENGTH] in kept:
         return False
-    return _squeezed(box.text())[:_KEY_LENGTH] not in kept
+    if link_size(box) * 3 > size(box):
+        return True
+    is_heading = size(box) < 100 and box.css_first("h2,h3")
+    is_list = box.tag in ("ul", "ol") and not box.css_first("div")
+    return not (is_list or classes(box) in kinds or is_heading or box.css_first("th,code"))

@@ -41,11 +41,14 @@ def find(page: Node, generator: Generator | None) -> Content:
     body = page.css_first("body") or page
     for node in body.css("style,script:not([type^='math/'])"):
         remove(node)
-    if root := _semantic(body) or _named(body):
-        return Content([root])
+    root = _semantic(body) or _named(body)
     if generator:
-        return Content([body], whole_page=True)
-    root = (article.find(body) if article.is_unclear(body) else None) or _densest(body)
+        return Content([root or body], whole_page=not root)
+    if root and not article.is_cluttered(root):
+        return Content([root])
+    if root or article.is_unclear(body):
+        root = article.find(body) or root
+    root = root or _densest(body)
     _trim(root)
     return Content([root], whole_page=True)
 

@@ -23,7 +23,7 @@ GENERATORS = (
     Generator("Sphinx", "sphinx", ".sphinxsidebar .rst-content .bodywrapper .bd-article .sidebar-drawer "
                                   "#documentation_options .toctree-l1",
               content=("div.body", "[itemprop=articleBody]", "article.bd-article", "article[role=main]",
-                       "#yui-main"),
+                       "#yui-main", "[role=main]"),
               copies="h1#search-documentation, .genindextable, .genindex-jumpbox, .modindextable, "
                      ".viewcode-block, [role=main] > #search-results, [itemprop] > #search-results"),
     Generator("MkDocs", "mkdocs", ".md-content #mkdocs_search_modal",
@@ -72,8 +72,9 @@ GENERATORS = (
               drop=".ingroups, .dynheader, a[href='#details'], tr.inherit_header, .levels",
               title=".headertitle .title",
               copies="div.contents > div.fragment a[name=l00001], div.contents > .qindex"),
-    Generator("Javadoc", "javadoc", ".topNav .top-nav .sourceContainer",
-              content=("main", "div.header, div.contentContainer"), drop=".table-tabs, .tabEnd",
+    Generator("Javadoc", "javadoc", "#navbar-top-firstrow #allclasses_navbar_top .sourceContainer",
+              content=("main", "body > .header, body > .contentContainer, body > .sourceContainer"),
+              drop=".table-tabs, .tabEnd",
               copies=".source-page, .sourceContainer, body.index-page, body.search-page"),
     Generator("rustdoc", "rustdoc", content=("#main-content", "#main"),
               drop=".out-of-band, .sub-heading, a.src, .rightside, summary.hideme, a.anchor, a.test-arrow, "
@@ -97,7 +98,7 @@ GENERATORS = (
     Generator("Texinfo", "makeinfo", content=("body",), drop="div.header, .nav-panel, div.node > p"),
     Generator("LaTeX2HTML", "latex2html", content=("body",), drop="div.navigation, address"),
     Generator("Node.js doctool", marks="#apicontent", content=("#apicontent",)),
-    Generator("Apache XSLT", marks="#quickview #manual-page", content=("#page-content",),
+    Generator("Apache XSLT", marks="#manual-page #quickview", content=("#page-content",),
               drop="#quickview, .toplang, div.top"),
     Generator("MediaWiki", "mediawiki", content=("#firstHeading, #mw-content-text",),
               drop=".navbox, .noprint, .printfooter, .t-navbar, .editsection"),
@@ -124,4 +125,6 @@ def recognise(root: Node, declared: str) -> Generator | None:
     if marked is None:
         return None
     names = [f"#{marked.id}", *(f".{name}" for name in marked.attrs.sget("class").split())]
-    return next((_BY_MARK[name] for name in names if name in _BY_MARK), None)
+    suspects = (_BY_MARK[name] for name in names if name in _BY_MARK)
+    # Any site may happen to use one of these names, so the generator's content must be there too.
+    return next((one for one in suspects if not one.content or any(map(root.css_first, one.content))), None)

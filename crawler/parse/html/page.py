@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from crawler.models import Page
 from crawler.parse.html import anchors, content, defects, edges, generators, titles, tree, versions
+from crawler.parse.html.displaced import parse_as_shown
 from crawler.parse.html.links import Resolver, page_links
 from crawler.parse.html.markdown import to_blocks
 from crawler.parse.html.metadata import Declarations
@@ -25,7 +26,7 @@ def extract_html(
     Raises Refusal for a page past the limits on nesting or table size.
     """
     html = tree.decode(body, content_type)
-    root = tree.parse(html)
+    root = parse_as_shown(html)
     declared = Declarations(root)
     resolver = Resolver(url, declared.base, hash_routes=hash_routes)
     links = page_links(root, resolver, declared.refresh)
@@ -46,7 +47,7 @@ def extract_html(
     defect, redirect = Reason.GENERATED if is_copy else None, None
     if not is_copy and defects.is_brief(markdown):
         redirect = _redirect(declared, resolver)
-        defect = None if redirect else defects.diagnose(tree.parse(html), declared.title, markdown)
+        defect = None if redirect else defects.diagnose(parse_as_shown(html), declared.title, markdown)
     return Page(
         url=url,
         title=titles.of(markdown, declared.title or declared.first("og:title") or ""),

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from crawler.parse.html import roles
+from crawler.parse.html import roles, syntax
 from crawler.parse.html.links import Resolver
 from crawler.parse.html.markdown import to_blocks
 from crawler.parse.html.tree import Node, ancestors, text_of
@@ -16,6 +16,8 @@ _LONGEST_PREAMBLE = 300
 def put_first(blocks: list[str], roots: list[Node], resolver: Resolver, declared: str) -> list[str]:
     """Open with the page's own heading, even if a badge stands above it or the theme sets it apart."""
     blocks = _raise_title(blocks)
+    if len(blocks) > 1 and declared and blocks[0].strip("*") == declared and declared[0].isalnum():
+        return [syntax.heading(1, declared), *blocks[1:]]  # it is set as a plain line
     opening = _HEADING.match(blocks[0]) if blocks else None
     if opening and (not declared or _plain(opening[2]) in declared):
         return blocks

@@ -30,7 +30,6 @@ _CONTROL_REFERENCE = re.compile(
 )
 _SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][\w:-]*+)(\s[^<>]*)?/>")
 _TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
-_SHADOW_HOST = "template[shadowrootmode],template[shadowroot]"
 # These close themselves, so a start tag with no end tag says nothing about depth.
 _SELF_CLOSING = re.compile(rb"br|hr|img|input|link|meta|wbr|col|area|p|li|dt|dd|tr|td|th|option")
 _FEW_TAGS = 8_000  # however these nest, they parse in a tenth of a second
@@ -46,13 +45,10 @@ def decode(body: bytes, content_type: str) -> bytes:
 
 
 def parse(html: bytes) -> Node:
-    """The root element, with shadow roots in the place where a reader sees them."""
+    """The root element."""
     if html.count(b"<") > _FEW_TAGS:
         _refuse_deep_nesting(html)
-    root = _root(html)
-    if html.find(b" shadowroot") >= 0:
-        _open_shadow_roots(root)
-    return root
+    return _root(html)
 
 
 def too_deep() -> Refusal:
@@ -83,44 +79,14 @@ def _refuse_deep_nesting(html: bytes) -> None:
 def _check_depth(root: Node) -> None:
     level = [root]
     for _ in range(limits.NESTING):
-        holders = (node.template_fragments()[0] if _is_template(node) else node for node in level)
+        holders = (node.template_fragments()[0] if is_template(node) else node for node in level)
         level = [child for holder in holders for child in holder.iter()]
     if level:
         raise too_deep()
 
 
-def _is_template(node: Node) -> bool:
+def is_template(node: Node) -> bool:
     return node.tag == "template" and bool(node.template_fragments())
-
-
-def _open_shadow_roots(root: Node) -> None:
-    # A query does not reach into a template, so each round uncovers the next level of shadow roots.
-    templates = root.css(_SHADOW_HOST)
-    while templates:
-        templates = [inner for template in filter(_is_template, templates) for inner in _open(template)]
-
-
-def _open(template: Node) -> list[Node]:
-    shadow = template.template_fragments()[0]
-    nested = shadow.css(_SHADOW_HOST)
-    _fill_slots(shadow, template)
-    for child in list(shadow.iter(include_text=True)):
-        template.insert_before(child, move=True)
-    remove(template)
-    return nested
-
-
-def _fill_slots(shadow: Node, template: Node) -> None:
-    slots = {slot.attributes.get("name"): slot for slot in reversed(shadow.css("slot"))}
-    filled = set()
-    for child in list((template.parent or template).iter(include_text=True)):
-        name = child.attributes.get("slot")
-        if name in slots and child.tag != "template":
-            slots[name].insert_before(child, move=True)
-            if not child.is_empty_text_node:
-                filled.add(name)
-    for name in filled:
-        remove(slots[name])
 
 
 def check_selector(selector: str) -> None:
@@ -180,4 +146,5 @@ def outermost(nodes: list[Node]) -> list[Node]:
 
 
 def name_set(spaced: str) -> frozenset[str]:
+    """Tag or class names, written as in a class attribute."""
     return frozenset(spaced.split())

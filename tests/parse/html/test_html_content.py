@@ -25,6 +25,9 @@ LINKS = "".join(f"<li><a href=/{name}>{name}</a>" for name in ("Install", "Usage
         f"<a href=a>Previous</a> | <a href=b>Next</a><hr>{TEXT}<hr><address>Acme</address>",
         f"<main><div><h1>Queues</h1></div><article><p>{SENTENCE}</article></main>",
         f"<title>Queues - Acme</title><h1>Queues</h1><div id=content><p>{SENTENCE}</div>",
+        f"<title>Queues</title><div class=big>Queues</div><p>{SENTENCE}",
+        '<main><!--$?--><template id="B:0"></template><p>Loading</p><!--/$--></main>'
+        f'<div hidden id="S:0">{TEXT}</div>',
         f"<main><x-page><template shadowrootmode=open><h1><slot name=t></slot></h1><x-text>"
         f"<template shadowrootmode=open><p>{SENTENCE}</template></x-text></template>"
         "<i slot=t>Queues</i></main>",
@@ -53,6 +56,7 @@ def test_the_content_is_found_in_any_frame(page):
             f"<div class=mdx-content><span data-as=p>{SENTENCE}</span></div><div>Powered by</div></div>",
         ),
         ("DocBook", f"<div class=navheader><table><tr><th>Chapter 1</table></div><div>{TEXT}</div>"),
+        (None, f"<div id=quickview></div><main>{TEXT}</main>"),
         (None, f"<meta name=generator content='WordPress 6'><main>{TEXT}</main>"),
     ],
 )
@@ -120,12 +124,13 @@ def test_a_long_section_does_not_displace_short_ones():
     assert page.markdown.startswith("# Abstract\n\nShort.\n\n# Body")
 
 
-def test_a_post_with_no_clear_root():
+@pytest.mark.parametrize("frame", ["div", "main"])
+def test_a_post_with_no_clear_root(frame):
     story = "".join(f"<p>On day {day} the river rose again, and {SENTENCE.lower()}</p>" for day in range(14))
     teasers = "".join(
-        f"<div><a href=/{n}>Story {n}</a> A teaser that tempts the reader on.</div>" for n in range(8)
+        f"<div><a href=/{n}>Story {n}</a> A teaser that tempts the reader on.</div>" for n in range(16)
     )
-    page = read(f"<div><div><ul>{LINKS}</ul></div><div><h1>Flood</h1>{story}</div><div>{teasers}</div></div>")
+    page = read(f"<{frame}><div><ul>{LINKS}</ul></div><div><h1>Flood</h1>{story}</div><div>{teasers}</div>")
     assert page.markdown.startswith("# Flood\n\nOn day 0")
     assert page.markdown.count("the river rose") == 14
     assert "teaser" not in page.markdown

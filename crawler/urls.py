@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from functools import cache, lru_cache
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import ada_url
@@ -96,6 +97,13 @@ def site(url: str) -> str:
 def comparable(url: str) -> str:
     """The key of a URL, with those forms made equal too."""
     return key(url).partition("://")[2].removeprefix("www.")
+
+
+def common_folder(addresses: list[str]) -> str:
+    """The deepest folder that holds all of these URLs of one origin."""
+    folders = [url.partition("?")[0].split("/")[:-1] for url in addresses]
+    shared = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
+    return "".join(f"{names[0]}/" for names in shared)
 
 
 def is_ip(name: str) -> bool:

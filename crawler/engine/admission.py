@@ -109,28 +109,29 @@ class Admission:
         self.wake(self.lane, urls.host(row.url))
 
     def _pair_with_twin(self, find: Find) -> int | None:
-        """A page and its Markdown copy share one row, under the page's address."""
-        lane = self.lane
-        if not twins.is_markdown_address(find.url):
-            if not lane.twins.has_loose_copies or find.reason is Reason.OUT_OF_SCOPE or "?" in find.url:
-                return None
-            copies = (self.frontier.lookup(lane.id, url) for url in twins.twin_addresses(find.url))
-            copy = next((row for row in copies if row and row.state in ("waiting", "stored")), None)
-            if copy and not copy.is_seed:
+        """A page and its Markdown copy share one row, under the page's address. Return it for a copy."""
+        # What lies outside may yet come into scope, when the seed proves to be a leaf.
+        if find.reason is Reason.OUT_OF_SCOPE and urls.site(find.url) != urls.site(self.lane.scope.roots[-1]):
+            return None
+        if twins.is_markdown_address(find.url):
+            return self._join_page(find) if find.reason in ("", Reason.OUT_OF_SCOPE) else None
+        if self.lane.twins.has_loose_copies and "?" not in find.url:
+            copies = (self.frontier.lookup(self.lane.id, url) for url in twins.twin_addresses(find.url))
+            if copy := next((row for row in copies if row and _is_loose_copy(row)), None):
                 self.readdress(copy, find.url)
-            return None
-        if find.reason:
-            return None
-        rows = (self.frontier.lookup(lane.id, url) for url in twins.page_addresses(find.url))
+        return None
+
+    def _join_page(self, copy: Find) -> int | None:
+        lane = self.lane
+        rows = (self.frontier.lookup(lane.id, url) for url in twins.page_addresses(copy.url))
         page = next((row for row in rows if row and _can_have_twin(row)), None)
         if page is None:
             lane.twins.has_loose_copies = True
             return None
-        self.frontier.add(lane.id, find._replace(reason=Reason.TWIN, listed=False))
-        if page.visited_at is None and page.twin is None and find.listed:
-            self.frontier.update(page.id, twin=find.url)
-        if not lane.scope.refusal(page.url, find.listed):
-            self._merge(page, find._replace(url=page.url))
+        self.frontier.add(lane.id, copy._replace(reason=Reason.TWIN, listed=False))
+        if page.visited_at is None and page.twin is None and copy.listed:
+            self.frontier.update(page.id, twin=copy.url)
+        self._merge(page, copy._replace(url=page.url, reason=lane.scope.refusal(page.url, copy.listed) or ""))
         return page.id
 
     def readdress(self, copy: Job, address: str) -> None:
@@ -147,3 +148,7 @@ class Admission:
 def _can_have_twin(page: Job) -> bool:
     """Not an address that led nowhere: then the copy is all that there is."""
     return page.state in ("waiting", "stored") or page.reason in OPT_OUTS or page.reason in SCOPE_REASONS
+
+
+def _is_loose_copy(row: Job) -> bool:
+    return not row.is_seed and (row.state in ("waiting", "stored") or row.reason == Reason.OUT_OF_SCOPE)

@@ -15,6 +15,8 @@ from crawler.store.frontier import Frontier, Job
 # Two pages may be merged into one. More than that is a notice or a redirect to the home page.
 _MOST_MERGED = 2
 
+Cases = list[tuple[pending.Pending, Job]]
+
 
 class Removals:
     def __init__(self, db: sqlite3.Connection, documents: Documents, lane: Lane, now: float) -> None:
@@ -42,9 +44,9 @@ class Removals:
         self._apply([*harmless, *agreed, *doubted])
         self._expire()
 
-    def _sort(self) -> tuple[list[tuple[pending.Pending, Job]], list[tuple[pending.Pending, Job]]]:
+    def _sort(self) -> tuple[Cases, Cases]:
         """Moves and rewrites, and real losses. What is neither yet stays pending."""
-        destinations: defaultdict[object, list[tuple[pending.Pending, Job]]] = defaultdict(list)
+        destinations: defaultdict[object, Cases] = defaultdict(list)
         for row in pending.in_lane(self._db, self._lane.id):
             job = self._frontier.get(row.id)
             assert job is not None
@@ -55,13 +57,14 @@ class Removals:
                 destinations[end.id].append((row, job))
             elif not _is_undecided(end):
                 destinations[None].append((row, job))
-        harmless, losses = [], destinations.pop(None, [])
+        harmless: Cases = []
+        losses = destinations.pop(None, [])
         for arrivals in destinations.values():
             merged = len({row.old_fingerprint for row, _ in arrivals})
             (harmless if merged <= _MOST_MERGED else losses).extend(arrivals)
         return harmless, losses
 
-    def _hold(self, rows: list[tuple[pending.Pending, Job]]) -> None:
+    def _hold(self, rows: Cases) -> None:
         for row, job in rows:
             pending.hold(self._db, row.id)
             if row.fingerprint:
@@ -69,7 +72,7 @@ class Removals:
                     row.id, reason=Reason.REPLACED, failing_since=job.failing_since or row.since
                 )
 
-    def _apply(self, rows: list[tuple[pending.Pending, Job]]) -> None:
+    def _apply(self, rows: Cases) -> None:
         # Replacements first, so that a passage that only changes its page keeps its vector.
         for row, job in rows:
             if row.fingerprint:

@@ -159,7 +159,7 @@ class Roster:
         stored = _storable(layers)
         source_id = sources.save_source(
             self.db,
-            known and known.id,
+            known.id if known else None,
             name=name,
             seed=seed,
             seed_file=file,

@@ -1,6 +1,7 @@
 """Which URLs belong to a source. The seed decides, and where it lands refines that."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,7 +49,8 @@ class Scope:
 
     def __post_init__(self) -> None:
         self.roots = self.roots or [section_of(self.seed)]
-        self._languages, self._versions = Editions(self.language_roots), Editions(self.version_roots)
+        self._languages = Editions(self.language_roots, are_versions=False)
+        self._versions = Editions(self.version_roots, are_versions=True)
 
     def state(self) -> dict[str, Any]:
         """All that was learnt, as keywords for the constructor."""
@@ -115,13 +117,10 @@ class Scope:
 
     def cover(self, pages: list[str]) -> None:
         """Under a listing seed, links may lead anywhere in the common folder of its pages on each origin."""
-        folders: dict[str, str] = {}
+        by_origin = defaultdict(list)
         for url in (*self.roots, *pages):
-            folder = url.partition("?")[0].rpartition("/")[0] + "/"
-            common = folders.setdefault(urls.origin(url), folder)
-            while not folder.startswith(common):
-                common = folders[urls.origin(url)] = _parent(common)
-        self.roots = list(folders.values())
+            by_origin[urls.origin(url)].append(url)
+        self.roots = [urls.common_folder(addresses) for addresses in by_origin.values()]
 
     def land(self, url: str, page: Page | None) -> None:
         """The seed led to this address. The scope follows it there."""
@@ -241,6 +240,8 @@ class Scope:
             if self._below_root(url) is None:
                 same_leaf = url.endswith(f"/{leaf}") and not self.leaf_parent
                 root = (
-                    url[: len(url) - len(leaf)] if same_leaf else edition_root(url, label) or section_of(url)
+                    url[: len(url) - len(leaf)]
+                    if same_leaf
+                    else edition_root(url, label, (label, url) in page.versions) or section_of(url)
                 )
                 self.roots.insert(0, root)

@@ -24,13 +24,13 @@ def label_fits(name: str, label: str) -> bool:
     return any(same_edition(name, word) for word in re.findall(r"[\w.-]+", label))
 
 
-def edition_root(url: str, label: str) -> str | None:
+def edition_root(url: str, label: str, is_version: bool) -> str | None:
     """The URL up to the folder, or the host, that is named for the edition."""
     scheme, _, authority, *folders, _ = url.partition("?")[0].split("/")
-    for fits in (lambda name: label_fits(name, label), lambda name: name in _MOVING_VERSIONS):
-        for count, folder in enumerate(folders, start=1):
-            if fits(folder):
-                return "/".join((scheme, "", authority, *folders[:count], ""))
+    named = [count for count, folder in enumerate(folders, start=1) if label_fits(folder, label)]
+    moving = [count for count, folder in enumerate(folders, start=1) if folder in _MOVING_VERSIONS]
+    if counts := named or (moving if is_version else []):
+        return "/".join((scheme, "", authority, *folders[: counts[0]], ""))
     subdomain = authority.partition(".")[0]
     return f"{scheme}//{authority}/" if subdomain.isalpha() and label_fits(subdomain, label) else None
 
@@ -38,24 +38,23 @@ def edition_root(url: str, label: str) -> str | None:
 class Editions:
     """URL prefixes with the label of the edition below each. The longest prefix wins."""
 
-    def __init__(self, roots: dict[str, str]) -> None:
-        self.roots = roots
+    def __init__(self, roots: dict[str, str], are_versions: bool) -> None:
+        self.roots, self._are_versions = roots, are_versions
 
     def learn(self, declared: Iterable[tuple[str, str]]) -> bool:
         """Take in one page's (label, URL) pairs, its own among them. True if any was news."""
         known = len(self.roots)
         if known > _MOST_ROOTS:
             return False
-        placed = [(label, url, edition_root(url, label)) for label, url in declared]
+        placed = [(label, url, edition_root(url, label, self._are_versions)) for label, url in declared]
         named = {root: label for label, _, root in reversed(placed) if root}
         parents = {root[: root.rindex("/", 0, -1) + 1] for root in named if root.count("/") > 3}
         for root, label in named.items():
             self.roots.setdefault(root, label)
         # The default edition has no folder of its own: it lies around the folders of the others.
-        for label, url, root in placed:
-            for parent in parents if root is None else ():
-                if url.startswith(parent):
-                    self.roots.setdefault(parent, label)
+        for label, url in ((label, url) for label, url, root in placed if root is None):
+            for parent in filter(url.startswith, parents):
+                self.roots.setdefault(parent, label)
         return len(self.roots) > known
 
     def label_of(self, url: str) -> str | None:

@@ -1,7 +1,7 @@
 """The schema's history. A released step is never edited: a change of format appends one."""
 
 import sqlite3
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,11 +19,14 @@ def migrate(db: sqlite3.Connection) -> None:
 
     steps = Migrations("crawler")
     for version, scripts in enumerate(_STEPS, start=1):
-        steps(name=f"format_{version}")(partial(_apply, version, scripts))
+        steps(name=f"format_{version}")(_step(version, scripts))
     steps.apply(Database(db, execute_plugins=False, recursive_triggers=False))
 
 
-def _apply(version: int, scripts: tuple[str, ...], db: "Database") -> None:
-    for name in scripts:
-        db.executescript(Path(__file__).with_name(name).read_text("utf-8"))
-    db.execute(f"PRAGMA user_version = {version}")
+def _step(version: int, scripts: tuple[str, ...]) -> Callable[["Database"], None]:
+    def apply(db: "Database") -> None:
+        for name in scripts:
+            db.executescript(Path(__file__).with_name(name).read_text("utf-8"))
+        db.execute(f"PRAGMA user_version = {version}")
+
+    return apply

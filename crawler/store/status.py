@@ -1,7 +1,6 @@
 """Each source's state, from counts that are kept as the crawl goes."""
 
 import json
-import os
 import sqlite3
 import time
 from collections import Counter
@@ -137,4 +136,4 @@ def _add_scope(db: sqlite3.Connection, lane_id: int, learnt: dict[str, Any], sta
     )
     top = urls.origin(end.url) + "/"
     if outside := [row[0] for row in db.execute(sql, (lane_id, top, top + "\x7f"))]:
-        status.wider_seed = os.path.commonprefix([end.url, *outside]).rpartition("/")[0] + "/"
+        status.wider_seed = urls.common_folder([end.url, *outside])

@@ -11,19 +11,10 @@ from crawler.explain import attention, left_out
 from crawler.store.status import SourceStatus
 
 _LEADING_COUNT = re.compile(r"(\d[\d,]*) (URL|page|listing|removal)s? ")
-_SUMMED = [
-    "found",
-    "stored",
-    "pages",
-    "waiting",
-    "skipped",
-    "failed",
-    "stale",
-    "held",
-    "expired",
-    "listed",
-    "listed_stored",
-]
+_SUMMED = (
+    *("found", "stored", "pages", "waiting", "skipped", "failed"),
+    *("stale", "held", "expired", "listed", "listed_stored"),
+)
 _ITS_HOST = "the host"
 
 
@@ -47,6 +38,10 @@ def omissions(statuses: Iterable[SourceStatus]) -> list[Finding]:
 def described(status: SourceStatus) -> dict[str, Any]:
     """A source's figures and sentences, for a program."""
     return {**status.as_json(), "attention": _attention(status), "left_out": left_out(status)}
+
+
+def status_report(statuses: list[SourceStatus], cursor: int) -> dict[str, Any]:
+    return {"sources": [described(one) for one in statuses], "totals": totals_of(statuses), "cursor": cursor}
 
 
 def totals_of(statuses: Iterable[SourceStatus]) -> dict[str, int]:

@@ -47,18 +47,30 @@ def report(output: Path, db: Path) -> None:
     show_envvar=True,
     help="The secret that every request must carry. Needed on any address but loopback.",
 )
+@click.option(
+    "--server-name",
+    "names",
+    metavar="NAME",
+    multiple=True,
+    help="A name that clients reach it by. Repeatable.",
+)
 @db_option
 @options.request_options
-def serve(host: str, port: int, token: str | None, db: Path, **settings: Any) -> None:
+def serve(host: str, port: int, token: str | None, names: tuple[str, ...], db: Path, **settings: Any) -> None:
     """Serve a web page and a JSON API: overview, search, pages, changes and scrape.
 
     The options for requests apply to POST /scrape.
     """
     for module in ("starlette", "uvicorn"):
         require(module, "serve")
-    from crawler.serve.server import run
+    from crawler.serve.server import Access, run
 
-    run(db, host, port, token, settings, lambda url: click.echo(f"Serving {db} at {url}", err=True))
+    run(
+        db,
+        Access(host, port, token, names),
+        settings,
+        lambda url: click.echo(f"Serving {db} at {url}", err=True),
+    )
 
 
 @click.command()

@@ -28,15 +28,14 @@ def status(names: tuple[str, ...], as_json: bool, db: Path) -> None:
     It works while a crawl is running.
     """
     from crawler.corpus import Corpus
-    from crawler.findings import described, totals_of
+    from crawler.findings import status_report, totals_of
 
     with Corpus(db) as corpus:
         statuses = corpus.status(*names)
-    totals = totals_of(statuses)
     if as_json:
-        report = {"sources": [described(one) for one in statuses], "totals": totals, "cursor": corpus.cursor}
-        click.echo(json.dumps(report, indent=2))
+        click.echo(json.dumps(status_report(statuses, corpus.cursor), indent=2))
         return
+    totals = totals_of(statuses)
     lines = [line for one in statuses for line in _source_lines(one)]
     figures = ", ".join(f"{totals[name]:,} {name}" for name in ("waiting", "skipped", "failed"))
     whole = f"{count(totals['pages'], 'page')} from {count(len(statuses), 'source')}; {figures}."

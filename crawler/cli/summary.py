@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -84,7 +85,7 @@ def finding_lines(heading: str, colour: str | None, findings: list[Finding]) -> 
 def wrapped(text: str, indent: int) -> list[str]:
     """Folded at spaces for a terminal. A log keeps one line, so that grep finds it whole."""
     margin = " " * indent
-    if not click.get_text_stream("stderr").isatty():
+    if not sys.stderr.isatty():
         return [margin + " ".join(plain(text).split())]
     width = min(shutil.get_terminal_size().columns, 110) - indent - 1
     lines = textwrap.wrap(plain(text), width, break_long_words=False, break_on_hyphens=False)

@@ -60,7 +60,7 @@ class Scraper:
         settings = checked_settings(
             seed.url, {**self._options, **seed.own, **check_options({"render": render})}
         )
-        # The browser caches scripts and data for a lane, so each call is a lane of its own and sees them fresh.
+        # The browser caches scripts and data for a lane, so each call gets a lane of its own.
         self._calls += 1
         stored = StoredLane(self._calls, 0, next(iter(settings.country), ""), None, False, False)
         lane, url = Lane(Source(0, seed.name, seed.url, settings), stored, self._chunking, Bans()), seed.url

@@ -1,0 +1,115 @@
+"""POST /scrape: one page, fetched now, through the same door as a crawl."""
+
+import asyncio
+import json
+from typing import Any, Literal
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+
+from crawler import limits, urls
+from crawler.engine.scrape import Scraped, Scraper
+from crawler.errors import UsageError
+from crawler.models import Refusal
+from crawler.reasons import Reason
+from crawler.seeds import parse_seed
+from crawler.serve.library import Library
+from crawler.serve.parameters import check_name
+from crawler.store import sources
+from crawler.store.status import iso
+from crawler.store.takedowns import Bans
+
+Render = Literal["auto", "always", "never"] | None
+
+_STATUS_OF = {
+    **dict.fromkeys((Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.PRIVATE_ADDRESS), 403),
+    Reason.FORGOTTEN: 410,
+    **dict.fromkeys((Reason.SERVER_ERROR, Reason.CUT_OFF, Reason.UNREACHABLE, Reason.TLS), 502),
+    **dict.fromkeys((Reason.ROBOTS_UNREADABLE, Reason.NO_EXIT, Reason.RENDER_FAILED), 502),
+    Reason.THROTTLED: 503,
+    Reason.TIMEOUT: 504,
+}
+
+
+class Scraping:
+    def __init__(self, library: Library, settings: dict[str, Any]) -> None:
+        self._library = library
+        with library.reading() as corpus:
+            seeds = [source.seed for source in sources.all_sources(corpus.connection)]
+        self.scraper = Scraper(map(urls.host, seeds), **settings)
+
+    async def scrape(self, request: Request) -> JSONResponse:
+        url, render = _arguments(await _json_body(request))
+        try:
+            scraped = await self._fetch(url, render)
+        except Refusal as refusal:
+            reason = refusal.failure.reason
+            return JSONResponse({"error": str(refusal), "reason": reason}, _STATUS_OF.get(reason, 422))
+        page = scraped.document.page
+        return JSONResponse(
+            {
+                "url": scraped.url,
+                "title": page.title,
+                "markdown": page.markdown,
+                "language": page.language,
+                "fetched_at": iso(scraped.fetched_at),
+                "content_hash": scraped.document.content_hash,
+            }
+        )
+
+    async def _fetch(self, url: str, render: Render) -> Scraped:
+        await run_in_threadpool(self._honour_takedowns, parse_seed(url).url)
+        try:
+            async with asyncio.timeout(limits.SCRAPE_SECONDS):
+                scraped = await self.scraper.scrape(url, render)
+        except TimeoutError:
+            raise Refusal(Reason.THROTTLED, f"its turn did not come in {limits.SCRAPE_SECONDS} s") from None
+        await run_in_threadpool(self._honour_takedowns, scraped.url, scraped.document.page.url)
+        return scraped
+
+    def _honour_takedowns(self, *addresses: str) -> None:
+        with self._library.reading() as corpus:
+            bans, known = Bans(corpus.connection), sources.all_sources(corpus.connection)
+        roots = tuple(_root(source.seed) for source in known if source.name in bans.sources)
+        if any(bans.cover(url) or _site_path(url).startswith(roots) for url in addresses):
+            raise Refusal(Reason.FORGOTTEN)
+
+
+def _site_path(url: str) -> str:
+    return f"{urls.site(url)}{urls.path(url).rstrip('/')}/"
+
+
+def _root(seed: str) -> str:
+    """The folder of a seed that names a file, else the seed itself."""
+    names_file = "." in urls.path(seed).rpartition("/")[2]
+    return _site_path(urls.common_folder([seed]) if names_file else seed)
+
+
+async def _json_body(request: Request) -> Any:
+    # A form on another site cannot send this type.
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise HTTPException(415, "send JSON, with the header Content-Type: application/json")
+    body = b""
+    async for piece in request.stream():
+        body += piece
+        if len(body) > limits.REQUEST_BYTES:
+            raise HTTPException(413, f"the body is over {limits.REQUEST_BYTES:,} bytes")
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"the body is not JSON: {error}") from None
+
+
+def _arguments(body: Any) -> tuple[str, Render]:
+    if not isinstance(body, dict) or not isinstance(body.get("url"), str):
+        raise UsageError('the body must be an object such as {"url": "https://docs.example.com/"}')
+    for name in body:
+        check_name(name, ("url", "render"))
+    render: Any = body.get("render")
+    if isinstance(render, bool):
+        render = "always" if render else "never"
+    if render not in (None, "auto", "always", "never"):
+        raise UsageError("render must be true, false, auto, always or never")
+    return body["url"], render

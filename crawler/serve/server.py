@@ -1,0 +1,100 @@
+"""The web service: its routes, its errors and its socket."""
+
+import socket
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from crawler.errors import CrawlerError, UsageError
+from crawler.serve.api import Api
+from crawler.serve.gate import Gate, is_loopback
+from crawler.serve.library import Library, NoSuchPage
+from crawler.serve.pages import Pages
+from crawler.serve.scraping import Scraping
+
+_ROUTES = "GET /status, /search, /pages, /page and /changes, and POST /scrape"
+_SHUTDOWN_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Access:
+    host: str
+    port: int
+    token: str | None
+    names: Sequence[str]
+
+    def __post_init__(self) -> None:
+        if not self.token and not is_loopback(self.host):
+            raise UsageError(
+                f"others can reach {self.host}, so it needs a secret: set CRAWLER_TOKEN or --token"
+            )
+        if not self.token and self.names:
+            raise UsageError(
+                "--server-name lets others in, so it needs a secret: set CRAWLER_TOKEN or --token"
+            )
+
+
+def run(db: Path, access: Access, settings: dict[str, Any], announce: Callable[[str], None]) -> None:
+    with closing(Library(db)) as library:
+        app = Gate(_application(library, settings), [access.host, *access.names], access.token)
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            ws="none",
+            server_header=False,
+            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        )
+        with _listen(access) as listener:
+            host = f"[{access.host}]" if ":" in access.host else access.host
+            announce(f"http://{host}:{listener.getsockname()[1]}/")
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(access: Access) -> socket.socket:
+    family = socket.AF_INET6 if ":" in access.host else socket.AF_INET
+    try:
+        return socket.create_server((access.host, access.port), family=family)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0]
+        place = f"{access.host} port {access.port}"
+        raise CrawlerError(
+            f"cannot listen on {place}: {cause}; choose another with --host or --port"
+        ) from error
+
+
+def _application(library: Library, settings: dict[str, Any]) -> Starlette:
+    pages, scraping = Pages(library), Scraping(library, settings)
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        async with scraping.scraper:
+            yield
+
+    def on_error(request: Request, error: Exception) -> Response:
+        status, message = _explained(error)
+        if request.url.path == "/" or request.url.path.startswith("/ui/"):
+            return pages.show("error.html", status, message=message)
+        return JSONResponse({"error": message}, status, getattr(error, "headers", None))
+
+    return Starlette(
+        routes=[*pages.routes(), *Api(library).routes(), Route("/scrape", scraping.scrape, methods=["POST"])],
+        exception_handlers=dict.fromkeys((HTTPException, CrawlerError, sqlite3.OperationalError), on_error),
+        lifespan=lifespan,
+    )
+
+
+def _explained(error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        hint = f"; the API has {_ROUTES}" if error.status_code in (404, 405) else ""
+        return error.status_code, error.detail + hint
+    return 404 if isinstance(error, NoSuchPage) else 400 if isinstance(error, UsageError) else 503, str(error)

@@ -4,22 +4,19 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
+from threading import Event
 
 from crawler.errors import CrawlerError, UsageError
-from crawler.search.model import Model, Pooling, Rejected, encoder_for, require_extra, stored_model
+from crawler.search.batches import Batch, embed_batch
+from crawler.search.model import Model, Pooling, encoder_for, require_extra, stored_model
 from crawler.search.model_choice import choose_model
-from crawler.search.windows import passage_windows
 from crawler.store import retrieval, vectors
 from crawler.store.database import transaction
 from crawler.store.keywords import Entry
-from crawler.store.reading import heading_path
-
-if TYPE_CHECKING:
-    from crawler.search.packing import Matrix
 
 Progress = Callable[[int, int], None]
 """Called with the passages done and the passages to do."""
@@ -34,12 +31,6 @@ class EmbedSummary:
     embedded: int
     kept: int  # passages that had their vectors already
     refused: tuple[tuple[str, str], ...] = ()  # (URL, the model's reason); the next run tries them again
-
-
-@dataclass(frozen=True)
-class _Batch:
-    packed: list[tuple[int, bytes, bytes]]
-    refused: dict[int, str]
 
 
 def embed(
@@ -100,13 +91,13 @@ def embed_missing(
     report(0, len(ids))
     if ids and not executor:
         encoder_for(model)  # once, not in each thread
-    # Threads are enough: the model and the network both release the interpreter's lock.
     threads = workers or (_ENDPOINT_REQUESTS if model.endpoint else _cores())
     batches = (retrieval.entries(db, ids[at : at + batch_size]) for at in range(0, len(ids), batch_size))
     embedded, refused = 0, dict[int, str]()
-    with nullcontext(executor) if executor else ThreadPoolExecutor(threads) as pool:
-        ahead = (workers or _CLUSTER_BATCHES) if executor else 2 * threads
-        for batch in _as_they_finish(pool, ahead, model, batches, batch_size):
+    ahead = (workers or _CLUSTER_BATCHES) if executor else 2 * threads
+    with nullcontext((executor, None)) if executor else _own_threads(threads) as (pool, stop):
+        work = partial(embed_batch, model=model, batch_size=batch_size, stop=stop)
+        for batch in _as_they_finish(pool, ahead, work, batches):
             embedded += _save(db, model, batch)
             refused |= batch.refused
             report(embedded + len(refused), len(ids))
@@ -118,14 +109,25 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@contextmanager
+def _own_threads(count: int) -> Iterator[tuple[Executor, Event]]:
+    """Threads are enough: the model and the network both release the interpreter's lock."""
+    stop = Event()
+    with ThreadPoolExecutor(count) as pool:
+        try:
+            yield pool, stop
+        finally:
+            stop.set()  # or Ctrl-C would wait for an endpoint's retries
+
+
 def _as_they_finish(
-    pool: Executor, ahead: int, model: Model, batches: Iterator[list[Entry]], batch_size: int
-) -> Iterator[_Batch]:
-    running: set[Future[_Batch]] = set()
+    pool: Executor, ahead: int, work: Callable[[list[Entry]], Batch], batches: Iterator[list[Entry]]
+) -> Iterator[Batch]:
+    running: set[Future[Batch]] = set()
     try:
         while True:
             more = islice(batches, ahead - len(running))
-            running |= {pool.submit(_embed_batch, model, entries, batch_size) for entries in more}
+            running |= {pool.submit(work, entries) for entries in more}
             if not running:
                 return
             done, running = wait(running, return_when=FIRST_COMPLETED)
@@ -136,46 +138,11 @@ def _as_they_finish(
             future.cancel()
 
 
-def _save(db: sqlite3.Connection, model: Model, batch: _Batch) -> int:
+def _save(db: sqlite3.Connection, model: Model, batch: Batch) -> int:
     with transaction(db):
         if stored_model(db) != model:
             raise CrawlerError("another embed has replaced the model")
         return vectors.save(db, batch.packed)
-
-
-def _embed_batch(model: Model, entries: list[Entry], batch_size: int) -> _Batch:
-    """Runs in a worker. A refused batch is halved until the passage at fault stands alone."""
-    try:
-        return _Batch(_pack_windows(model, entries, batch_size), {})
-    except Rejected as error:
-        if len(entries) == 1 and batch_size == 1:
-            return _Batch([], {entries[0][0]: str(error)})
-    middle = (len(entries) + 1) // 2
-    halves = [half for half in (entries[:middle], entries[middle:]) if half]
-    parts = [_embed_batch(model, half, (batch_size + 1) // 2) for half in halves]
-    return _Batch(
-        [row for part in parts for row in part.packed],
-        {key: reason for part in parts for key, reason in part.refused.items()},
-    )
-
-
-def _pack_windows(model: Model, entries: list[Entry], batch_size: int) -> list[tuple[int, bytes, bytes]]:
-    import numpy as np
-
-    from crawler.search.packing import pack
-
-    count = encoder_for(model).count
-    cut = {
-        key: passage_windows(model, heading_path(title, section), text, count)
-        for key, title, section, text in entries
-    }
-    encoded = _encoded(model, [text for texts in cut.values() for text in texts], batch_size)
-    return [pack(key, np.stack(list(islice(encoded, len(texts))))) for key, texts in cut.items()]
-
-
-def _encoded(model: Model, texts: list[str], batch_size: int) -> Iterator["Matrix"]:
-    for at in range(0, len(texts), batch_size):
-        yield from model.checked(encoder_for(model).encode(texts[at : at + batch_size]))
 
 
 def vectors_of(db: sqlite3.Connection, passage_ids: Iterable[int]) -> dict[int, list[float]]:

@@ -1,8 +1,9 @@
 """A model behind an OpenAI-compatible `POST /embeddings`."""
 
 import os
-import time
 from collections.abc import Sequence
+from threading import Event
+from typing import NamedTuple
 from urllib.parse import urlsplit, urlunsplit
 
 import httpx
@@ -15,10 +16,18 @@ from crawler.search.packing import Matrix, unit_length
 
 KEY_VARIABLE = "CRAWLER_EMBED_KEY"
 WINDOW = 1024  # a usual chunk and its headings in one input
-PAUSES = (0.5, 1, 2, 4, 8, 16)  # seconds before each retry, unless the server names its own
-LONGEST_PAUSE = 120
 _ABOUT_THE_INPUT = {400, 413, 422}
 _PASSING = {408, 429, 500, 502, 503, 504, 529}
+
+
+class _Patience(NamedTuple):
+    timeout: float
+    pauses: tuple[float, ...]  # before each retry, unless the server names its own
+    longest_pause: float
+
+
+_PATIENT = _Patience(120, (0.5, 1, 2, 4, 8, 16), 120)
+_HURRIED = _Patience(10, (0,), 1)
 
 
 def embeddings_url(endpoint: str) -> str:
@@ -42,20 +51,33 @@ class EndpointEncoder:
         self._client = httpx.Client()
         self.count = token_counter(model.tokenizer or "")
 
-    def encode(self, texts: Sequence[str], *, patient: bool = True) -> Matrix:
-        """A search is not `patient`: someone is waiting, so it tries twice and briefly."""
-        for pause in (*(PAUSES if patient else [0]), None):
+    def encode_query(self, texts: Sequence[str]) -> Matrix:
+        """Someone is waiting, so this tries only twice, and briefly."""
+        return self._encode(texts, _HURRIED, Event())
+
+    def encode(self, texts: Sequence[str], stop: Event | None = None) -> Matrix:
+        """Setting `stop` ends the retries."""
+        return self._encode(texts, _PATIENT, stop or Event())
+
+    def _encode(self, texts: Sequence[str], patience: _Patience, stop: Event) -> Matrix:
+        for retries, pause in enumerate([*patience.pauses, None]):
             try:
-                response = self._post(texts, timeout=120 if patient else 10)
+                response = self._post(texts, patience.timeout)
+                # Some servers answer 500 to an input that is too long. A short one shows if they are up.
+                if response.status_code == 500 and retries and self._post(["a"], patience.timeout).is_success:
+                    raise Rejected(self._complaint(response))
             except httpx.HTTPError as error:
                 problem, asked = f"cannot reach {self._url}: {type(error).__name__}", None
             else:
                 if response.status_code not in _PASSING:
                     return self._read(response, len(texts))
                 problem, asked = self._complaint(response), _retry_after(response)
-            if pause is None or (asked or 0) > (LONGEST_PAUSE if patient else 1):
+            if (
+                pause is None
+                or (asked or 0) > patience.longest_pause
+                or stop.wait(pause if asked is None else asked)
+            ):
                 break
-            time.sleep(pause if asked is None else asked)
         raise CrawlerError(problem)
 
     def _post(self, texts: Sequence[str], timeout: float) -> httpx.Response:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,12 @@ class LocalEncoder:
     def count(self, text: str) -> int:
         return len(self._tokenize(text, add_special_tokens=False))
 
-    def encode(self, texts: Sequence[str], *, patient: bool = True) -> Matrix:
+    def encode_query(self, texts: Sequence[str]) -> Matrix:
+        return self.encode(texts)
+
+    def encode(self, texts: Sequence[str], stop: Event | None = None) -> Matrix:
+        if stop and stop.is_set():
+            raise CrawlerError("embedding was stopped")
         # One at a time: padding a batch wastes time, and with 8-bit weights a text's neighbours
         # in the batch would change its vector.
         return unit_length(np.stack([self._encode_one(text) for text in texts]))

@@ -201,7 +201,7 @@ def _query_vector(model: Model, query: str) -> "Matrix":
     encoder = encoder_for(model)
     from crawler.search.packing import unit_length
 
-    encoded = encoder.encode(query_windows(model, query, encoder.count), patient=False)
+    encoded = encoder.encode_query(query_windows(model, query, encoder.count))
     return unit_length(model.checked(encoded).mean(axis=0))
 
 

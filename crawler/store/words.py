@@ -16,7 +16,7 @@ UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff"
     "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 )
-_LINK_TARGET = re.compile(r"\]\((?:https?|mailto):[^\s()]*+(?:\([^\s()]*+\)[^\s()]*+)*+\)")
+_LINK_TARGET = re.compile(r"\]\((?:https?|mailto):[^\s()]*+(?>(?:\([^\s()]*+\)[^\s()]*+)*)\)")
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # spelt twice, so that re skips ahead in C
 _UNSPACED = re.compile(f"[{UNSPACED}]")

@@ -60,6 +60,13 @@ def test_one_refused_input_costs_only_its_passage(corpus, embed, endpoint):
     assert embed().embedded == 1
 
 
+def test_a_500_for_one_input_is_a_refusal_and_not_an_outage(embed, endpoint):
+    endpoint.refuses = lambda inputs: any("yeast" in text for text in inputs)
+    endpoint.refusal = 500
+    summary = embed()
+    assert (summary.embedded, [url for url, _ in summary.refused]) == (2, [SITE + "bread"])
+
+
 def test_batches_shrink_to_what_the_endpoint_takes(embed, endpoint):
     endpoint.refuses = lambda inputs: len(inputs) > 1
     assert embed().embedded == 3
@@ -74,8 +81,7 @@ def test_a_stopped_run_keeps_its_work(corpus, embed, endpoint):
     endpoint.script = [None, None, *[(402, {}, {"error": "out of credit"})] * 2]
     with pytest.raises(CrawlerError, match="out of credit"):
         embed(batch_size=1, workers=1)
-    while endpoint.script:
-        endpoint.script.pop()
+    endpoint.script.clear()
     progress = []
     assert corpus.embed(on_progress=lambda *counts: progress.append(counts)).kept == 1
     assert progress == [(0, 2), (2, 2)]

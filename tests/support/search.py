@@ -56,6 +56,7 @@ class Endpoint(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.batches, self.keys, self.script = [], [], []
         self.refuses = lambda inputs: False
+        self.refusal = 400
         self.dimensions = 200
 
     @property
@@ -74,7 +75,7 @@ class Endpoint(ThreadingHTTPServer):
         if self.script and (scripted := self.script.pop(0)):
             return scripted
         if self.refuses(inputs):
-            return 400, {}, {"error": {"message": "input not accepted"}}
+            return self.refusal, {"Retry-After": "0"}, {"error": {"message": "input not accepted"}}
         self.batches.append(inputs)
         rows = [{"index": index, "embedding": self.vector(text)} for index, text in enumerate(inputs)]
         return 200, {}, {"data": rows[::-1]}

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import crawler
+from crawler.engine.pool import WorkerPool
 from tests.support.crawled import Crawled
 from tests.support.site import Site
 
@@ -57,21 +58,28 @@ def db(tmp_path):
     return tmp_path / "crawl.db"
 
 
+@pytest.fixture(scope="session")
+def workers():
+    """Starting a worker costs more than most tests, so crawls through the API share one pool."""
+    with WorkerPool(size=2) as pool:
+        yield pool
+
+
 @pytest.fixture
-def crawl(db):
+def crawl(db, workers):
     """Crawl sites, URLs or seed files through the API, at a high rate."""
 
-    async def run(*seeds, db=db, rate=FAST, **settings):
+    async def run(*seeds, db=db, rate=FAST, cluster=workers, **settings):
         seeds = [seed.url() if isinstance(seed, Site) else seed for seed in seeds]
-        return Crawled(db, await crawler.crawl(seeds, db=db, rate=rate, **settings))
+        return Crawled(db, await crawler.crawl(seeds, db=db, rate=rate, cluster=cluster, **settings))
 
     return run
 
 
 @pytest.fixture
-def refresh(db):
+def refresh(db, workers):
     async def run(all=True, **settings):
-        return Crawled(db, await crawler.refresh(db, all=all, **settings))
+        return Crawled(db, await crawler.refresh(db, all=all, cluster=workers, **settings))
 
     return run
 

@@ -34,7 +34,7 @@ class Admission:
     def settle_leaf(self) -> None:
         """With the lane's work done: if nothing lies under the seed, it means its siblings."""
         scope = self.lane.scope
-        if scope.leaf_parent and self.frontier.has_key_under(self.lane.id, scope.roots[-1]):
+        if any(self.frontier.has_key_under(self.lane.id, root) for root in scope.roots):
             scope.leaf_parent = None
         elif scope.leaf_parent:
             scope.widen()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from crawler.engine import policy
-from crawler.engine.cluster import open_executor
+from crawler.engine.cluster import Cluster, open_executor
 from crawler.engine.lane import Lane, Source
 from crawler.engine.planning import Planner, agree_chunking, check_tokenizer
 from crawler.engine.policy import UNCHANGED, Outcome
@@ -41,7 +41,7 @@ async def crawl(
     retry_failed: bool = False,
     prune: bool = False,
     reset: bool = False,
-    cluster: str | None = None,
+    cluster: Cluster = None,
     stop: asyncio.Event | None = None,
     on_progress: OnProgress | None = None,
     **settings: object,
@@ -118,7 +118,7 @@ async def refresh(
     watch: bool = False,
     max_time: float | str | None = None,
     prune: bool = False,
-    cluster: str | None = None,
+    cluster: Cluster = None,
     stop: asyncio.Event | None = None,
     on_progress: OnProgress | None = None,
     on_summary: Callable[[Summary], None] | None = None,

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from crawler.engine.pool import WorkerPool
 from crawler.errors import CrawlerError, require
 
 _CONNECT_SECONDS = 10
 
+Cluster = str | Executor | None
+"""The address of a Dask scheduler, an executor that the caller keeps, or None for local workers."""
 
-def open_executor(cluster: str | None) -> AbstractContextManager[Executor]:
+
+def open_executor(cluster: Cluster) -> AbstractContextManager[Executor]:
+    if isinstance(cluster, Executor):
+        return nullcontext(cluster)
     return cluster_executor(cluster) if cluster else WorkerPool()
 
 

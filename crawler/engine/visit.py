@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _ACCEPT_HTML = "text/html,application/xhtml+xml,*/*;q=0.8"
 _ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,*/*;q=0.8"
+_LETDOWNS = (Reason.NOT_FOUND, Reason.SOFT_404, Reason.EMPTY, Reason.BAD_TWIN, Reason.NOT_TEXT)
 
 
 class Visit:
@@ -82,7 +83,8 @@ class Visit:
         """A listed Markdown file whose page is not known. If it lets us down, its page is guessed."""
         first = await self._read(self._job.url, "page", _ACCEPT_MARKDOWN)
         defect = first.reason or (first.page and first.page.defect)
-        if defect not in (Reason.NOT_FOUND, Reason.SOFT_404, Reason.EMPTY, Reason.BAD_TWIN, Reason.NOT_TEXT):
+        is_html = isinstance(first.result, Document) and first.result.page.format == "html"
+        if defect not in _LETDOWNS and not is_html:
             return first
         second = await self._read_html(twins.page_addresses(self._job.url)[0], conditional=False)
         usable = isinstance(second.result, Document) or second.reason in policy.PASSING

@@ -27,17 +27,19 @@ class Spacing:
         self.last_departure = float("-inf")
         self.not_before = float("-inf")
         self._limiter: AsyncLimiter | None = None
+        self._line = asyncio.Lock()  # sleepers wake in no fixed order, so only the first in line sleeps
 
     def delay(self) -> float:
         return max(self.last_departure + self.interval, self.not_before) - time.monotonic()
 
     async def take_turn(self) -> None:
-        while (delay := self.delay()) > 0:
-            await asyncio.sleep(delay)
-        # Any larger bucket would burst. A new limiter lets one through at once, hence the wait above.
-        if self._limiter is None or self._limiter.time_period != self.interval:
-            self._limiter = AsyncLimiter(1, self.interval)
-        await self._limiter.acquire()
+        async with self._line:
+            while (delay := self.delay()) > 0:
+                await asyncio.sleep(delay)
+            # Any larger bucket would burst. A new limiter lets one through at once, hence the wait above.
+            if self._limiter is None or self._limiter.time_period != self.interval:
+                self._limiter = AsyncLimiter(1, self.interval)
+            await self._limiter.acquire()
 
 
 class Pace(Spacing):

@@ -164,7 +164,8 @@ class Frontier:
         return dict(self._db.execute("SELECT lane_id, sum(n) FROM tallies WHERE queued GROUP BY lane_id"))
 
     def has_key_under(self, lane_id: int, prefix: str) -> bool:
-        sql = "SELECT 1 FROM urls WHERE lane_id = ? AND key > ? AND key < ? AND kind = 'page'"
+        """Whether a page is known below a folder. The steps of the seed's own redirects do not count."""
+        sql = "SELECT 1 FROM urls WHERE lane_id = ? AND key > ? AND key < ? AND kind = 'page' AND priority"
         prefix = urls.key(prefix)
         return self._db.execute(sql, (lane_id, prefix, prefix + "\x7f")).fetchone() is not None
 

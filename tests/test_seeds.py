@@ -174,6 +174,11 @@ def test_a_fault_is_named_with_its_place(read, content, message):
         read(content)
 
 
+def test_one_address_under_two_names_is_refused(read):
+    with pytest.raises(UsageError, match="line 4: this address is already the source 'one'"):
+        read(f'[[source]]\nurl = "{A}"\nname = "one"\n[[source]]\nurl = "{A}"\nname = "two"\n')
+
+
 def test_a_missing_file_is_a_usage_error(tmp_path):
     with pytest.raises(UsageError, match=r"cannot read .*absent"):
         read_seed_file(tmp_path / "absent")

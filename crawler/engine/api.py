@@ -18,7 +18,7 @@ from crawler.engine.roster import Roster
 from crawler.engine.session import Session, Summary
 from crawler.errors import UsageError
 from crawler.options import CHUNK_FIELDS, check_options, parse_duration
-from crawler.seeds import parse_seed, read_seed_file
+from crawler.seeds import Seeds, read_seeds
 from crawler.settings import Options, Seed
 from crawler.store import schedule
 from crawler.store.database import StrPath, open_writer
@@ -27,7 +27,6 @@ from crawler.store.frontier import Frontier, Job, Priority
 
 log = logging.getLogger("crawler")
 
-Seeds = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 OnProgress = Callable[[Progress], None]
 _SHORTEST_SLEEP = 1.0
 
@@ -61,19 +60,6 @@ async def crawl(
         )
         session = Session(connection, executor, seconds, stop or asyncio.Event(), on_progress, prune=prune)
         return await session.run("crawl", lanes, names)
-
-
-def read_seeds(seeds: Seeds, seed_file: StrPath | None) -> list[Seed]:
-    items = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
-    files = [item for item in items if isinstance(item, os.PathLike)] + ([seed_file] if seed_file else [])
-    read = [seed for file in files for seed in read_seed_file(file)]
-    by_url: dict[str, Seed] = {}
-    for seed in read + [parse_seed(item) for item in items if isinstance(item, str)]:
-        by_url.setdefault(seed.url, seed)
-    by_name: dict[str, Seed] = {}
-    for seed in by_url.values():
-        by_name.setdefault(seed.name, seed)
-    return list(by_name.values())
 
 
 def plan_crawl(

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crawler import urls
-from crawler.engine.api import OnProgress, Seeds, plan_crawl, read_seeds
+from crawler.engine.api import OnProgress, plan_crawl
 from crawler.engine.discovery import LISTING_NAME
 from crawler.engine.lane import Lane
 from crawler.engine.policy import Outcome
@@ -21,6 +21,7 @@ from crawler.fetch.robots import Robots
 from crawler.models import Failure
 from crawler.options import check_options
 from crawler.reasons import Reason
+from crawler.seeds import Seeds, read_seeds
 from crawler.store.database import StrPath, open_writer
 from crawler.store.frontier import Frontier, Job
 from crawler.store.politeness import PoliteMemory

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,19 @@ from crawler.seeds.lists import listed_seeds
 from crawler.seeds.tables import TomlFile, is_toml
 from crawler.settings import Seed
 
-__all__ = ["parse_seed", "read_seed_file"]
+__all__ = ["Seeds", "parse_seed", "read_seed_file", "read_seeds"]
+
+Seeds = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+def read_seeds(seeds: Seeds, seed_file: str | os.PathLike[str] | None) -> list[Seed]:
+    """A string is an address and a Path is a seed file. An address that a file names keeps its settings."""
+    items = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
+    files = [item for item in items if isinstance(item, os.PathLike)] + ([seed_file] if seed_file else [])
+    filed = [(os.fspath(file), seed) for file in files for seed in read_seed_file(file)]
+    addresses = {seed.url for _, seed in filed}
+    typed = [("the arguments", parse_seed(item)) for item in items if isinstance(item, str)]
+    return _distinct(filed + [(where, seed) for where, seed in typed if seed.url not in addresses])
 
 
 def read_seed_file(path: str | os.PathLike[str]) -> list[Seed]:
@@ -44,9 +56,15 @@ def _read_lines(file: str | None, label: str) -> list[str]:
     return ["" if re.fullmatch(r"```\w* *", line) else line for line in re.split(r"\r\r?\n|\r|\n", text)]
 
 
-def _distinct(placed: Iterator[tuple[str, Seed]]) -> list[Seed]:
+def _distinct(placed: Iterable[tuple[str, Seed]]) -> list[Seed]:
     seen: dict[str, tuple[str, Seed]] = {}
+    names: dict[str, str] = {}
     for where, seed in placed:
+        if names.setdefault(seed.url, seed.name) != seed.name:
+            raise UsageError(
+                f"{where}: this address is already the source {names[seed.url]!r}; "
+                "one source can take several values of lang, versions and country"
+            )
         first_place, first = seen.setdefault(seed.name, (where, seed))
         if seed.own != first.own or (seed.url != first.url and seed.name != parse_seed(seed.url).name):
             raise UsageError(

@@ -10,7 +10,8 @@ from crawler import urls
 from crawler.engine.digest import EXTRACTOR_VERSION, Recipe
 from crawler.engine.twins import TwinHabit
 from crawler.fetch.door import Visitor
-from crawler.fetch.proxies import parse_proxy, read_proxy_file
+from crawler.fetch.proxies import parse_proxy
+from crawler.fetch.proxy_lists import read_proxy_file
 from crawler.fetch.robots import product_token
 from crawler.models import Chunking, Route
 from crawler.reasons import Reason

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from crawler import urls
 from crawler.engine import policy, twins
 from crawler.engine.digest import Digest, Expectation, digest
 from crawler.engine.lane import Lane
@@ -141,9 +140,6 @@ class Visit:
         )
         if isinstance(rendered, Failure):
             return rendered
-        landed = urls.resolve(rendered.url, hash_routes=True) or url
-        if landed.partition("#")[0] != url.partition("#")[0] and not self._job.is_seed:
-            return Failure(Reason.REDIRECT, landed)
         result = await self._digest(rendered, "page" if expected == "either" else expected, rendered=True)
         still_empty = isinstance(result, Page) and result.defect is Reason.NEEDS_BROWSER
         return replace(result, defect=Reason.EMPTY) if isinstance(result, Page) and still_empty else result

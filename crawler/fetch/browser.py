@@ -53,10 +53,7 @@ class Browser:
     async def render(
         self, url: str, shell: Response, fetch: Fetch, *, site: Hashable, user_agent: str, timeout: float
     ) -> Response | Failure:
-        """The DOM that `shell`, the HTML already fetched for `url`, turns into.
-
-        If its scripts load another address that is not a sound HTML page, the result is that answer.
-        """
+        """The DOM that `shell`, the HTML already fetched for `url`, turns into."""
         document = inflated(shell)
         if isinstance(document, Failure):
             return document

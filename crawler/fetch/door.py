@@ -208,6 +208,9 @@ class Door:
                 return reply
             if (target := redirect_target(reply)) is None:
                 break
+            if urls.origin(target) != urls.origin(url):
+                # A page's script may have added a key of its own, which was meant for the first origin.
+                headers = {name: value for name, value in headers.items() if name.lower() == "accept"}
             url = target
         return Failure(Reason.BAD_REDIRECT)
 

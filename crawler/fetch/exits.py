@@ -7,7 +7,8 @@ import hashlib
 import itertools
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from ipaddress import ip_address, ip_network
@@ -21,6 +22,7 @@ from crawler.reasons import Reason
 _FIRST_REST = 2.0
 _LONGEST_REST = 120.0
 _SILENCES_TOLERATED = 2
+_SILENT_EXITS_TRIED = 3
 
 
 class ExitDown(Exception):
@@ -28,7 +30,7 @@ class ExitDown(Exception):
 
 
 class ExitSilent(Refusal):
-    """The proxy took the request and gave no answer, which may be its fault or the site's."""
+    """The proxy took the request and brought no answer, which may be its fault or the site's."""
 
 
 @dataclass(eq=False)
@@ -37,6 +39,7 @@ class Exit:
 
     proxy: Proxy
     problem: str = ""
+    has_answered: bool = False
     _rests_until: float = 0.0
     _next_rest: float = _FIRST_REST
     _silences_left: int = 0
@@ -46,10 +49,11 @@ class Exit:
         return time.monotonic() < self._rests_until
 
     def answered(self) -> None:
+        self.has_answered = True
         self._next_rest = _FIRST_REST
         self._silences_left = _SILENCES_TOLERATED
 
-    def is_to_blame_for_silence(self) -> bool:
+    def is_suspect_after_silence(self) -> bool:
         """An exit that has never answered is, and so is one that has stopped answering altogether."""
         self._silences_left -= 1
         return self._silences_left < 0
@@ -61,6 +65,42 @@ class Exit:
             self._next_rest = min(2 * self._next_rest, _LONGEST_REST)
 
 
+class Attempts:
+    """The exits that one request has tried. Silence is the site's fault until another exit gets an answer."""
+
+    def __init__(self) -> None:
+        self.tried: set[Exit] = set()
+        self.silences: dict[Exit, ExitSilent] = {}
+
+    @contextmanager
+    def by(self, chosen: Exit) -> Iterator[None]:
+        """Swallows a failure after which another exit is to be tried."""
+        self.tried.add(chosen)
+        try:
+            yield
+        except ExitDown as error:
+            chosen.rest(str(error))
+        except ExitSilent as silence:
+            self.silences[chosen] = silence
+            if not chosen.is_suspect_after_silence() or len(self.silences) == _SILENT_EXITS_TRIED:
+                raise self.verdict() from silence
+        except Refusal as refusal:
+            if refusal.failure.reason is not Reason.PRIVATE_ADDRESS:
+                chosen.answered()
+            raise
+        else:
+            chosen.answered()
+            for silent, silence in self.silences.items():
+                silent.rest(silence.failure.detail)
+
+    def verdict(self) -> Refusal:
+        """Why there was only silence. Through an exit that is known to work, it is the site's."""
+        silent = max(self.silences, key=lambda each: each.has_answered)
+        failure = self.silences[silent].failure
+        reason = failure.reason if silent.has_answered else Reason.NO_EXIT
+        return Refusal(reason, f"proxy {silent.proxy}: {failure.detail}")
+
+
 @dataclass
 class _Group:
     """The exits that can serve a route, handed out in turn."""
@@ -69,12 +109,14 @@ class _Group:
     by_host: dict[str, Exit] = field(default_factory=dict)
     turn: int = 0
 
-    def next_working(self, tried: Collection[Exit]) -> Exit:
+    def next_working(self, attempts: Attempts) -> Exit:
         for _ in self.exits:
             candidate = self.exits[self.turn % len(self.exits)]
             self.turn += 1
-            if not candidate.is_resting and candidate not in tried:
+            if not candidate.is_resting and candidate not in attempts.tried:
                 return candidate
+        if attempts.silences:
+            raise attempts.verdict()
         others = f", and {len(self.exits) - 1} more failed" if len(self.exits) > 1 else ""
         raise Refusal(Reason.NO_EXIT, self.exits[0].problem + others)
 
@@ -87,7 +129,7 @@ class Exits:
         self._requests = itertools.count()
 
     def choose(
-        self, route: Route, secure: bool, host: str, port: int, tried: Collection[Exit]
+        self, route: Route, secure: bool, host: str, port: int, attempts: Attempts
     ) -> tuple[Exit, Proxy] | None:
         """The exit and its proxy with the placeholders filled in, or None to go direct."""
         country = route.country.lower()
@@ -96,11 +138,12 @@ class Exits:
             return None
         group = self._group(proxies, country)
         if route.rotate == "request":
-            chosen, session = group.next_working(tried), f"{next(self._requests)}"
+            chosen, session = group.next_working(attempts), f"{next(self._requests)}"
         else:
             kept = group.by_host.get(host)
-            chosen = kept if kept and not kept.is_resting and kept not in tried else group.next_working(tried)
-            group.by_host[host], session = chosen, f"{host} {country}"
+            if kept is None or kept.is_resting or kept in attempts.tried:
+                kept = group.by_host[host] = group.next_working(attempts)
+            chosen, session = kept, f"{host} {country}"
         # One vendor takes only sessions of exactly eight characters.
         token = hashlib.blake2s(session.encode(), key=self._salt, digest_size=4).hexdigest()
         return chosen, chosen.proxy.filled(country, token)

@@ -9,12 +9,11 @@ from crawler.fetch.body import BodyReader
 from crawler.fetch.deadline import Deadline
 from crawler.fetch.dialer import Dialer
 from crawler.fetch.exchange import Stale, exchange
-from crawler.fetch.exits import Exit, ExitDown, Exits, ExitSilent
+from crawler.fetch.exits import Attempts, Exits
 from crawler.fetch.guard import Guard
 from crawler.fetch.pool import Connection, Link, Pool, socket_allowance
 from crawler.fetch.resolver import Lookup, Resolver, system_lookup
 from crawler.models import Failure, Refusal, Request, Response
-from crawler.reasons import Reason
 
 _RESOLVER_THREADS = 128
 
@@ -58,37 +57,20 @@ class Network:
 
     async def send(self, request: Request, turn: Turn) -> Response | Failure:
         """GET a resolved URL. Waiting for the turn, a socket or memory is not part of the timeout."""
-        secure, host, port = _endpoint(request.url)
-        tried: set[Exit] = set()
         try:
-            while choice := self._exits.choose(request.route, secure, host, port, tried):
-                chosen, proxy = choice
-                link = Link(secure, host, port, proxy, request.route.ca_file)
-                if response := await self._send_by_exit(chosen, link, request, turn):
-                    return response
-                tried.add(chosen)
-            return await self._send_on(Link(secure, host, port, None, request.route.ca_file), request, turn)
+            return await self._send_by_any_exit(request, turn)
         except Refusal as refusal:
             return refusal.failure
 
-    async def _send_by_exit(self, chosen: Exit, link: Link, request: Request, turn: Turn) -> Response | None:
-        """None when the exit has failed, and is now resting."""
-        try:
-            response = await self._send_on(link, request, turn)
-        except ExitDown as error:
-            chosen.rest(str(error))
-        except ExitSilent as silence:
-            if not chosen.is_to_blame_for_silence():
-                raise
-            chosen.rest(silence.failure.detail)
-        except Refusal as refusal:
-            if refusal.failure.reason is not Reason.PRIVATE_ADDRESS:
-                chosen.answered()
-            raise
-        else:
-            chosen.answered()
-            return response
-        return None
+    async def _send_by_any_exit(self, request: Request, turn: Turn) -> Response:
+        secure, host, port = _endpoint(request.url)
+        direct = Link(secure, host, port, None, request.route.ca_file)
+        attempts = Attempts()
+        while choice := self._exits.choose(request.route, secure, host, port, attempts):
+            chosen, proxy = choice
+            with attempts.by(chosen):
+                return await self._send_on(direct._replace(proxy=proxy), request, turn)
+        return await self._send_on(direct, request, turn)
 
     async def _send_on(self, link: Link, request: Request, turn: Turn) -> Response:
         if connection := self._pool.take(link):

@@ -2,9 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from urllib.parse import quote, unquote
 
 from crawler import urls
@@ -136,29 +134,3 @@ def _unescaped(text: str) -> str:
 def parse_proxy(text: str) -> str:
     """The proxy as a URL in one spelling, with a fixed exit's country as its fragment."""
     return Proxy.parse(text).url
-
-
-def read_proxy_file(path: str) -> tuple[str, ...]:
-    """The distinct proxies of a file that has one on each line, and `#` comments."""
-    proxies = []
-    for number, line in _lines(path):
-        try:
-            proxies.append(parse_proxy(line))
-        except UsageError as error:
-            raise UsageError(f"{path}, line {number}: {error}") from None
-    if not proxies:
-        raise UsageError(f"{path} lists no proxy")
-    return tuple(dict.fromkeys(proxies))
-
-
-def _lines(path: str) -> Iterator[tuple[int, str]]:
-    try:
-        text = Path(path).expanduser().read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"cannot read the proxy file {path}: {error.strerror}") from error
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    for number, line in enumerate(text.split("\n"), 1):
-        line = re.sub(r"(?:^|\s)#(?![A-Za-z]{2}\s*$).*|^\s*#.*", "", line).strip()
-        if line:
-            yield number, re.sub(r"\s#(?=[A-Za-z]{2}$)", " ", line)

@@ -13,7 +13,7 @@ from urllib.parse import quote_from_bytes
 
 from crawler import limits
 
-_LINE = re.compile(rb"[ \t]*+([A-Za-z_-]++(?: agent)?+)(?:[ \t]*+:|[ \t])(.*)", re.IGNORECASE)
+_LINE = re.compile(rb"[ \t]*+([A-Za-z_-]++(?>(?: agent)?))(?:[ \t]*+:|[ \t])(.*)", re.IGNORECASE)
 _TOKEN = re.compile(r"[\w.-]*", re.ASCII)
 _DELAY = re.compile(rb"(\d{1,12}(?:[.,]\d*)?|\.\d+)(?:e\+?\d{1,2})?(?=\s*(?:s|secs?|seconds?)?$)", re.I)
 _NO_AI_INPUT = re.compile(r"(?<![\w-])ai-input\s*+=\s*+[\"']?no\b", re.IGNORECASE)

@@ -1,12 +1,10 @@
 """One page's requests. Each is answered from the shell, the site's assets or the door, or else refused."""
 
 import asyncio
-import html
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 from playwright.async_api import Error, Page, Request, Route
 
@@ -40,17 +38,16 @@ class Traffic:
     ) -> None:
         self.document = shell
         self.answered = 0
-        self.verdict: asyncio.Future[Response | Failure] = asyncio.get_running_loop().create_future()
+        self.verdict: asyncio.Future[Failure] = asyncio.get_running_loop().create_future()
         """Set when the outcome is known without the DOM."""
         self.refusal: Failure | None = None
         """What to blame if the page stays blank."""
         self._get = get
         self._deadline = deadline
-        self._next_document: Response | None = shell
         self._tasks: set[asyncio.Task[None]] = set()
         self._polls: Counter[str] = Counter()
         self._requests = 0
-        self._navigations = 0
+        self._loads = 0
 
     @property
     def is_pending(self) -> bool:
@@ -69,7 +66,7 @@ class Traffic:
         self._tasks.add(task)
         task.add_done_callback(self._finished)
 
-    def conclude(self, outcome: Response | Failure) -> None:
+    def _conclude(self, outcome: Failure) -> None:
         if not self.verdict.done():
             self.verdict.set_result(outcome)
 
@@ -82,7 +79,7 @@ class Traffic:
         request = route.request
         with suppress(Error):  # the page has gone, or no longer wants it
             if request.is_navigation_request():
-                answer = await self._navigate(request) if request.frame is page.main_frame else None
+                answer = self._navigate(request) if request.frame is page.main_frame else None
             else:
                 answer = await self._resource(request)
             if answer is None:
@@ -91,25 +88,15 @@ class Traffic:
                 self.answered += 1
                 await route.fulfill(status=answer.status, headers=_shown_headers(answer), body=answer.body)
 
-    async def _navigate(self, request: Request) -> Response | None:
-        if self._next_document:
-            self.document, self._next_document = self._next_document, None
-            return self.document
-        self._navigations += 1
-        if self._navigations > limits.REDIRECTS:
-            self.conclude(Failure(Reason.BAD_REDIRECT, "its scripts keep loading other pages"))
-        if self.verdict.done() or (answer := await self._ask(request)) is None:
-            return None
-        if isinstance(answer, Failure) or answer.status != 200 or not _is_html(answer):
-            self.conclude(answer)
-            return None
-        if answer.url.partition("#")[0] == urls.resolve(request.url):
-            self.document = answer
-            return answer
-        # Chromium would follow an HTTP redirect by itself, past us, and find no network.
-        self._next_document = answer
-        refresh = f'<meta http-equiv="refresh" content="0; url={html.escape(answer.url)}">'
-        return replace(answer, body=refresh.encode())
+    def _navigate(self, request: Request) -> Response | None:
+        """A script that loads another page is a redirect, whose target the crawl judges like any other."""
+        self._loads += 1
+        target = urls.resolve(request.url, hash_routes=True)
+        if self._loads > 1 and target and target.partition("#")[0] != self.document.url:
+            self._conclude(Failure(Reason.REDIRECT, target))
+        elif self._loads > limits.REDIRECTS:
+            self._conclude(Failure(Reason.BAD_REDIRECT, "its scripts keep reloading it"))
+        return None if self.verdict.done() else self.document
 
     async def _resource(self, request: Request) -> Response | None:
         is_content = request.resource_type in _CONTENT_TYPES
@@ -143,12 +130,8 @@ class Traffic:
         # A widget on a host that is long gone must not cost a page that shows well without it.
         is_dispensable = is_elsewhere and is_out_of_contact(fault)
         if fault.reason is Reason.TOO_COMPLEX or (may_pass(fault) and not is_dispensable):
-            self.conclude(fault)
+            self._conclude(fault)
         self.refusal = self.refusal or fault
-
-
-def _is_html(answer: Response) -> bool:
-    return "html" in answer.headers.get("content-type", "html").lower()
 
 
 def _is_leak(request: Request, answer: Response) -> bool:

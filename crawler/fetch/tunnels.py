@@ -7,9 +7,8 @@ from ipaddress import ip_address
 import httpcore
 
 from crawler import urls
-from crawler.fetch.exits import ExitDown
+from crawler.fetch.exits import ExitDown, ExitSilent
 from crawler.fetch.proxies import Proxy, authority
-from crawler.models import Refusal
 from crawler.reasons import Reason
 
 _STATUS_LINE = re.compile(rb"HTTP/1\.[01] +(\d{3})")
@@ -34,7 +33,7 @@ async def http_tunnel(stream: httpcore.AsyncNetworkStream, proxy: Proxy, host: s
     if status in (400, 405, 501):
         raise ExitDown(f"it does not open tunnels ({status})")
     if not 200 <= status < 300:
-        raise Refusal(Reason.UNREACHABLE, f"proxy {proxy} answered {status} for this site")
+        raise ExitSilent(Reason.UNREACHABLE, f"it answered {status} for this site")
 
 
 async def _read_status(stream: httpcore.AsyncNetworkStream) -> int:
@@ -70,7 +69,7 @@ async def socks_tunnel(stream: httpcore.AsyncNetworkStream, proxy: Proxy, host: 
     await stream.write(b"\x05\x01\x00" + _socks_address(host) + port.to_bytes(2))
     _, code, _, kind = await _read_exactly(stream, 4)
     if code != 0:
-        raise Refusal(Reason.UNREACHABLE, f"proxy {proxy} answered SOCKS error {code} for this site")
+        raise ExitSilent(Reason.UNREACHABLE, f"it answered SOCKS error {code} for this site")
     length = _SOCKS_ADDRESS_BYTES.get(kind) or (await _read_exactly(stream, 1))[0]
     await _read_exactly(stream, length + 2)
 

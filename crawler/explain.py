@@ -126,9 +126,7 @@ def left_out(status: SourceStatus) -> list[str]:
             named = f" ({', '.join(labels[:8])}{', ...' if len(labels) > 8 else ''})" if labels else ""
             lines.append(f"other {noun} left out{named}; {flag} all keeps them")
     wishes = (Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW, Reason.TRAP)
-    if counts := [f"{status.skipped[reason]:,} {reason}" for reason in wishes if status.skipped[reason]]:
-        lines.append(f"left out: {', '.join(counts)}")
-    return lines
+    return lines + [_problem(n, "URL", "skipped", why) for why in wishes if (n := status.skipped[why])]
 
 
 def _thin_cause(status: SourceStatus) -> str | None:

@@ -2,14 +2,13 @@
 
 import importlib
 import io
-import os
 import sqlite3
 import sys
 from typing import Any, NoReturn
 
 import click
 
-from crawler.cli.shared import plain
+from crawler.cli.shared import discard, plain
 from crawler.errors import CrawlerError, UsageError
 
 # Command to "module:function". A module is imported only when its command is needed.
@@ -50,8 +49,7 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             sys.exit(130)
         except BrokenPipeError:
-            # The reader, such as head, has what it wanted. Python would complain again as it flushes.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard(sys.stdout)  # the reader, such as head, has what it wanted
             return None
         except (OSError, sqlite3.DatabaseError) as error:
             _stop(str(error), 1)

@@ -62,7 +62,7 @@ def crawl(
     from crawler.engine import api
 
     _check_embedding(embed)
-    with Display(db, log_format, quiet) as display:
+    with Display(db, log_format, quiet, arguments["max_time"]) as display:
         if dry_run:
             from crawler.cli.summary import show_surveys
             from crawler.engine.survey import survey
@@ -102,7 +102,7 @@ def refresh(db: Path, embed: bool, strict: bool, log_format: str, quiet: bool, *
             _embed(db, arguments["cluster"])
 
     _check_embedding(embed)
-    with Display(db, log_format, quiet) as display:
+    with Display(db, log_format, quiet, arguments["max_time"]) as display:
         summary, caught = _until_signal(
             lambda stop: api.refresh(
                 db, stop=stop, on_progress=display.progress, on_summary=end_round, **arguments

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 import sys
 import time
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import click
 
-from crawler.cli.shared import plain
+from crawler.cli.shared import discard, plain
 from crawler.cli.summary import next_step, summary_lines
 from crawler.store.status import iso
 from crawler.wording import span, tally
@@ -27,7 +28,9 @@ _LONGEST_GAP_SECONDS = 300
 
 
 class _View(Protocol):
-    def progress(self, progress: "Progress") -> None: ...
+    def progress(self, progress: "Progress", cut_in: float | None) -> None:
+        """`cut_in` is the seconds until --max-time, where that comes before the end."""
+
     def message(self, level: str, text: str) -> None: ...
     def summary(self, summary: "Summary") -> None: ...
     def clear(self) -> None: ...
@@ -36,10 +39,11 @@ class _View(Protocol):
 class Display(logging.Handler):
     """Shows a run's log, progress and summary while it is entered."""
 
-    def __init__(self, db: Path, log_format: str = "auto", quiet: bool = False) -> None:
+    def __init__(self, db: Path, log_format: str, quiet: bool, max_time: float | None) -> None:
         super().__init__(logging.WARNING if quiet else logging.INFO)
         self._view = _view(db, log_format, quiet)
         self._quiet = quiet
+        self._deadline = time.monotonic() + max_time if max_time else math.inf
         self._logger = logging.getLogger("crawler")
         self._earlier_level = self._logger.level
 
@@ -57,8 +61,10 @@ class Display(logging.Handler):
         self._view.message(record.levelname.lower(), plain(self.format(record)))
 
     def progress(self, progress: "Progress") -> None:
-        if not self._quiet:
-            self._view.progress(progress)
+        if self._quiet:
+            return
+        allowed = max(self._deadline - time.monotonic(), 0)
+        self._view.progress(progress, allowed if allowed < (progress.seconds_left or 0) else None)
 
     def summary(self, summary: "Summary") -> None:
         self._view.clear()
@@ -96,7 +102,7 @@ class _PlainLines:
     def __init__(self, db: Path, quiet: bool) -> None:
         self._db, self._quiet, self._cadence = db, quiet, _Cadence()
 
-    def progress(self, progress: "Progress") -> None:
+    def progress(self, progress: "Progress", cut_in: float | None) -> None:
         if not self._cadence.is_due(progress.elapsed):
             return
         parts = [
@@ -105,6 +111,7 @@ class _PlainLines:
         ]
         if progress.seconds_left is not None:
             parts.append(f"{span(progress.seconds_left)} left for the URLs known")
+        parts += [f"--max-time stops it in {span(cut_in)}"] if cut_in is not None else []
         parts += [f"slowest: {host.host} ({host.why})" for host in progress.slowest[:1]]
         parts += [f"errors: {tally(progress.errors, 4)}"] if progress.errors else []
         say(plain("; ".join(parts)))
@@ -124,9 +131,9 @@ class _JsonLines:
     def __init__(self, db: Path) -> None:
         self._db, self._cadence = db, _Cadence()
 
-    def progress(self, progress: "Progress") -> None:
+    def progress(self, progress: "Progress", cut_in: float | None) -> None:
         if self._cadence.is_due(progress.elapsed):
-            self._write("progress", asdict(progress))
+            self._write("progress", {**asdict(progress), "seconds_to_max_time": cut_in})
 
     def message(self, level: str, text: str) -> None:
         self._write("log", {"level": level, "message": text})
@@ -146,7 +153,10 @@ class _JsonLines:
 
 
 def say(line: str) -> None:
-    click.echo(line, err=True)
+    try:
+        click.echo(line, err=True)
+    except BrokenPipeError:
+        discard(sys.stderr)  # the log's reader has gone, which is no reason to lose a night's crawl
 
 
 @contextmanager

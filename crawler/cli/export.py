@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from crawler.corpus import Corpus
 
 _FORMAT_OF_SUFFIX = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet"}
+_OTHER_FORMATS = (".gz", ".zst", ".bz2", ".xz", ".zip", ".xlsx", ".xls", ".tsv", ".md", ".html", ".xml")
 _ONLY_FOR = {
     "--since": ("changes",),
     "--touch": ("changes",),
@@ -67,7 +68,11 @@ def export(kind: str, form: str | None, output: str | None, db: Path, **selectio
 def _inferred_format(kind: str, output: str) -> str:
     if kind == "pages" and output and (output.endswith(("/", "\\")) or Path(output).is_dir()):
         return "markdown"
-    return _FORMAT_OF_SUFFIX.get(Path(output).suffix.lower(), "jsonl")
+    if (suffix := Path(output).suffix.lower()) in _OTHER_FORMATS:
+        raise UsageError(
+            f"no export is a {suffix} file; end the name in .jsonl, .csv or .parquet, or pass --format"
+        )
+    return _FORMAT_OF_SUFFIX.get(suffix, "jsonl")
 
 
 def _check_options(kind: str, form: str, path: Path | None, selection: dict[str, Any]) -> None:

@@ -31,7 +31,7 @@ class LiveView:
         self._console = Console(stderr=True, highlight=False)
         self._live: Live | None = None
 
-    def progress(self, progress: "Progress") -> None:
+    def progress(self, progress: "Progress", cut_in: float | None) -> None:
         if self._live is None:
             self._live = Live(
                 console=self._console, auto_refresh=False, transient=True, redirect_stdout=False
@@ -39,7 +39,7 @@ class LiveView:
             self._live.start()
             # A second Ctrl-C ends the process at once, and would leave a hidden cursor hidden.
             self._console.show_cursor()
-        self._live.update(frame(progress, min(self._console.width, _WIDEST)), refresh=True)
+        self._live.update(frame(progress, cut_in, min(self._console.width, _WIDEST)), refresh=True)
 
     def message(self, level: str, text: str) -> None:
         self._console.print(Text(text, "dim" if level == "info" else "yellow"), soft_wrap=True)
@@ -53,8 +53,9 @@ class LiveView:
             self._live = None
 
 
-def frame(progress: "Progress", width: int) -> RenderableType:
-    rows: list[RenderableType] = [Text(), _totals(progress), _bar(progress, width), _forecast(progress)]
+def frame(progress: "Progress", cut_in: float | None, width: int) -> RenderableType:
+    rows: list[RenderableType] = [Text(), _totals(progress), _bar(progress, width)]
+    rows.append(_forecast(progress, cut_in))
     if progress.slowest:
         rows += [Text(), _hosts(progress, width)]
     if progress.errors:
@@ -83,18 +84,18 @@ def _bar(progress: "Progress", width: int) -> Table:
     return grid
 
 
-def _forecast(progress: "Progress") -> Text:
+def _forecast(progress: "Progress", cut_in: float | None) -> Text:
     elapsed, left = f"{span(progress.elapsed)} so far", progress.seconds_left
     if left is None:
         return _line(elapsed)
-    end = time.strftime("%H:%M" if left < 20 * 3600 else "%d %b %H:%M", time.localtime(time.time() + left))
-    return _line(
-        elapsed,
-        ", ",
-        (f"{span(left)} left", "bold"),
-        f": ends at {end}",
-        (" unless more URLs turn up", "dim"),
-    )
+    opening = (f"{elapsed}, ", (f"{span(left)} left", "bold"))
+    if cut_in is not None:
+        return _line(*opening, (f", but --max-time stops it at {_clock(cut_in)}", "yellow"))
+    return _line(*opening, f": ends at {_clock(left)}", (" unless more URLs turn up", "dim"))
+
+
+def _clock(ahead: float) -> str:
+    return time.strftime("%H:%M" if ahead < 20 * 3600 else "%d %b %H:%M", time.localtime(time.time() + ahead))
 
 
 def _hosts(progress: "Progress", width: int) -> Table:

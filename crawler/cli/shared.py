@@ -1,8 +1,9 @@
 """What every command shares."""
 
+import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -22,6 +23,11 @@ db_option = click.option(
 def plain(text: str) -> str:
     """Text from a site, without the characters that would steer a terminal."""
     return _CONTROLS.sub("", text)
+
+
+def discard(stream: TextIO) -> None:
+    """For a stream whose reader has gone. Python would otherwise complain again as it flushes."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class Duration(click.ParamType[float]):

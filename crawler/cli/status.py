@@ -10,11 +10,14 @@ from typing import TYPE_CHECKING
 import click
 
 from crawler.cli.shared import db_option, plain
-from crawler.wording import count, span, tally
+from crawler.cli.summary import command_line, wrapped
+from crawler.wording import count, some, span, tally
 
 if TYPE_CHECKING:
     from crawler.store.status import SourceStatus
 
+_MOST_NAMES = 5
+_LABEL_MARGIN = 12
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for a program.")
 
 
@@ -28,7 +31,7 @@ def status(names: tuple[str, ...], as_json: bool, db: Path) -> None:
     It works while a crawl is running.
     """
     from crawler.corpus import Corpus
-    from crawler.findings import status_report, totals_of
+    from crawler.findings import problems, status_report, totals_of
 
     with Corpus(db) as corpus:
         statuses = corpus.status(*names)
@@ -39,7 +42,9 @@ def status(names: tuple[str, ...], as_json: bool, db: Path) -> None:
     lines = [line for one in statuses for line in _source_lines(one)]
     figures = ", ".join(f"{totals[name]:,} {name}" for name in ("waiting", "skipped", "failed"))
     whole = f"{count(totals['pages'], 'page')} from {count(len(statuses), 'source')}; {figures}."
-    click.echo("\n".join([*lines, whole]))
+    troubled = [*dict.fromkeys(name for problem in problems(statuses) for name in problem.sources)]
+    closing = [f"Needs attention: {plain(some(troubled, _MOST_NAMES))}"] if troubled else []
+    click.echo("\n".join([*lines, whole, *closing]))
 
 
 def _source_lines(source: "SourceStatus") -> Iterator[str]:
@@ -49,10 +54,14 @@ def _source_lines(source: "SourceStatus") -> Iterator[str]:
     yield click.style(plain(source.name), bold=True) + (f" ({', '.join(marks)})" if marks else "")
     for label, text in _rows(source):
         if text:
-            yield f"  {label:<9} {plain(text)}"
+            yield _labelled(f"{label:<9}", text)
     for line in described(source)["attention"]:
-        yield f"  {click.style('attention', fg='yellow')} {plain(line)}"
+        yield _labelled(click.style("attention", fg="yellow"), line)
     yield ""
+
+
+def _labelled(label: str, text: str) -> str:
+    return f"  {label} " + "\n".join(wrapped(text, _LABEL_MARGIN, sys.stdout)).lstrip()
 
 
 def _rows(source: "SourceStatus") -> list[tuple[str, str]]:
@@ -90,7 +99,6 @@ def _last_run(source: "SourceStatus") -> str:
 @db_option
 def why(url: str, as_json: bool, db: Path) -> None:
     """Tell what became of one URL, and where it was found."""
-    from crawler.cli.summary import command_line
     from crawler.corpus import Corpus
 
     with Corpus(db) as corpus:
@@ -105,7 +113,8 @@ def why(url: str, as_json: bool, db: Path) -> None:
             "visited": fate.visited_at,
             "due": fate.due_at,
         }
-        click.echo(f"{click.style(plain(fate.url), bold=True)}\n  {plain(fate.explanation)}")
+        click.secho(plain(fate.url), bold=True)
+        click.echo("\n".join(wrapped(fate.explanation, 2, sys.stdout)))
         click.echo("\n".join(f"  {label:<8} {plain(text)}" for label, text in rows.items() if text))
     if not fates:
         click.echo(f"{plain(url)} was never seen: no page or listing read so far names it.", err=True)

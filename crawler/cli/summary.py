@@ -6,17 +6,17 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
 from crawler.cli.shared import plain
-from crawler.findings import Finding, omissions, problems
 from crawler.wording import count, some, span, tally
 
 if TYPE_CHECKING:
     from crawler.engine.session import Summary
     from crawler.engine.survey import Survey
+    from crawler.findings import Finding
 
 _MOST_FINDINGS = 8
 _MOST_NAMES = 5
@@ -29,6 +29,8 @@ _ENDINGS = {
 
 def summary_lines(summary: "Summary", db: Path, quiet: bool = False) -> Iterator[str]:
     """Styled lines; click.echo drops the styles where there is no terminal."""
+    from crawler.findings import omissions, problems
+
     yield from finding_lines("Needs attention", "yellow", problems(summary.sources))
     if quiet:
         return
@@ -53,6 +55,8 @@ def _work(summary: "Summary") -> str:
 
 def next_step(summary: "Summary", db: Path) -> tuple[str, str]:
     """(its purpose, the command)."""
+    from crawler.findings import problems
+
     if summary.ending != "finished":
         context = click.get_current_context(silent=True)
         refreshing = context is not None and context.command.name == "refresh"
@@ -68,24 +72,24 @@ def command_line(db: Path, *words: str) -> str:
     return plain(shlex.join(["crawler", *words, *(["--db", str(db)] if db != Path("crawl.db") else [])]))
 
 
-def finding_lines(heading: str, colour: str | None, findings: list[Finding]) -> Iterator[str]:
+def finding_lines(heading: str, colour: str | None, findings: "list[Finding]") -> Iterator[str]:
     if not findings:
         return
     yield click.style(heading, fg=colour, bold=True)
     shown = [one for place, one in enumerate(findings) if place < _MOST_FINDINGS or (one.grave and colour)]
     for finding in shown:
         names = some(finding.sources, None if finding.grave and colour else _MOST_NAMES)
-        yield from (click.style(line, bold=True) for line in wrapped(names, 2))
-        yield from wrapped(finding.message, 4)
+        yield from (click.style(line, bold=True) for line in wrapped(names, 2, sys.stderr))
+        yield from wrapped(finding.message, 4, sys.stderr)
     if len(findings) > len(shown):
         yield f"  and {len(findings) - len(shown):,} more, which crawler report lists"
     yield ""
 
 
-def wrapped(text: str, indent: int) -> list[str]:
+def wrapped(text: str, indent: int, stream: TextIO) -> list[str]:
     """Folded at spaces for a terminal. A log keeps one line, so that grep finds it whole."""
     margin = " " * indent
-    if not sys.stderr.isatty():
+    if not stream.isatty():
         return [margin + " ".join(plain(text).split())]
     width = min(shutil.get_terminal_size().columns, 110) - indent - 1
     lines = textwrap.wrap(plain(text), width, break_long_words=False, break_on_hyphens=False)

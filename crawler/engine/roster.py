@@ -13,6 +13,7 @@ from typing import Any
 
 from crawler.engine.lane import Source, visitor_for
 from crawler.errors import UsageError
+from crawler.fetch.tls import tls_context
 from crawler.options import CHUNK_FIELDS, build_settings, without_secrets
 from crawler.seeds import read_seed_file
 from crawler.settings import Options, Seed, Settings
@@ -52,8 +53,8 @@ def checked_settings(seed: str, options: Options) -> Settings:
     """Settings that are sure to work, so that a mistake shows before any request."""
     settings = build_settings(options)
     visitor_for(seed, settings, "")
-    if settings.ca_file and not os.path.isfile(settings.ca_file):
-        raise UsageError(f"ca_file: there is no file {settings.ca_file}")
+    if settings.ca_file:
+        tls_context(settings.ca_file)
     if selectors := [*filter(None, (settings.content_selector, *settings.remove_selectors))]:
         from crawler.parse.html import check_selector
 
@@ -137,17 +138,17 @@ class Roster:
         for known in sources.select(self._known, names):
             if known.paused:
                 continue
-            options = ({} if self.reset else known.settings.get("options", {})) | self.options
             try:
-                recalled.append(
-                    self._save(
-                        known, known.name, known.seed, known.seed_file, {**known.settings, "options": options}
-                    )
-                )
+                recalled.append(self.recall_one(known))
             except UsageError as error:
                 for lane in sources.lanes_of(self.db, known.id):
                     sources.save_note(self.db, lane.id, f"it is waiting: {error}")
         return recalled
+
+    def recall_one(self, known: StoredSource) -> Source:
+        options = ({} if self.reset else known.settings.get("options", {})) | self.options
+        layers = {**known.settings, "options": options}
+        return self._save(known, known.name, known.seed, known.seed_file, layers)
 
     def _save(
         self, known: StoredSource | None, name: str, seed: str, file: str | None, layers: Layers

@@ -1,10 +1,12 @@
-"""Single pages on request, with no database, through the same door as a crawl."""
+"""Single pages on request, through the same door as a crawl. Nothing is stored."""
 
+import asyncio
 import time
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
-from typing import Literal, Self
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Literal, Protocol, Self
 
 from crawler import limits, urls
 from crawler.engine.lane import Lane, Source
@@ -12,7 +14,7 @@ from crawler.engine.pool import WorkerPool
 from crawler.engine.roster import checked_settings, with_proxy_variable
 from crawler.engine.visit import Visit
 from crawler.engine.workshop import Workshop
-from crawler.fetch.door import Door
+from crawler.fetch.door import Door, Memory
 from crawler.fetch.network import Network
 from crawler.inflate import decoded_body
 from crawler.models import Chunking, Document, Failure, Refusal, Response
@@ -22,6 +24,13 @@ from crawler.seeds import parse_seed
 from crawler.store.frontier import Job, Priority
 from crawler.store.sources import StoredLane
 from crawler.store.takedowns import Bans
+
+Render = Literal["auto", "always", "never"] | None
+
+
+class KnownSites(Memory, Protocol):
+    def source_of(self, url: str) -> Source | None:
+        """The source whose settings hold for a URL. It may block, and may raise Refusal."""
 
 
 @dataclass(frozen=True)
@@ -35,46 +44,63 @@ class Scraped:
 class Scraper:
     """An async context manager. Its pace and robots.txt cache hold across calls.
 
-    A private address is refused unless its host is in `allowed_hosts`.
+    A private address is refused unless its host is in `allowed_hosts` or is a known source's.
     """
 
-    def __init__(self, allowed_hosts: Iterable[str] = (), **settings: object) -> None:
+    def __init__(
+        self, allowed_hosts: Iterable[str] = (), known: KnownSites | None = None, **settings: object
+    ) -> None:
         self._options = with_proxy_variable({"options": check_options(settings)})["options"]
         self._allowed = [*allowed_hosts, *self._options.get("allow_hosts", ())]
         self._chunking = build_chunking(self._options, Chunking())
+        self._known = known
         self._resources = AsyncExitStack()
-        self._calls = 0
+        self._lane_ids = count(1)
 
     async def __aenter__(self) -> Self:
-        network = await self._resources.enter_async_context(Network(self._allowed))
-        self._workshop = Workshop(Door(network), self._resources.enter_context(WorkerPool()))
+        self._network = await self._resources.enter_async_context(Network(self._allowed))
+        door = Door(self._network, self._known)
+        self._workshop = Workshop(door, self._resources.enter_context(WorkerPool()))
         self._resources.push_async_callback(self._workshop.close)
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         await self._resources.aclose()
 
-    async def scrape(self, url: str, render: Literal["auto", "always", "never"] | None = None) -> Scraped:
+    async def scrape(self, url: str, render: Render = None) -> Scraped:
         """Raises Refusal, with the reason, for a page that a crawl would not store."""
         seed = parse_seed(url)
-        settings = checked_settings(
-            seed.url, {**self._options, **seed.own, **check_options({"render": render})}
-        )
-        # The browser caches scripts and data for a lane, so each call gets a lane of its own.
-        self._calls += 1
-        stored = StoredLane(self._calls, 0, next(iter(settings.country), ""), None, False, False)
-        lane, url = Lane(Source(0, seed.name, seed.url, settings), stored, self._chunking, Bans()), seed.url
+        asked = Source(0, seed.name, seed.url, checked_settings(seed.url, {**self._options, **seed.own}))
+        url = seed.url
         for _ in range(limits.REDIRECTS + 1):
+            lane = self._lane(await self._known_source(url) or asked, render)
             job = Job(0, lane.id, url, "page", "link", None, 0, Priority.LINKED)
             replies: list[Response] = []
             result = (await Visit(self._workshop, lane, job, replies.append).outcome()).result
             if isinstance(result, Document):
-                declared = result.page.canonical
-                trusted = declared and urls.site(declared) == urls.site(url) and urls.path(declared) != "/"
                 body = decoded_body(replies[-1], limits.PDF_BYTES)
-                return Scraped(declared if declared and trusted else url, result, time.time(), body)
+                return Scraped(_cited(url, result.page.canonical), result, time.time(), body)
             assert isinstance(result, Failure)
             if result.reason is not Reason.REDIRECT:
                 raise Refusal(result.reason, result.detail)
             url = result.detail
         raise Refusal(Reason.BAD_REDIRECT)
+
+    async def _known_source(self, url: str) -> Source | None:
+        source = await asyncio.to_thread(self._known.source_of, url) if self._known else None
+        if source:
+            self._network.allow([urls.host(source.seed), *source.settings.allow_hosts])
+        return source
+
+    def _lane(self, source: Source, render: Render) -> Lane:
+        """The browser caches scripts and data for a lane, so each visit gets a lane of its own."""
+        settings = replace(source.settings, render=render or source.settings.render)
+        stored = StoredLane(next(self._lane_ids), 0, next(iter(settings.country), ""), None, False, False)
+        return Lane(replace(source, settings=settings), stored, self._chunking, Bans())
+
+
+def _cited(url: str, declared: str | None) -> str:
+    """Many sites name their home page as every page's canonical address."""
+    return (
+        declared if declared and urls.site(declared) == urls.site(url) and urls.path(declared) != "/" else url
+    )

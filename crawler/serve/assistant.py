@@ -1,4 +1,4 @@
-"""MCP tools. They only read, and never touch the network. Their docstrings are what the assistant sees."""
+"""MCP tools. They only read, and fetch no page. Their docstrings are what the assistant sees."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

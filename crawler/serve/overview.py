@@ -66,11 +66,14 @@ def read_overview(corpus: Corpus) -> Overview:
     db, now = corpus.connection, time.time()
     with snapshot(db):
         statuses, sitting = corpus.status(), figures.last_sitting(db)
+        problems = findings.problems(statuses)
+        worst_first = reversed(list(enumerate(problems)))
+        rank = {name: place for place, problem in worst_first for name in problem.sources}
         return Overview(
             at=now,
-            sources=sorted(statuses, key=lambda one: (not findings.problems([one]), one.paused, -one.pages)),
+            sources=sorted(statuses, key=lambda s: (rank.get(s.name, len(problems)), s.paused, -s.pages)),
             totals=findings.totals_of(statuses),
-            problems=findings.problems(statuses),
+            problems=problems,
             omissions=findings.omissions(statuses),
             outcomes=_outcomes(db, statuses),
             tokens=figures.tokens_by_source(db),

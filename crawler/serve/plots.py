@@ -53,7 +53,7 @@ def over_time(visits: list[tuple[int, str, int]], start: float, step: int) -> Pl
         Column(clock(place), {outcome: counts.get((place, outcome), 0) for outcome in OUTCOMES})
         for place in range(width)
     ]
-    return Plot(columns, (clock(0), clock(width / 2), clock(width)), span(step))
+    return Plot(columns, (clock(0), clock(width / 2), f"{clock(width)} UTC"), span(step))
 
 
 def of_sizes(sizes: Iterable[int], most: int, scale: float) -> Plot:

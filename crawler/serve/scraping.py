@@ -2,27 +2,25 @@
 
 import asyncio
 import json
-from typing import Any, Literal
+from typing import Any
 
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from crawler import limits, urls
-from crawler.engine.scrape import Scraped, Scraper
+from crawler import limits
+from crawler.engine.roster import checked_settings
+from crawler.engine.scrape import Render, Scraped, Scraper
 from crawler.errors import UsageError
 from crawler.models import Refusal
+from crawler.options import check_options
 from crawler.reasons import Reason
-from crawler.seeds import parse_seed
 from crawler.serve.library import Library
 from crawler.serve.parameters import check_name
-from crawler.store import sources
+from crawler.serve.terms import Terms
 from crawler.store.status import iso
-from crawler.store.takedowns import Bans
 
-Render = Literal["auto", "always", "never"] | None
-
+_CREDENTIALS = ("headers", "basic_auth", "cookies")
 _STATUS_OF = {
     **dict.fromkeys((Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.PRIVATE_ADDRESS), 403),
     Reason.FORGOTTEN: 410,
@@ -35,10 +33,12 @@ _STATUS_OF = {
 
 class Scraping:
     def __init__(self, library: Library, settings: dict[str, Any]) -> None:
-        self._library = library
-        with library.reading() as corpus:
-            seeds = [source.seed for source in sources.all_sources(corpus.connection)]
-        self.scraper = Scraper(map(urls.host, seeds), **settings)
+        options = check_options(settings)
+        checked_settings("https://localhost/", options)  # a mistake shows at the start, not in each answer
+        self._terms = Terms(library, options)
+        # A caller may name any site, so a login goes only to the corpus's own sources.
+        anonymous = {name: value for name, value in settings.items() if name not in _CREDENTIALS}
+        self.scraper = Scraper((), self._terms, **anonymous)
 
     async def scrape(self, request: Request) -> JSONResponse:
         url, render = _arguments(await _json_body(request))
@@ -60,31 +60,14 @@ class Scraping:
         )
 
     async def _fetch(self, url: str, render: Render) -> Scraped:
-        await run_in_threadpool(self._honour_takedowns, parse_seed(url).url)
         try:
             async with asyncio.timeout(limits.SCRAPE_SECONDS):
                 scraped = await self.scraper.scrape(url, render)
         except TimeoutError:
             raise Refusal(Reason.THROTTLED, f"its turn did not come in {limits.SCRAPE_SECONDS} s") from None
-        await run_in_threadpool(self._honour_takedowns, scraped.url, scraped.document.page.url)
+        # A takedown may name the address that the page declares, and not the one that was asked for.
+        await asyncio.to_thread(self._terms.source_of, scraped.url)
         return scraped
-
-    def _honour_takedowns(self, *addresses: str) -> None:
-        with self._library.reading() as corpus:
-            bans, known = Bans(corpus.connection), sources.all_sources(corpus.connection)
-        roots = tuple(_root(source.seed) for source in known if source.name in bans.sources)
-        if any(bans.cover(url) or _site_path(url).startswith(roots) for url in addresses):
-            raise Refusal(Reason.FORGOTTEN)
-
-
-def _site_path(url: str) -> str:
-    return f"{urls.site(url)}{urls.path(url).rstrip('/')}/"
-
-
-def _root(seed: str) -> str:
-    """The folder of a seed that names a file, else the seed itself."""
-    names_file = "." in urls.path(seed).rpartition("/")[2]
-    return _site_path(urls.common_folder([seed]) if names_file else seed)
 
 
 async def _json_body(request: Request) -> Any:

@@ -46,9 +46,8 @@ class Access:
 
 def run(db: Path, access: Access, settings: dict[str, Any], announce: Callable[[str], None]) -> None:
     with closing(Library(db)) as library:
-        app = Gate(_application(library, settings), [access.host, *access.names], access.token)
         config = uvicorn.Config(
-            app,
+            application(library, access, settings),
             log_level="warning",
             ws="none",
             server_header=False,
@@ -72,7 +71,7 @@ def _listen(access: Access) -> socket.socket:
         ) from error
 
 
-def _application(library: Library, settings: dict[str, Any]) -> Starlette:
+def application(library: Library, access: Access, settings: dict[str, Any]) -> Gate:
     pages, scraping = Pages(library), Scraping(library, settings)
 
     @asynccontextmanager
@@ -86,11 +85,12 @@ def _application(library: Library, settings: dict[str, Any]) -> Starlette:
             return pages.show("error.html", status, message=message)
         return JSONResponse({"error": message}, status, getattr(error, "headers", None))
 
-    return Starlette(
+    app = Starlette(
         routes=[*pages.routes(), *Api(library).routes(), Route("/scrape", scraping.scrape, methods=["POST"])],
         exception_handlers=dict.fromkeys((HTTPException, CrawlerError, sqlite3.OperationalError), on_error),
         lifespan=lifespan,
     )
+    return Gate(app, [access.host, *access.names], access.token)
 
 
 def _explained(error: Exception) -> tuple[int, str]:

@@ -105,7 +105,8 @@ async def test_page_signals_are_obeyed_and_reported_unless_the_owner_switches_th
         site.page(path, **signal)
     corpus = await crawl(site)
     assert corpus.paths() == {"/", "/nofollow", "/for-others"}
-    assert left_out(corpus.status()) == ["left out: 3 noindex, 2 noai, 1 nofollow"]
+    counts = [line.partition(":")[0] for line in left_out(corpus.status())]
+    assert counts == ["3 URLs skipped (noindex)", "2 URLs skipped (noai)", "1 URL skipped (nofollow)"]
     assert (await crawl(ignore_page_signals=True)).paths() == {"/", "/hidden", *SIGNALS}
 
 

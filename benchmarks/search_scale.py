@@ -36,6 +36,8 @@ QUERIES = {
     "common words alone": ("How do I change the default value of a connection option?", {}),
     "one source of a hundred": ("How do I set a {b} {c} timeout?", {"source": "site-7"}),
     "a filter that most pass": ("How do I set a {b} {c} timeout?", {"language": "en"}),
+    "fetched within 30 days": ("How do I set a {b} {c} timeout?", {"fresh": "30d"}),
+    "a URL prefix": ("How do I set a {b} {c} timeout?", {"url_prefix": "https://docs.example/777"}),
 }
 
 
@@ -96,12 +98,18 @@ def typed(pattern: str, turn: int) -> str:
 
 def warm(corpus: Corpus, name: str, turns: int) -> dict[str, object]:
     pattern, filters = QUERIES[name]
-    times = []
+    times, cpu_before = [], time.process_time()
     for turn in range(turns):
         started = time.perf_counter()
         hits = corpus.search(typed(pattern, turn), mode="hybrid", **filters)
         times.append(1000 * (time.perf_counter() - started))
-    return {"query": name, "hits": len(hits), "median ms": statistics.median(times), "worst ms": max(times)}
+    return {
+        "query": name,
+        "hits": len(hits),
+        "median ms": statistics.median(times),
+        "worst ms": max(times),
+        "mean CPU ms": 1000 * (time.process_time() - cpu_before) / turns,
+    }
 
 
 def main() -> None:

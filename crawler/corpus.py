@@ -6,7 +6,9 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 from crawler import urls
+from crawler.errors import UsageError
 from crawler.store import feed, reading, sources
+from crawler.store import vectors as stored_vectors
 from crawler.store.database import StrPath, open_reader, read_chunking, snapshot
 from crawler.store.status import SourceStatus, source_statuses
 
@@ -48,6 +50,7 @@ class Corpus:
         self.close()
 
     def close(self) -> None:
+        """Release the file. Streams that are still open end with it."""
         self.connection.close()
 
     def pages(
@@ -73,6 +76,8 @@ class Corpus:
         vectors: bool = False,
     ) -> Iterator[Record]:
         """One row for each distinct passage. With `vectors`, each has a `vector`, or None if not embedded."""
+        if vectors and not stored_vectors.exist(self.connection):
+            raise UsageError("there are no vectors to export: run crawler embed first")
         rows = reading.chunks(self.connection, *self._selection(source, country), near_duplicates)
         return self._stream(self._with_vectors(rows) if vectors else (row for _, row in rows))
 

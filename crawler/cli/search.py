@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ import click
 import crawler
 from crawler.cli.shared import Duration, db_option, plain
 from crawler.errors import CrawlerError
+from crawler.wording import count, some
 
 if TYPE_CHECKING:
     from crawler.search import EmbedSummary, Evaluation, Hit
@@ -20,9 +21,24 @@ if TYPE_CHECKING:
 _MODE = click.Choice(["keyword", "vector", "hybrid"])
 _AGE_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 _CONTEXT_HITS = 30
+_FILTERS = ("source", "country", "language", "url_prefix", "fresh")
 
 
-@click.command()
+class _Search(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """An unknown option is the query if there is no other, as in: crawler search --dry-run."""
+        try:
+            return super().parse_args(ctx, args.copy())
+        except click.NoSuchOption as error:
+            unknown = next((word for word in args if word.startswith(error.option_name)), error.option_name)
+            others = [word for word in args if word != unknown]
+            with suppress(click.NoSuchOption):
+                if not self.make_context(ctx.info_name, others.copy(), ctx.parent).params["query"]:
+                    return super().parse_args(ctx, [*others, "--", unknown])
+            raise click.UsageError(f"{error.format_message()} To search for it, put -- first.", ctx) from None
+
+
+@click.command(cls=_Search)
 @click.argument("query", nargs=-1)
 @db_option
 @click.option("-k", "--limit", "k", type=int, help="How many hits.  [default: 10, or 30 with --context]")
@@ -50,7 +66,7 @@ def search(
 ) -> None:
     """Find the passages that best answer QUERY.
 
-    Any text is a valid query. Put -- before one that starts with a dash.
+    Any text is a valid query. Quote it, or put -- before it, if a word of it starts with a dash.
     """
     from crawler.search import cited_context
 
@@ -61,7 +77,8 @@ def search(
         k = k if k is not None else _CONTEXT_HITS if context else 10
         hits = corpus.search(" ".join(query), k=k, max_tokens=context, **options)
     if not hits:
-        click.echo(f"No passage matches{f' within {context} tokens' if context else ''}.", err=True)
+        filters = " with these filters" * any(map(options.get, _FILTERS))
+        click.echo(f"No passage matches{filters}{f' within {context} tokens' if context else ''}.", err=True)
     elif as_json:
         click.echo("\n".join(json.dumps(hit.as_json()) for hit in hits))
     elif context:
@@ -86,8 +103,7 @@ def _shown(number: int, hit: "Hit") -> str:
         f"    {_highlighted(hit)}",
     ]
     if others := [*hit.also_at, *(each.link for each in hit.near_duplicates)]:
-        more = f" and {len(others) - 3} more" if len(others) > 3 else ""
-        lines.append(click.style(f"    also at {_line(', '.join(others[:3]))}{more}", dim=True))
+        lines.append(click.style(f"    also at {_line(some(others, 3))}", dim=True))
     return "\n".join(lines)
 
 
@@ -105,8 +121,8 @@ def _highlighted(hit: "Hit") -> str:
 
 def _ago(seconds: float) -> str:
     for unit, length in _AGE_UNITS:
-        if count := int(seconds // length):
-            return f"{count} {unit}{'s' * (count > 1)} ago"
+        if whole := int(seconds // length):
+            return f"{count(whole, unit)} ago"
     return "just now"
 
 
@@ -132,11 +148,6 @@ def _ago(seconds: float) -> str:
 @click.option("--replace", is_flag=True, help="Drop the stored vectors first, to change the model.")
 def embed(db: Path, cluster: str | None, **options: Any) -> None:
     """Give a vector to each passage that lacks one. Stop it at any time: the next run goes on."""
-    embed_corpus(db, cluster, **options)
-
-
-def embed_corpus(db: Path, cluster: str | None = None, **options: Any) -> None:
-    """Embed, with progress and a summary on standard error."""
     from crawler.engine.cluster import cluster_executor
 
     with (
@@ -149,7 +160,7 @@ def embed_corpus(db: Path, cluster: str | None = None, **options: Any) -> None:
 
 
 def _summarise(summary: "EmbedSummary") -> None:
-    done = f"{summary.embedded:,} passage{'s' * (summary.embedded != 1)}"
+    done = count(summary.embedded, "passage")
     click.echo(
         f"Embedded {done} with {_line(summary.model)}; {summary.kept:,} already had vectors.", err=True
     )

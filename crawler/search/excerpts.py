@@ -3,22 +3,25 @@
 import re
 from collections.abc import Iterator
 
+from crawler.parse.plain import plain_text
 from crawler.search.lexical import Sought, stemmed
-from crawler.search.windows import prose
 from crawler.store.words import UNSPACED
 
 Span = tuple[int, int]
 
 _LENGTH = 240
 _LEAD = 50  # characters shown before the first match
-_MARKS = re.compile(r"^(?:#{1,6} |> )|`", re.MULTILINE)
+_OPENING_HEADINGS = re.compile(r"\A(?:#{1,6} .*\n+)+")
 _TYPED_WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+(?:\+\+|#)?")
 
 
 def excerpt(text: str, sought: list[Sought]) -> tuple[str, tuple[Span, ...]]:
     """One line of plain text, and the spans in it that match the query."""
-    line = " ".join(_MARKS.sub("", prose(text)).split())
-    marks = list(_marks(line, sought))
+    # A hit shows its headings anyway, so they come again only if nothing else matches.
+    for markdown in dict.fromkeys([_OPENING_HEADINGS.sub("", text), text]):
+        line = " ".join(plain_text(markdown).split())
+        if marks := list(_marks(line, sought)):
+            break
     start, end = _bounds(line, _densest(marks))
     before, after = "… " * (start > 0), " …" * (end < len(line))
     shift = len(before) - start

@@ -15,6 +15,8 @@ from crawler.errors import UsageError
 from crawler.store.words import without_link_targets
 
 _DELIMITERS = ",;\t|"
+_FENCED = re.compile(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", re.DOTALL)  # as a chat assistant hands a file over
+_COMMENT = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,9 @@ def _rows(path: Path) -> Iterator[tuple[str, object]]:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:
         raise UsageError(f"{path} is not UTF-8 text: save it as UTF-8 CSV or JSON Lines") from error
-    return _json_rows(path, text) if re.match(r"\s*[{\[]", text) else _csv_rows(path, text)
+    text = _FENCED.sub(r"\1\2", text)
+    uncommented = _COMMENT.sub("", text)  # no line of JSON starts so, but one in a CSV cell may
+    return _json_rows(path, uncommented) if re.match(r"\s*[{\[]", uncommented) else _csv_rows(path, text)
 
 
 def _json_rows(path: Path, text: str) -> Iterator[tuple[str, object]]:

@@ -1,14 +1,17 @@
 """Search over one connection. Each search reads one snapshot, so it never cites what it did not rank."""
 
 import sqlite3
+import string
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Literal, get_args
+from urllib.parse import quote
 
 from crawler import limits
 from crawler.errors import CrawlerError, UsageError
+from crawler.options import parse_duration
 from crawler.search import fusion
 from crawler.search.duplicates import Candidate, collapse
 from crawler.search.excerpts import excerpt
@@ -52,14 +55,14 @@ class Searcher:
         country: str | None = None,
         language: str | None = None,
         url_prefix: str | None = None,
-        fresh: float | None = None,
+        fresh: float | str | None = None,
         prefer_recent: bool = False,
         max_tokens: int | None = None,
         log: bool = False,
     ) -> list[Hit]:
         """The k best passages.
 
-        `fresh` keeps those of pages fetched within so many seconds, and `max_tokens` those that
+        `fresh` keeps those of pages fetched within a time, such as "30d", and `max_tokens` those that
         `cited_context` can print within that budget.
         """
         query = _storable(query[: limits.QUERY_LENGTH])
@@ -67,8 +70,8 @@ class Searcher:
             source=self._source_name(_storable(source)),
             country=_storable(country),
             language=_storable(language),
-            url_prefix=_storable(url_prefix),
-            fetched_after=None if fresh is None else time.time() - fresh,
+            url_prefix=quote(_storable(url_prefix), safe=string.punctuation),  # as URLs are stored
+            fetched_after=None if fresh is None else time.time() - parse_duration(fresh),
         )
         with snapshot(self._db):
             mode = mode or self.default_mode()

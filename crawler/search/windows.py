@@ -12,6 +12,8 @@ Count = Callable[[str], int]
 _SPECIAL_TOKENS = 4  # room for what the tokenizer puts round a text
 _SENTENCE_END = re.compile(r"\n+|(?<=[.!?]) +|(?<=[。！？])")
 _RULES = re.compile(r"^[ >]*(?:(?:```|~~~)[^\s]*$|[-|:][-|: ]{3,}$)", re.MULTILINE)
+_HEADING = re.compile(r"^#{1,6} (.*)", re.MULTILINE)
+_SECTION_NUMBER = re.compile(r"^(?:[A-Z]\.)?(?:\d{1,3}\.)+ ")
 _PUNCTUATION = re.compile(
     r"""[`*_#<>|"“”‘()\[\]{}=;\\/]+ | [-+.:,]{2,} | ^\ *-\s
     | (?<!\w)['’] | ['’](?!\w)  # a quote, but not an apostrophe
@@ -21,7 +23,7 @@ _PUNCTUATION = re.compile(
 )
 
 
-def prose(markdown: str) -> str:
+def _prose(markdown: str) -> str:
     """Without link targets, code fences and the rules of tables."""
     return _RULES.sub("", without_link_targets(markdown))
 
@@ -29,16 +31,23 @@ def prose(markdown: str) -> str:
 def passage_windows(model: Model, path: str, text: str, count: Count) -> list[str]:
     """Each window starts with the prefix and the heading path, and holds whole sentences where they fit."""
     room = model.window - _SPECIAL_TOKENS - count(model.passage_prefix)
-    lead = _last_part([_readable(model, part) for part in path.split(" > ")], room // 4, count) + "\n"
+    lead = _last_part([_heading(model, part) for part in path.split(" > ")], room // 4, count) + "\n"
     room -= count(lead)
-    sentences = filter(None, (_readable(model, part) for part in _SENTENCE_END.split(prose(text))))
+    said = lead.rstrip().split(" > ")  # a chunk opens with headings that the lead has just given
+    body = _HEADING.sub(lambda line: "" if _heading(model, line[1]) in said else line[0], _prose(text))
+    sentences = filter(None, (_readable(model, part) for part in _SENTENCE_END.split(body)))
     pieces = [piece for sentence in sentences for piece in _fitted(sentence, room // 2, count)]
-    return [model.passage_prefix + lead + body for body in list(_packed(pieces, room, count)) or [""]]
+    return [model.passage_prefix + lead + part for part in list(_packed(pieces, room, count)) or [""]]
 
 
 def query_windows(model: Model, query: str, count: Count) -> list[str]:
     room = model.window - _SPECIAL_TOKENS - count(model.query_prefix)
     return [model.query_prefix + part for part in _fitted(_readable(model, query) or query, room, count)]
+
+
+def _heading(model: Model, text: str) -> str:
+    """Without a section number, which would cost up to eight tokens in every window and means nothing."""
+    return _SECTION_NUMBER.sub("", _readable(model, text))
 
 
 def _readable(model: Model, text: str) -> str:

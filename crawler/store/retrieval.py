@@ -18,7 +18,9 @@ _CONDITIONS = {
     # "pt" covers pt-BR.
     "language": "substr(replace(d.language, '_', '-') || '-', 1, length(:language) + 1)"
     " = replace(:language, '_', '-') || '-' COLLATE NOCASE",
-    "url_prefix": "substr(d.url, 1, length(:url_prefix)) = :url_prefix",
+    # It may start at the scheme or at the host.
+    "url_prefix": ":url_prefix IN"
+    " (substr(d.url, 1, length(:url_prefix)), substr(d.url, instr(d.url, '://') + 3, length(:url_prefix)))",
     "fetched_after": "d.fetched_at >= :fetched_after",
 }
 _LISTED = "(SELECT value FROM json_each(:ids))"

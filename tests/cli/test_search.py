@@ -24,10 +24,10 @@ def test_a_hit_shows_its_place_age_and_excerpt(path, run):
     assert run("search", "session", "cookies").stdout.splitlines() == [
         " 1. Cookies",
         f"    {SITE}cookies  (docs, fetched 3 days ago)",
-        "    Cookies A session keeps the cookies that a site sets and sends them back later.",
+        "    A session keeps the cookies that a site sets and sends them back later.",
     ]
     assert "\x1b[33m\x1b[1msession\x1b[0m" in run("search", "session", color=True).stdout
-    assert run("search", "session", "--fresh", "2d").stdout == ""
+    assert run("search", "session", "--fresh", "2d").output == "No passage matches with these filters.\n"
 
 
 @pytest.mark.parametrize("options", [[], ["--context", 500], ["--json"]])
@@ -43,6 +43,17 @@ def test_finding_nothing_is_not_an_error(run, query):
     result = run("search", *query)
     assert (result.exit_code, result.stdout) == (0, "")
     assert "No passage" in result.stderr
+
+
+@pytest.mark.parametrize("query", ["--dry-run", "-bash: kill: no such job", "-Wall", "--dry-run=yes"])
+def test_a_lone_query_may_look_like_an_option(path, run, query):
+    write(path, {"flags": "# Flags\n\nPass --dry-run or -Wall, or bash finds no job to kill."})
+    assert json.loads(run("search", "-k", 1, query, "--json").stdout)["url"] == SITE + "flags"
+
+
+def test_a_mistyped_option_is_not_taken_into_the_query(run):
+    result = run("search", "cookies", "--sorce", "docs")
+    assert result.exit_code == 2 and "--source" in result.stderr and "put -- first" in result.stderr
 
 
 def test_the_log_holds_what_the_context_held(run):

@@ -44,6 +44,17 @@ def test_every_word_is_read_and_no_input_passes_the_window(path, embed, endpoint
     assert max(map(len, endpoint.batches)) == 100
 
 
+def test_a_window_gives_each_heading_once_and_without_its_number(path, embed, endpoint):
+    write(
+        path,
+        {"wal": "# 20.5. Logs\n\nKept.\n\n## 20.5.1. Since 3.11\n\nRotated.", "v": "# 3.11 notes\n\nNew."},
+    )
+    embed()
+    read = " ".join(endpoint.inputs)
+    assert "3.11 notes\nNew." in endpoint.inputs
+    assert read.count("Since 3.11") == 1 and "Logs\nKept." in read
+
+
 def test_a_query_gets_its_prefix(corpus, embed, endpoint):
     embed(query_prefix="query: ")
     corpus.search("cookies")
@@ -172,6 +183,8 @@ def test_the_work_can_go_to_other_processes(embed):
 
 
 def test_an_export_has_one_unit_vector_for_each_embedded_chunk(path, corpus, embed, endpoint):
+    with pytest.raises(UsageError, match="crawler embed first"):
+        corpus.chunks(vectors=True)
     embed()
     write(path, {"late": "# Late\n\nNot embedded."})
     exported = {chunk.url: chunk.vector for chunk in corpus.chunks(vectors=True)}

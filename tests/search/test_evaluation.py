@@ -72,6 +72,9 @@ def test_intervals():
         '{"question": "How?", "url": "b.html", "answer": null}]',
         '\ufeffquestion,url,answer\r\n"Why, then?",a.html,Größe\r\nHow?,b.html\r\n,,\r\n',
         "Our questions\n\nAnswer ; URL ; Question;note\nGröße; a.html ;Why, then?;x\n;b.html;How?;\n",
+        '```jsonl\n# ours\n{"question": "Why, then?", "url": "a.html", "answer": "Größe"}\n'
+        '// hard\n{"question": "How?", "url": "b.html"}\n```\n',
+        '```csv\nquestion,url,answer\n"Why, then?",a.html,Größe\nHow?,b.html,\n```',
         "question\turl\tanswer\nWhy, then?\ta.html\tGröße\nHow?\tb.html\t\n",
     ],
 )

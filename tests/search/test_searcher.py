@@ -51,6 +51,22 @@ def test_the_excerpt_is_where_the_terms_gather(path, corpus):
     assert shown.startswith("… ") and shown.endswith(" …") and len(shown) < 250
 
 
+def test_the_excerpt_is_plain_text(path, corpus):
+    text = (
+        "# Limits\n\nSet **the** [quota](https://x.example/) as `a*b`.\n\n| *n* | m |\n|---|---|\n| 1 | 2 |"
+    )
+    write(path, {"limits": text})
+    assert corpus.search("quota")[0].excerpt == "Set the quota as a*b. n m 1 2"
+    hit = corpus.search("limits")[0]
+    assert hit.excerpt[slice(*hit.highlights[0])] == "Limits"
+
+
+@pytest.mark.parametrize("prefix", [SITE + "gr%C3%B6", SITE + "grö", "docs.example/gr"])
+def test_a_url_prefix_is_taken_as_a_browser_shows_it(path, corpus, prefix):
+    write(path, {"gr%C3%B6sse": "# Size\n\nOf cookies."})
+    assert names(corpus.search("cookies", url_prefix=prefix)) == ["gr%C3%B6sse"]
+
+
 def test_a_warm_search_follows_the_corpus(path, search):
     assert names(search("session cookies"))[0] == "cookies"
     remove(path, "cookies")
@@ -93,7 +109,7 @@ def test_fresh_and_recent(path, search):
     age(path, "old", days=400)
     assert names(search("quota"))[:2] == ["old", "new"]
     assert names(search("quota", prefer_recent=True))[:2] == ["new", "old"]
-    assert "old" not in names(search("quota", fresh=30 * 86_400))
+    assert "old" not in names(search("quota", fresh="30d"))
 
 
 def test_near_duplicates_are_one_hit(path, search):

@@ -13,6 +13,7 @@ from typing import Any
 
 from crawler.engine.lane import Source, visitor_for
 from crawler.errors import UsageError
+from crawler.fetch.chromium import find_chromium
 from crawler.fetch.tls import tls_context
 from crawler.options import CHUNK_FIELDS, build_settings, without_secrets
 from crawler.seeds import read_seed_file
@@ -55,6 +56,8 @@ def checked_settings(seed: str, options: Options) -> Settings:
     visitor_for(seed, settings, "")
     if settings.ca_file:
         tls_context(settings.ca_file)
+    if settings.chromium and not find_chromium(settings.chromium):
+        raise UsageError(f"chromium: there is no program {settings.chromium}")
     if selectors := [*filter(None, (settings.content_selector, *settings.remove_selectors))]:
         from crawler.parse.html import check_selector
 

@@ -29,6 +29,7 @@ class Asked:
     at: float
     status: int = 0
     ended: float = 0
+    client: str = ""  # the address that it came from
 
 
 def prose(seed, words=70):
@@ -175,6 +176,7 @@ class Site:
 
             def do_GET(self):
                 asked = Asked(self.path, {k.lower(): v for k, v in self.headers.items()}, time.monotonic())
+                asked.client = self.client_address[0]
                 site.log.append(asked)
                 reply = site._reply_to(asked)
                 site._stopped.wait(3600 if reply.fault == "hang" else reply.delay)

@@ -30,7 +30,15 @@ def take(marked: str) -> tuple[str, Anchors]:
 
 
 def of_heading(heading: Node, roots: set[int]) -> str | None:
+    if heading.id and _links_to_itself_by_route(heading):
+        return None
     return heading.id or _permalink(heading) or within(heading) or _around(heading, roots)
+
+
+def _links_to_itself_by_route(heading: Node) -> bool:
+    """As in Docsify, whose router would take the heading's id for the name of a missing page."""
+    href = heading.child.attributes.get("href") if heading.child and heading.child.tag == "a" else None
+    return href is not None and href.startswith("#/") and "?id=" in href
 
 
 def _permalink(heading: Node) -> str | None:

@@ -3,8 +3,10 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
 import crawler
+from crawler.cli import main
 from crawler.engine.pool import WorkerPool
 from tests.support.crawled import Crawled
 from tests.support.site import Site
@@ -99,6 +101,12 @@ def launch(tmp_path):
     for process in processes:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def command():
+    """Run the command in this process, which is much quicker than `cli`."""
+    return lambda *arguments: CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ FENCE = re.compile(r"`{3,}|~{3,}")
 _GONE = b"\xff"
 _OPENS_BLOCK = re.compile(rb"#{1,6}[ \t\]]|~~~|```++[^`]*\Z")
 _MARGIN = 40
+_BLANK = b" \t\n>"
+_LINE_FEED = ord("\n")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _MARKUP = re.compile(r"[\\`*_\[<&\n#]")
 
@@ -30,6 +32,8 @@ class Kind(Enum):
     QUOTE = auto()
 
 
+SOLID = (Kind.FENCE, Kind.INDENTED, Kind.TABLE)  # never cut if they fit
+
 _KINDS = {
     "Paragraph": Kind.PROSE,
     "HtmlBlock": Kind.PROSE,
@@ -40,6 +44,7 @@ _KINDS = {
     "Item": Kind.ITEM,
     "BlockQuote": Kind.QUOTE,
 }
+_CONTAINERS = frozenset(("List", "Item", "BlockQuote"))
 
 
 @dataclass(slots=True)
@@ -52,16 +57,16 @@ class Block:
 
 
 def starts(markdown: str) -> Iterator[tuple[str, Any, int, int]]:
-    """Each element in document order: its name, its details, and its range in bytes."""
+    """Each block, link and image in document order: its name, its details, and its range in bytes."""
     events: Iterator[tuple[Any, Any]] = PARSER.events_with_range(markdown)
     for event, span in events:
         if "Start" in event:
             tag = event["Start"]
-            if type(tag) is str:
+            if type(tag) is not str:
+                [name] = tag
+                yield name, tag[name], span["start"], span["end"]
+            elif tag in _KINDS:
                 yield tag, None, span["start"], span["end"]
-            else:
-                [(name, details)] = tag.items()
-                yield name, details, span["start"], span["end"]
 
 
 def label_end(source: bytes, link: Any, start: int, end: int) -> int:
@@ -107,17 +112,22 @@ class Source:
         return self.raw.find(b"\n", offset) + 1 or len(self.raw)
 
     def _parse(self, markdown: str, keeps_target: Callable[[str], bool]) -> None:
-        parents = [Block(Kind.QUOTE, 0, len(self.raw) + 1, self.blocks)]
+        parent = Block(Kind.QUOTE, 0, len(self.raw) + 1, self.blocks)
+        outer: list[Block] = []
         for name, details, start, end in starts(markdown):
-            if kind := _KINDS.get(name):
-                while start >= parents[-1].end:
-                    parents.pop()
-                block = Block(Kind.INDENTED if details == "Indented" else kind, start, end, [])
-                if kind is Kind.HEADING:
+            if name in _KINDS:
+                while start >= parent.end:
+                    parent = outer.pop()
+                block = Block(_KINDS[name], start, end, [])
+                parent.children.append(block)
+                if name in _CONTAINERS:
+                    outer.append(parent)
+                    parent = block
+                elif name == "Heading":
                     block.level = int(details["level"][1])
-                parents[-1].children.append(block)
-                parents.append(block)
-            elif name in ("Link", "Image") and not keeps_target(details["dest_url"]):
+                elif details == "Indented":
+                    block.kind = Kind.INDENTED
+            elif not keeps_target(details["dest_url"]):
                 self._drop_target(details, start, end)
 
     def _drop_target(self, link: Any, start: int, end: int) -> None:
@@ -149,24 +159,26 @@ class Source:
 
     def tiles(self, blocks: list[Block], start: int, end: int) -> list[tuple[Block, int, int]]:
         """Shares out whole lines among `blocks`. Text that lies between them becomes prose."""
-        found: list[tuple[Block, int]] = []
-        done = start
+        raw, done = self.raw, start
+        found: list[Block] = []
+        bounds: list[int] = []
         for block in blocks:
             # The parser may count the line feed before a tab-indented block as part of it.
-            first = max(done, self.line_start(block.start + (self.raw[block.start] == ord("\n"))))
-            found += self._between(done, first)
-            found.append((block, first))
-            done = min(end, max(first, self._after(block)))
-        found += self._between(done, end)
-        bounds = [start, *(first for _, first in found[1:]), end]
-        return [(block, bounds[index], bounds[index + 1]) for index, (block, _) in enumerate(found)]
+            first = raw.rfind(b"\n", done, block.start + 1) + 1 or done
+            if raw[done:first].strip(_BLANK):
+                found.append(Block(Kind.PROSE, done, first, []))
+                bounds.append(done)
+            found.append(block)
+            bounds.append(first)
+            done = block.end if raw[block.end - 1] == _LINE_FEED else self._after(block)
+            done = end if done > end else done if done > first else first
+        if raw[done:end].strip(_BLANK):
+            found.append(Block(Kind.PROSE, done, end, []))
+            bounds.append(done)
+        return list(zip(found, [start, *bounds[1:]], [*bounds[1:], end], strict=False))
 
     def _after(self, block: Block) -> int:
         """The start of the first line after a block, whose range may run on into that line's margin."""
         last_line = self.line_start(block.end)
         is_margin = last_line > block.start and not self.raw[last_line : block.end].strip(b" \t>")
         return last_line if is_margin else self.line_end(block.end)
-
-    def _between(self, start: int, end: int) -> list[tuple[Block, int]]:
-        is_blank = start >= end or not self.raw[start:end].strip(b" \t\n>")
-        return [] if is_blank else [(Block(Kind.PROSE, start, end, []), start)]

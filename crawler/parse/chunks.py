@@ -7,11 +7,11 @@ from itertools import accumulate
 
 from crawler.errors import UsageError
 from crawler.models import Anchors, Chunk, Chunking
-from crawler.parse.blocks import Block, Kind, Source
+from crawler.parse.blocks import SOLID, Block, Source
 from crawler.parse.packing import NO_HEADING, Packer
 from crawler.parse.sections import Draft, Joiner, Section, outline
 from crawler.parse.tokens import Counted, Ruler
-from crawler.parse.units import Cut, Frame, Splitter, Unit
+from crawler.parse.units import NO_FRAME, Cut, Splitter, Unit
 
 SMALLEST_BUDGET = 16
 
@@ -47,8 +47,11 @@ def check(chunking: Chunking) -> None:
 def within_site(url: str) -> Callable[[str], bool]:
     """Tells whether a link on the page at `url` stays on its site."""
     own = match[1].lower() if (match := _AUTHORITY.match(url)) else None
+    origin = (f"{match[0]}/",) if match else ()
 
     def is_within(target: str) -> bool:
+        if target.startswith(origin):
+            return True
         match = _AUTHORITY.match(target)
         return match[1].lower() == own if match else not _SCHEME.match(target)
 
@@ -117,26 +120,24 @@ class _Cutter:
     def _units(self, section: Section, heading: Counted) -> list[Unit]:
         blocks: list[tuple[Block, list[Unit]]] = []
         tiles = self._source.tiles(section.blocks, section.start, section.end)
-        content = [index for index, tile in enumerate(tiles) if tile[0].kind is not Kind.HEADING] or [0]
+        content = [index for index, tile in enumerate(tiles) if not tile[0].level] or [0]
+        first, last = content[0], content[-1]
+        split, under_heading = self._splitter.block, self._budget - heading.tokens
         for index, (block, start, end) in enumerate(tiles):
+            room = self._budget if block.kind in SOLID else under_heading
             # The first and the last block share their chunks with the headings beside them.
-            shared = self._tokens(section.start, start) if index == content[0] else 0
-            if index != content[0] and block.kind not in (Kind.FENCE, Kind.INDENTED, Kind.TABLE):
-                shared = heading.tokens
-            if index == content[-1] and end < section.end:
-                shared = max(shared, heading.tokens) + self._tokens(end, section.end) + 1
-            units = self._block_units(block, start, end, shared, heading)
-            if units and index > content[-1]:
-                units[0].cut = Cut.HEADING
-            blocks.append((block, units))
+            if index == first:
+                room = self._less(self._budget, section.start, start)
+            if index == last and end < section.end:
+                room = self._less(min(room, under_heading) - 1, end, section.end)
+            extra = room - under_heading if room > under_heading else 0  # no part of a cut block has it
+            units = split(block, start, end, room - extra, NO_FRAME, 0, extra)
+            if len(units) > 1 or (units and units[0].text.strip()):
+                if index > last:
+                    units[0].cut = Cut.HEADING
+                blocks.append((block, units))
         return self._splitter.bind(blocks)
 
-    def _block_units(self, block: Block, start: int, end: int, shared: int, heading: Counted) -> list[Unit]:
-        room = self._budget - min(shared, self._budget * 3 // 4)
-        units = self._splitter.block(block, start, end, room, Frame())
-        if len(units) > 1 and shared < heading.tokens:  # code or a table that is cut anyway
-            units = self._splitter.block(block, start, end, self._budget - heading.tokens, Frame())
-        return units if len(units) > 1 or (units and units[0].text.strip()) else []
-
-    def _tokens(self, start: int, end: int) -> int:
-        return self._ruler.count(self._source.text(start, end))
+    def _less(self, room: int, start: int, end: int) -> int:
+        """What remains of `room` beside this part of the source, but at least a quarter of the budget."""
+        return max(room - self._ruler.count(self._source.text(start, end)), -(-self._budget // 4))

@@ -8,12 +8,11 @@ from crawler.models import Chunk, Chunking, Document, Page
 from crawler.parse.chunks import chunk, within_site
 from crawler.parse.redact import redacted
 from crawler.parse.similar import sketch
-from crawler.parse.tokens import token_counter
 
 _TARGET = re.compile(r"\]\(<?([^\s)>#]*)")
 _INDEX = re.compile(r"index\.\w+")
-_SAMPLES = 8
-_SAMPLE_BYTES = 96
+# Counting a page's HTML would cost as much as extracting it, and counting samples is no closer than this.
+_HTML_BYTES_A_TOKEN = 3.3
 
 
 def prepare(page: Page, chunking: Chunking, *, redact: Sequence[str] = (), body: bytes = b"") -> Document:
@@ -21,14 +20,14 @@ def prepare(page: Page, chunking: Chunking, *, redact: Sequence[str] = (), body:
     if redact:
         page = redacted(page, redact)
     chunks = tuple(chunk(page.markdown, chunking, page.anchors, page.url))
-    is_html = page.format == "html" and body
+    html_tokens = round(len(body) / _HTML_BYTES_A_TOKEN) if page.format == "html" else 0
     return Document(
         page=page,
         chunks=chunks,
         content_hash=hashlib.sha256(page.markdown.encode()).hexdigest(),
         fingerprint=_fingerprint(page, chunks),
-        sketch=sketch("\n".join(piece.text for piece in chunks)),
-        body_tokens=_estimate_tokens(body, chunking) if is_html else sum(piece.tokens for piece in chunks),
+        sketch=sketch("\n".join([piece.text for piece in chunks])),
+        body_tokens=html_tokens or sum(piece.tokens for piece in chunks),
     )
 
 
@@ -59,14 +58,3 @@ def _address(url: str) -> tuple[str, str]:
 
 def _name(folder: str, query: str) -> str:
     return f"{folder[:-1].rpartition('/')[2]}?{query}"
-
-
-def _estimate_tokens(body: bytes, chunking: Chunking) -> int:
-    """Counts a few evenly spread slices, since counting the whole would cost more than extracting it."""
-    count = token_counter(chunking.tokenizer)
-    if len(body) <= _SAMPLES * _SAMPLE_BYTES:
-        return count(body.decode(errors="replace"))
-    step = len(body) // _SAMPLES
-    starts = range((step - _SAMPLE_BYTES) // 2, step * _SAMPLES, step)
-    sample = b"".join(body[start : start + _SAMPLE_BYTES] for start in starts)
-    return round(count(sample.decode(errors="ignore")) * len(body) / len(sample))

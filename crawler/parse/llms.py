@@ -10,7 +10,7 @@ from crawler.parse.entries import Entries, Unreadable, names_a_listing
 
 _LEAST_SHARE = 0.75  # of the text that must lie in listed links, in a file that is not named llms.txt
 _MARKUP = re.compile(
-    r"\s*(?:<!--.*?-->\s*)*+<(?:[!?]|(?:html|head|body|meta|title|link|script|style|div|main|h1|p)[\s>])",
+    r"\s*(?>(?:<!--.*?-->\s*)*)<(?:[!?]|(?:html|head|body|meta|title|link|script|style|div|main|h1|p)[\s>])",
     re.IGNORECASE | re.DOTALL,
 )
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
@@ -18,9 +18,9 @@ _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])\s+")
 _BASE = re.compile(r"[>*_ -]*base[ _-]?url[*_]*:[*_ \[<`]*(https?://[^\s\]>`*]+)", re.IGNORECASE)
 _NOT_A_LINK = re.compile(r"!\[[^\[\]]*+]\([^()]*+\)|`[^`]*+`")
 _LINK = re.compile(
-    r"""]\(\s*+(?:<([^<>]*+)>[^()]*+|((?:[^()]|\([^()]*+\))*+))\)"""  # [text](target)
+    r"""]\(\s*+(?:<([^<>]*+)>[^()]*+|((?>(?:[^()]|\([^()]*+\))*)))\)"""  # [text](target)
     r"""|^\[[^\[\]^]++]:\s*+<?(\S*?[/.][^\s>]*+)"""  # [label]: target
-    r"""|(?<![\[\w/=])(https?://(?:[^\s<>"()\[\]]|\([^\s()]*+\))++)"""
+    r"""|(?<![\[\w/=])(https?://(?>(?:[^\s<>"()\[\]]|\([^\s()]*+\))+))"""
 )
 _TITLE = re.compile(r"""\s["'].*""")
 _OPENS_WITH_LINK = re.compile(r"[*_]*(?:\[.{0,300}?]\(\s*[^#\s]|(?:[^:]{1,80}: +)?<?https?://)")

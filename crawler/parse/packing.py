@@ -1,12 +1,13 @@
 """Fills chunks with one section's units. Every text that leaves here was counted and is within the budget."""
 
 from collections.abc import Iterator
+from bisect import bisect_right
 from dataclasses import replace
 from itertools import accumulate
 
 from crawler.models import Chunking
 from crawler.parse.tokens import Counted, Ruler
-from crawler.parse.units import Cut, Frame, Unit, word_end
+from crawler.parse.units import NO_FRAME, Cut, Unit, word_end
 
 NO_HEADING = Counted("", 0)
 
@@ -32,7 +33,7 @@ class Packer:
         self._budget = chunking.max_tokens
         self._overlap = chunking.overlap
         self._tiny = tiny_size(chunking)
-        self._sums = [0, *accumulate(unit.tokens for unit in units)]
+        self._sums = [0, *accumulate([unit.tokens for unit in units])]
 
     def chunks(self) -> Iterator[tuple[Counted, int]]:
         """Each chunk's text, and the offset in the source at which it starts."""
@@ -51,9 +52,7 @@ class Packer:
         top = self._heading if start >= self._body else NO_HEADING
         frame = self._units[start].frame
         room = self._budget + _SLACK - top.tokens - (self._ruler.count(frame.opener) if frame.opener else 0)
-        furthest = fresh
-        while furthest < len(self._units) and self._sums[furthest + 1] - self._sums[start] <= room:
-            furthest += 1
+        furthest = bisect_right(self._sums, self._sums[start] + room) - 1
         while furthest > fresh:
             end = self._best_end(start, fresh, furthest)
             text = self._render(top, self._units[start:end], self._closer(end))
@@ -71,13 +70,13 @@ class Packer:
             return furthest
         # The first chunk leaves room for a tiny section before it, which would otherwise stand alone.
         most = self._budget - (0 if start else self._tiny)
-
-        def merit(end: int) -> tuple[int, int]:
-            size, rest = self._sums[end] - self._sums[fresh], self._sums[-1] - self._sums[end]
-            cut = self._units[end].cut
-            return cut if self._tiny <= size <= most and rest >= self._tiny else min(cut, Cut.CRAMPED), end
-
-        return max(range(fresh + 1, furthest + 1), key=merit)
+        units, sums, cramped = self._units, self._sums, Cut.CRAMPED
+        low, high = sums[fresh] + self._tiny, min(sums[fresh] + most, sums[-1] - self._tiny)
+        merits = [
+            (units[end].cut if low <= sums[end] <= high else min(units[end].cut, cramped), end)
+            for end in range(fresh + 1, furthest + 1)
+        ]
+        return max(merits)[1]
 
     def _overlap_start(self, start: int, end: int) -> int:
         first = end
@@ -91,17 +90,20 @@ class Packer:
         return self._units[end].frame.closer if end < len(self._units) else ""
 
     def _render(self, top: Counted, units: list[Unit], closer: str) -> Counted:
-        parts = [Counted(unit.text, unit.tokens) for unit in units]
-        first = units[0]
-        if first.frame.opener:
-            parts.insert(0, self._ruler.measure(first.frame.opener))
-        elif first.cut < Cut.LINE and first.text[:1] == " " and first.text[1:2] != " ":
-            parts[0] = self._ruler.measure(first.text[1:])
-        if closer:
-            parts.append(self._ruler.measure(closer if units[-1].text.endswith("\n") else "\n" + closer))
-        if not closer and not any(unit.text.strip() for unit in units):
+        texts, tokens = [unit.text for unit in units], sum([unit.tokens for unit in units])
+        if not closer and not any(map(str.strip, texts)):
             return NO_HEADING
-        return self._ruler.join([top, *parts])
+        first, count = units[0], self._ruler.count
+        if first.frame.opener:
+            texts.insert(0, first.frame.opener)
+            tokens += count(texts[0])
+        elif first.text[:1] == " " and first.text[1:2] != " " and first.cut < Cut.LINE:
+            texts[0] = first.text[1:]
+            tokens += count(texts[0]) - first.tokens
+        if closer:
+            texts.append(closer if texts[-1].endswith("\n") else "\n" + closer)
+            tokens += count(texts[-1])
+        return self._ruler.join([top.text, *texts], top.tokens + tokens)
 
     def _squeeze(self, index: int) -> Iterator[Counted]:
         """A unit that does not fit under the heading gives up the heading, then its frame, then is cut."""
@@ -109,7 +111,7 @@ class Packer:
         if (text := self._render(NO_HEADING, [unit], self._closer(index + 1))).tokens <= self._budget:
             yield text
         else:
-            yield from self._halves(replace(unit, frame=Frame()))
+            yield from self._halves(replace(unit, frame=NO_FRAME))
 
     def _halves(self, unit: Unit) -> Iterator[Counted]:
         if (text := self._ruler.measure(unit.text.rstrip())).tokens <= self._budget or len(unit.text) < 2:

@@ -128,7 +128,8 @@ class Joiner:
         return draft
 
     def _joined(self, first: Draft, second: Draft) -> list[Draft]:
-        text = self._ruler.join([self._ruler.ending(first.text, "\n\n"), second.text])
+        opening = self._ruler.ending(first.text, "\n\n")
+        text = self._ruler.join([opening.text, second.text.text], opening.tokens + second.text.tokens)
         return [first._replace(text=text)] if text.tokens <= self._budget else [first, second]
 
     def _filled(self, cluster: list[Draft]) -> list[Draft]:

@@ -3,7 +3,7 @@
 import binascii
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +27,8 @@ _PATTERN = (
 _LINE_SEAM = r"(?!/)[^\S\r\n]*+\S"
 _SEAM = re.compile(rf"(?<=\S) |(?<=\n){_LINE_SEAM}")
 _STARTS_AT_SEAM = re.compile(_LINE_SEAM).match
-_TAIL = 24
+_UP_TO_LAST_SEAM = re.compile(rf".*(?=(?<=\S) |(?<=\n){_LINE_SEAM})", re.DOTALL).match
+_TAIL = 64
 
 # tiktoken panics on a run of a million spaces, and a list of millions of tokens is large.
 _SLICE = 200_000
@@ -113,26 +114,35 @@ class Ruler:
     def measure(self, text: str) -> Counted:
         return Counted(text, self.count(text))
 
-    def join(self, parts: Sequence[Counted]) -> Counted:
-        """The parts in a row, without the white space at their end."""
-        text = "".join([part.text for part in parts])
-        if not self._has_seams or not _meet_at_seams(parts):
+    def join(self, texts: Sequence[str], tokens: int) -> Counted:
+        """Texts whose counts add up to `tokens`, in a row and without the white space at their end."""
+        text = "".join(texts)
+        if not self._has_seams or not _meet_at_seams(texts):
             return self.measure(text.rstrip())
-        return self.ending(Counted(text, sum([part.tokens for part in parts])), "")
+        return self.ending(Counted(text, tokens), "")
 
     def ending(self, counted: Counted, white_space: str) -> Counted:
         """The same text with other white space at its end."""
         stem = counted.text.rstrip()
-        seam = _SEAM.search(stem, max(0, len(stem) - _TAIL)) if self._has_seams else None
-        if not seam:
+        if counted.text[len(stem) :] == white_space:
+            return counted
+        start = max(0, len(counted.text) - _TAIL)
+        before = _UP_TO_LAST_SEAM(stem, start) if self._has_seams else None
+        if not before or start > len(stem):
             return self.measure(stem + white_space)
-        old, new = counted.text[seam.start() :], stem[seam.start() :] + white_space
-        return Counted(stem + white_space, counted.tokens - self.count(old) + self.count(new))
+        change = _change_of_ending(counted.text[before.end() :], white_space)
+        return Counted(stem + white_space, counted.tokens + change)
 
 
-def _meet_at_seams(parts: Sequence[Counted]) -> bool:
+@lru_cache(maxsize=4096)
+def _change_of_ending(last_word: str, white_space: str) -> int:
+    count = _bundled_counter()
+    return count(last_word.rstrip() + white_space) - count(last_word)
+
+
+def _meet_at_seams(texts: Sequence[str]) -> bool:
     last = ""
-    for text, _ in parts:
+    for text in texts:
         if last and text:
             at_seam = _STARTS_AT_SEAM(text) if last == "\n" else text[0] == " " and not last.isspace()
             if not at_seam:

@@ -12,7 +12,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from crawler.models import Chunking
-from crawler.parse.blocks import FENCE, Block, Kind, Source
+from crawler.parse.blocks import FENCE, SOLID, Block, Kind, Source
 from crawler.parse.tokens import Ruler
 
 _DEEPEST = 12  # containers nested further are cut as plain lines
@@ -48,6 +48,12 @@ class Frame(NamedTuple):
     margin: str = ""  # of the lines in this container
 
 
+NO_FRAME = Frame()
+# Every block is compared with these, and looking up a member of an enum is slow in Python 3.11.
+_PROSE, _BETWEEN_BLOCKS = Kind.PROSE, int(Cut.BLOCK)
+_SHOWN = (*SOLID, Kind.LIST)
+
+
 @dataclass(slots=True)
 class Unit:
     text: str
@@ -67,18 +73,18 @@ class Splitter:
         self._signatures = signatures
 
     def block(
-        self, block: Block, start: int, end: int, room: int, frame: Frame, depth: int = 0
+        self, block: Block, start: int, end: int, room: int, frame: Frame, depth: int = 0, extra: int = 0
     ) -> list[Unit]:
-        """The units of one block, none larger than `room` together with its frame."""
+        """The units of one block, each within `room` with its frame. Whole, it may take `extra` besides."""
         text = self._source.text(start, end)
-        is_solid = block.kind in (Kind.FENCE, Kind.INDENTED, Kind.TABLE)
-        space = room - self._count(frame.opener) if frame.opener else room
+        is_solid = block.kind in SOLID
+        space = room + extra - (self._count(frame.opener) if frame.opener else 0)
         # Overlap is made of whole units, so it needs prose in sentences even where a paragraph fits.
-        limit = space if is_solid else min(space, self._overlap or space)
-        if len(text) <= limit * (_LONGEST_TOKEN if is_solid else _USUAL_TOKEN):
+        limit = space if is_solid or not self._overlap else min(space, self._overlap)
+        if len(text) <= limit * _USUAL_TOKEN or (is_solid and self._may_fit(text, limit)):
             tokens = self._count(text)
             if tokens <= limit or (tokens <= limit + 2 and self._count(text.rstrip()) <= limit):
-                return [Unit(text, tokens, start, Cut.BLOCK - depth, frame)]
+                return [Unit(text, tokens, start, _BETWEEN_BLOCKS - depth, frame)]
         units = self._open(block, start, end, room, frame, depth)
         if units:
             units[0].cut, units[0].frame = Cut.BLOCK - depth, frame
@@ -95,18 +101,20 @@ class Splitter:
             first = own[0]
             if first.offset in self._signatures:
                 first.cut = Cut.SIGNATURE
-            elif block.kind is Kind.PROSE and first.cut == Cut.BLOCK and _TERM.match(first.text):
+            elif block.kind is _PROSE and first.cut == _BETWEEN_BLOCKS and _TERM.match(first.text):
                 first.cut = Cut.TERM
-            stands_out = first.cut > Cut.BLOCK
-            if before and before.kind is Kind.HEADING:
+            stands_out = first.cut > _BETWEEN_BLOCKS
+            if before and before.level:
                 first.cut = Cut.HEADING
             elif follows_name or (before and _introduces(before, units[-1].text, block)):
                 first.cut = Cut.LEAD_IN
-            # A sentence or a list item may have an anchor too, but it explains itself.
-            is_name = block.kind in (Kind.PROSE, Kind.FENCE) and not first.text.rstrip().endswith((".", "。"))
-            follows_name, before = stands_out and is_name and len(own) == 1, block
+            follows_name, before = stands_out and len(own) == 1 and _is_name(block, first.text), block
             units += own
         return units
+
+    def _may_fit(self, text: str, limit: int) -> bool:
+        """Most long listings and tables have twice as many words as the limit, and need no count."""
+        return len(text) <= limit * _LONGEST_TOKEN and len(text.split(maxsplit=2 * limit)) <= 2 * limit
 
     def _open(self, block: Block, start: int, end: int, room: int, frame: Frame, depth: int) -> list[Unit]:
         if block.kind is Kind.FENCE:
@@ -166,9 +174,9 @@ class Splitter:
         return [*units, Unit(tail, self._count(tail), foot, Cut.HEADING, inside)] if tail else units
 
     def _lines(self, kind: Kind, start: int, end: int, room: int, frame: Frame) -> list[Unit]:
-        is_prose = kind not in (Kind.FENCE, Kind.INDENTED, Kind.TABLE)
+        is_prose = kind not in SOLID
         if not self._affords(frame, room):
-            frame = Frame()
+            frame = NO_FRAME
         space = room - self._count(frame.opener + frame.closer) - 1
         if is_prose and self._overlap:
             space = min(space, max(self._overlap, 8))
@@ -181,13 +189,12 @@ class Splitter:
         return units
 
     def _line(self, kind: Kind, line: Unit, space: int) -> Iterator[Unit]:
+        if kind in SOLID and len(line.text) <= space * _LONGEST_TOKEN:
+            line.tokens = self._count(line.text)
+            if line.tokens <= space:
+                yield line
+                return
         sentences = [line.text] if kind in (Kind.FENCE, Kind.INDENTED) else _sentences(line.text)
-        if (
-            kind is Kind.TABLE
-            and len(line.text) <= space * _LONGEST_TOKEN
-            and self._count(line.text) <= space
-        ):
-            sentences = [line.text]
         cut, frame, walls, is_first = line.cut, line.frame, 0, True
         for sentence in sentences:
             for text, tokens in self._fragments(sentence, space):
@@ -231,10 +238,12 @@ def word_end(text: str, start: int, width: int) -> int:
 
 
 def _introduces(block: Block, ending: str, following: Block) -> bool:
-    if block.kind is not Kind.PROSE:
-        return False
-    is_shown = following.kind in (Kind.FENCE, Kind.INDENTED, Kind.TABLE, Kind.LIST)
-    return is_shown or ending.rstrip("\n> *").endswith((":", "："))
+    return block.kind is _PROSE and (following.kind in _SHOWN or ending.rstrip("\n> *").endswith((":", "：")))
+
+
+def _is_name(block: Block, text: str) -> bool:
+    """A sentence or a list item may have an anchor too, but it explains itself."""
+    return block.kind in (Kind.PROSE, Kind.FENCE) and not text.rstrip().endswith((".", "。"))
 
 
 def _blanked(margin: str) -> str:

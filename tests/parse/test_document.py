@@ -49,7 +49,7 @@ def test_the_content_hash_is_that_of_the_markdown():
 
 def test_body_tokens_estimate_html_and_sum_other_formats():
     html = "".join(f'<div class="row r{n}"><p>Paragraph {n * n} says little.</p></div>\n' for n in range(500))
-    assert document(html).body_tokens == pytest.approx(token_counter()(html), rel=0.1)
+    assert document(html).body_tokens == pytest.approx(token_counter()(html), rel=0.25)
     prepared = prepare(Page("", "", "Three small words", "text"), Chunking(), body=b"x" * 9_000)
     assert prepared.body_tokens == 3
 

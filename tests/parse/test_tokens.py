@@ -52,7 +52,7 @@ def test_a_joined_count_is_exact_wherever_the_parts_meet():
     for _ in range(5_000):
         texts = ["".join(generator.choices(scraps, k=generator.randint(0, 6))) for _ in range(3)]
         texts[0] += generator.choice(["", "\n"])
-        assert ruler.join(list(map(ruler.measure, texts))) == ruler.measure("".join(texts).rstrip())
+        assert ruler.join(texts, sum(map(ruler.count, texts))) == ruler.measure("".join(texts).rstrip())
 
 
 @pytest.mark.parametrize("name", ["o200k", "", "no\nsuch", "a\0b"])

@@ -54,7 +54,9 @@ _ASKS_FOR_SCRIPTS = re.compile(
     r"(?:enable|turn on|activate|requires?|needs?|without) javascript|javascript (?:is |must be |to be )"
     r"(?:required|disabled|enabled|needed|not available)"
 )
-_PLACEHOLDER = re.compile(r"(?:(?:please wait|loading|initiali[sz]ing)(?:[\w ]{0,25}(?:\.\.\.|…))?+\W*+)++")
+_PLACEHOLDER = re.compile(
+    r"(?>(?:(?:please wait|loading|initiali[sz]ing)(?>(?:[\w ]{0,25}(?:\.\.\.|…))?)\W*+)+)"
+)
 _MOUNT_POINTS = (
     "#root,#app,#__next,#__nuxt,#___gatsby,#swagger-ui,#redoc,redoc,app-root,rapi-doc,elements-api"
 )

@@ -7,9 +7,8 @@ _SHADOW_HOST = "template[shadowrootmode],template[shadowroot]"
 
 def parse_as_shown(html: bytes) -> Node:
     root = parse(html)
-    if html.find(b" shadowroot") >= 0:
+    if root.parser.tags("template"):
         _open_shadow_roots(root)
-    if html.find(b' hidden id="S:') >= 0:
         _place_streamed_parts(root)
     return root
 

@@ -7,7 +7,7 @@ from crawler.parse.html.links import Resolver
 from crawler.parse.html.tree import name_set
 
 _IMAGE = re.compile(r"!\[([^\[\]]*)\]\([^ )]*\)")
-_LINK = re.compile(r"\[((?:\\.|[^\[\]\\]|\[[^\[\]]*\])*+)\]\(([^ )]*)\)")
+_LINK = re.compile(r"\[((?>(?:[^\[\]\\]++|\\.|\[[^\[\]]*\])*))\]\(([^ )]*)\)")
 _WORD = re.compile(r"[^\W\d_]+")
 _PAGER_WORDS = name_set(
     "prev previous next up home top back forward index contents toc table of to the go page chapter section "

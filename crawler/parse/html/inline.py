@@ -20,12 +20,15 @@ def link(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if not href or writer.open_link:
         return False
     if "#" in href:
-        if node.text(strip=True) in PERMALINK_SIGNS and _is_permalink(writer, node, href):
+        if node.text().strip() in PERMALINK_SIGNS and _is_permalink(writer, node, href):
             return True
         if href == "#" or (writer.in_label and writer.resolver.stays_on_page(href)):
             return False
     if not (target := writer.resolver.target(href)):
         return False
+    if (label := _only_text(node)) and label[0].isalnum() and not label[-1].isspace():
+        writer.parts.append(syntax.link(label, target))
+        return True
     writer.open_link = (len(writer.parts), target)
     _write_children(writer, node)
     if writer.open_link:
@@ -41,9 +44,13 @@ def _is_permalink(writer: Writer, node: Node, href: str) -> bool:
     return writer.resolver.stays_on_page(href) or not size(node)
 
 
-def _write_children(writer: Writer, node: Node) -> None:
+def _only_text(node: Node) -> str | None:
     child = node.first_child
-    if child is not None and (text := child.text_content) is not None and child.next is None:
+    return child.text_content if child is not None and child.next is None else None
+
+
+def _write_children(writer: Writer, node: Node) -> None:
+    if (text := _only_text(node)) is not None:
         writer.parts.append(text)
     else:
         writer.walk(node.iter(True))
@@ -75,7 +82,7 @@ def code(writer: Writer, node: Node, attributes: Attributes) -> bool:
     child = node.first_child
     if child is None:
         return True
-    if child.next is None and (text := child.text_content) is not None:
+    if child.next is None and (text := _only_text(child) if child.tag == "span" else child.text_content):
         add_code(writer, text)
         return True
     inner = {element.tag: element for element in node.traverse()}
@@ -115,12 +122,12 @@ def add_code(writer: Writer, text: str) -> None:
     if not core or core == "\u200b":
         parts.append(text)
         return
-    if text[0] != core[0]:
-        parts.append(" ")
-    parts.append(f"\x01{syntax.code_span(core)}\x01")
-    writer.last_code = (parts[-1], core)
-    if text[-1] != core[-1]:
-        parts.append(" ")
+    span = syntax.literal(syntax.code_span(core)) if "`" in core else f"\x01`{core}`\x01"
+    writer.last_code = (span, core)
+    if len(core) == len(text):
+        parts.append(span)
+    else:
+        parts += filter(None, (" " * text[0].isspace(), span, " " * text[-1].isspace()))
 
 
 def image(writer: Writer, node: Node, attributes: Attributes) -> bool:

@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from crawler.parse.html.links import Resolver, relations
 from crawler.parse.html.tree import Attributes, Node, text_of
@@ -26,7 +25,11 @@ class Declarations:
         self._links: list[Attributes] = []
         self.base: str | None = None
         self.title = ""
-        for node in page.css("meta,link,base,title,time,script,[hreflang]"):
+        # Finding elements by name takes a third of the time of a selector.
+        for name in ("meta", "link", "base", "title", "script", "time"):
+            for node in page.parser.tags(name):
+                self._note(node, node.attributes)
+        for node in page.css("[hreflang]:not(link)"):
             self._note(node, node.attributes)
 
     def _note(self, node: Node, attributes: Attributes) -> None:
@@ -117,6 +120,8 @@ def _language_tag(declared: str | None) -> str | None:
 
 
 def _in_utc(declared: str) -> str | None:
+    from email.utils import parsedate_to_datetime  # here, because it is slow to import and seldom needed
+
     for read in (datetime.fromisoformat, parsedate_to_datetime):
         with suppress(ValueError, OverflowError):
             moment = read(declared)

@@ -26,7 +26,7 @@ _SPECIAL = re.compile(
     re.VERBOSE,
 )
 _BLOCK_START = re.compile(
-    r"#{1,6}(?: |$)|>|[-+*](?: |$)|[-=:| ]+$|~~~|\[(?:(?:\\.|[^\[\]\\])*+(?:\]:|$)|[ xX]\] )"
+    r"#{1,6}(?: |$)|>|[-+*](?: |$)|[-=:| ]+$|~~~|\[(?:(?>(?:[^\[\]\\]++|\\.)*)(?:\]:|$)|[ xX]\] )"
 )
 _NUMBER_START = re.compile(r"\d{1,9}(?=[.)](?: |$))")
 _MAY_START_BLOCK = frozenset("#>-+*=:|[~0123456789")
@@ -37,6 +37,7 @@ _BACKTICKS = re.compile("`+")
 _BRACKET = re.compile(r"[\[\]]")
 _SIMPLE_BRACKETS = re.compile(r"\[[^\[\]]*\](?![\x02-\x05\x0e\x0f]*\()")
 _ODD_IN_TARGET = re.compile(r"[\s()<>\\`]|&(?=#?\w+;)")
+_MAY_BE_ODD = re.compile(r"[^!-%'*-;=?-\[\]-_a-~]").search  # a plain range is quicker to scan for
 _SEPARATORS = frozenset(" \x06!\"#$%&'()+,-./:;<=>?@[\\]^`{|}。，、：；！？（）「」“”‘’—–…")
 
 
@@ -46,12 +47,15 @@ def literal(markdown: str) -> str:
 
 def finish(raw: str) -> str:
     """Gathered text as inline Markdown. Line breaks are still marks."""
-    line = " ".join(raw.split())
+    line = raw.strip().replace("\n", " ")
     if not line.isascii():
-        line = line.replace("\u200b", "").replace("\u00ad", "").replace("\ufeff", "").strip()
+        line = " ".join(line.replace("\u200b", "").replace("\u00ad", "").replace("\ufeff", "").split())
+    elif "  " in line or "\t" in line or "\r" in line:
+        line = " ".join(line.split())
     if LITERAL in line:
         pieces = line.split(LITERAL)
-        pieces[::2] = _escape(LITERAL.join(pieces[::2])).split(LITERAL)
+        if (escaped := _escape(text := LITERAL.join(pieces[::2]))) != text:
+            pieces[::2] = escaped.split(LITERAL)
         line = "".join(pieces)
     else:
         line = _escape(line)
@@ -71,10 +75,9 @@ def _backslashed(match: re.Match[str]) -> str:
 
 def _emphasise(match: re.Match[str]) -> str:
     """Delimiters where Markdown would read them as emphasis; otherwise the bare text."""
-    text, line = match[1], match.string
-    before, after = line[max(0, match.start() - 1) : match.start()], line[match.end() : match.end() + 1]
-    if _is_edge(text[:1], before) and _is_edge(text[-1:], after):
-        delimiter = _DELIMITERS[match[0][0]]
+    text, line, (start, end) = match[1], match.string, match.span()
+    if _is_edge(text[:1], line[start - 1 : start]) and _is_edge(text[-1:], line[end : end + 1]):
+        delimiter = _DELIMITERS[line[start]]
         return delimiter + text + delimiter
     return text
 
@@ -88,7 +91,7 @@ def _is_edge(inside: str, outside: str) -> bool:
 def paragraphs(line: str) -> list[str]:
     """Finished inline Markdown as blocks: one break ends a line, two end a paragraph."""
     if BREAK not in line:
-        return [_guard_start(line)]
+        return [_guard_start(line) if line[0] in _MAY_START_BLOCK else line]
     text = "\n".join(_guard_start(part.strip()) for part in line.split(BREAK))
     return [block.strip("\n").replace("\n", "  \n") for block in text.split("\n\n") if block.strip("\n")]
 
@@ -114,7 +117,7 @@ def code_span(code: str) -> str:
 
 
 def fence(code: str, language: str) -> str:
-    ticks = "`" * (_longest_ticks(code) + 1) if "```" in code else "```"
+    ticks = "`" * max(3, _longest_ticks(code) + 1) if "`" in code else "```"
     return f"{ticks}{language}\n{code}\n{ticks}"
 
 
@@ -126,7 +129,7 @@ def link(label: str, target: str, opening: str = "[") -> str:
     """A gathered label as a link, still to be finished."""
     if "[" in label or "]" in label:
         label = _guard_brackets(label)
-    if _ODD_IN_TARGET.search(target):
+    if _MAY_BE_ODD(target):
         target = _ODD_IN_TARGET.sub(_escape_in_target, target)
     return f"\x01{opening}\x01{label.replace(BREAK, ' ')}\x01]({target})\x01"
 
@@ -154,7 +157,7 @@ def heading(level: int, line: str) -> str:
 
 
 def quote(blocks: list[str]) -> str:
-    return "\n".join("> " + line if line else ">" for line in "\n\n".join(blocks).split("\n"))
+    return "\n".join(["> " + line if line else ">" for line in "\n\n".join(blocks).split("\n")])
 
 
 def list_item(marker: str, text: str) -> str:
@@ -162,4 +165,4 @@ def list_item(marker: str, text: str) -> str:
         return marker + text
     indent = " " * len(marker)
     first, *rest = text.split("\n")
-    return "\n".join([marker + first, *(line and indent + line for line in rest)])
+    return "\n".join([marker + first, *[line and indent + line for line in rest]])

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import filterfalse
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
 from crawler import limits
@@ -56,7 +56,7 @@ def too_deep() -> Refusal:
 
 
 def _root(html: bytes) -> Node:
-    root = LexborHTMLParser(html).root
+    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
     assert root is not None  # the parser supplies <html> for any input
     return root
 

@@ -12,7 +12,7 @@ _META_NAMES = ("docsearch:version", "docusaurus_version", "readthedocs-version-s
 _SWITCHING = r"s?[-_ ]*(?:switch|select|pick|menu|drop|choos)"
 # Most pages have no switcher, and this search costs less than the query that finds one.
 _MAY_HAVE_SWITCHER = re.compile(rf"""ersion(?i:{_SWITCHING}|s?["'>]|s [a-z-]+["'])""".encode())
-_CANDIDATES = "[class*=version i],[id*=version i],[aria-label*=version i],select[name*=version i]"
+_CANDIDATES = "[class*=ersion],[id*=ersion],[aria-label*=ersion],[name*=ersion]"
 _SWITCHER_NAME = re.compile(rf"version{_SWITCHING}|(?:select|choose|switch)[-_ a]*version", re.IGNORECASE)
 _LIST_NAME = re.compile(r"(?:^| )(?:(?:rst|page|md|docs?)-)?versions?(?: |$)", re.IGNORECASE)
 _LABEL = re.compile(
@@ -21,6 +21,7 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _CURRENT = re.compile(r"current|active|selected")
+_NEVER_SWITCHERS = ("a", "span", "li", "meta", "input")
 _MOST_SWITCHERS = 20
 
 
@@ -43,7 +44,8 @@ def _switchers(page: Node, html: bytes, declared: Declarations) -> list[Node]:
         return page.css(".navbar .dropdown__menu")
     if not _MAY_HAVE_SWITCHER.search(html):
         return []
-    named = [(_names(node), node) for node in page.css(_CANDIDATES) if node.tag not in ("a", "span", "li")]
+    boxes = [node for node in page.css(_CANDIDATES) if node.tag not in _NEVER_SWITCHERS]
+    named = [(_names(node), node) for node in boxes]
     switchers = [node for names, node in named if _SWITCHER_NAME.search(names)]
     lists = [node for names, node in named if _LIST_NAME.search(names) and not _is_in_text(node)]
     return [node for node in (switchers + lists)[:_MOST_SWITCHERS] if not node.css_first("h1,h2,table")]

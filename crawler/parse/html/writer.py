@@ -79,6 +79,15 @@ class Writer:
                         continue
                     if (is_block := tag in BLOCK_TAGS) and parts:
                         self.flush()
+                    if (child := node.first_child) is None:
+                        continue
+                    # The commonest element holds one text, and is not worth entering.
+                    if child.next is None and (text := child.text_content) is not None:
+                        if parts or not text.isspace():
+                            parts.append(text)
+                        if is_block:
+                            self.flush()
+                        continue
                     entered.append((nodes, is_block))
                     nodes = node.iter(True)
                     break
@@ -105,10 +114,12 @@ class Writer:
         self.paragraph_count += 1
         if not raw or not (line := syntax.finish(raw)):
             return
-        if self.in_line:
+        if not self.in_line:
+            self.blocks += syntax.paragraphs(line)
+        elif syntax.BREAK in line:
             self.blocks += filter(None, map(str.strip, line.split(syntax.BREAK)))
         else:
-            self.blocks += syntax.paragraphs(line)
+            self.blocks.append(line)
 
     def close_link(self) -> None:
         """Link the text gathered since the link opened. A link around blocks goes to the first with text."""

@@ -1,16 +1,30 @@
 """Where the CPU work runs: local worker processes, or an existing Dask cluster."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from types import ModuleType
+from typing import Any, ParamSpec, TypeVar
 
-from crawler.engine.pool import WorkerPool
-from crawler.errors import CrawlerError, require
+from crawler.engine.pool import WorkerLost, WorkerPool
+from crawler.errors import CrawlerError, UsageError, require
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _CONNECT_SECONDS = 10
+_ADDRESS = re.compile(r"(?:(?:tcp|tls|wss?)://)?[^/\s]+:\d{1,5}")
 
 Cluster = str | Executor | None
 """The address of a Dask scheduler, an executor that the caller keeps, or None for local workers."""
+
+
+class ClusterLost(CrawlerError):
+    """The scheduler is gone. That is no page's fault, so the run stops."""
+
+    def __init__(self) -> None:
+        super().__init__("the Dask scheduler was lost; the same command carries on from here")
 
 
 def open_executor(cluster: Cluster) -> AbstractContextManager[Executor]:
@@ -21,25 +35,46 @@ def open_executor(cluster: Cluster) -> AbstractContextManager[Executor]:
 
 @contextmanager
 def cluster_executor(address: str) -> Iterator[Executor]:
-    """Dask runs a call again on another worker when one is lost."""
-    distributed = require("distributed", "cluster")
+    if not _ADDRESS.fullmatch(address):
+        raise UsageError(f"{address} is not a scheduler's address, such as tcp://scheduler:8786")
+    dask = require("distributed", "cluster")
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except OSError as error:
         raise CrawlerError(f"cannot reach a Dask scheduler at {address}") from error
     with client:
         if not client.nthreads():
             raise CrawlerError(f"the Dask cluster at {address} has no workers")
-        executor = client.get_executor(pure=False)
         try:
-            executor.submit(_probe).result()
+            client.submit(_probe, pure=False).result()
         except Exception as error:
             raise CrawlerError(f"the workers at {address} need polite-crawler installed: {error}") from error
-        try:
-            yield executor
-        finally:
-            executor.shutdown(wait=False)
+        yield _DaskExecutor(dask, client.get_executor(pure=False))
 
 
 def _probe() -> None:
     """Running this proves that a worker can import the package."""
+
+
+class _DaskExecutor(Executor):
+    """Dask's executor with the local pool's errors. Dask itself runs a call again when its worker is lost."""
+
+    def __init__(self, dask: ModuleType, executor: Executor) -> None:
+        self._dask, self._executor = dask, executor
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> "Future[T]":
+        future: Future[T] = Future()
+        try:
+            remote = self._executor.submit(fn, *args, **kwargs)
+        except self._dask.client.ClosedClientError as error:
+            raise ClusterLost from error
+        remote.add_done_callback(lambda _: self._relay(remote, future))
+        return future
+
+    def _relay(self, remote: "Future[Any]", future: "Future[Any]") -> None:
+        if not future.set_running_or_notify_cancel():
+            return
+        error = ClusterLost() if remote.cancelled() else remote.exception()
+        if isinstance(error, self._dask.KilledWorker):
+            error = WorkerLost("it crashed several workers")
+        future.set_exception(error) if error else future.set_result(remote.result())

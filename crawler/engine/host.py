@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from crawler.engine import policy
+from crawler.engine.cluster import ClusterLost
 from crawler.engine.health import Health
 from crawler.engine.lane import Lane
 from crawler.engine.policy import Outcome
@@ -216,7 +217,7 @@ async def _guarded(visit: Visit, job: Job) -> Outcome:
     """Whatever one page does to a parser costs that page alone."""
     try:
         return await visit.outcome()
-    except sqlite3.Error:
+    except (sqlite3.Error, ClusterLost):
         raise
     except Exception as error:
         log.debug("could not read %s", job.url, exc_info=True)

@@ -1,0 +1,36 @@
+import json
+
+from tests.support.site import html, prose
+
+PAGE = html("Guide", f'<p>{prose(1)}</p><h2 id="next">Next</h2><p>{prose(2)} See <a href="b">more</a>.</p>')
+
+
+def test_a_file_becomes_markdown_chunks_and_figures(cli, tmp_path):
+    (tmp_path / "page.html").write_text(PAGE)
+    markdown = cli("extract", "page.html", "--url", "https://a.example/x/a").stdout
+    assert markdown.startswith("# Guide\n")
+    assert "[more](https://a.example/x/b)" in markdown
+    chunks = map(json.loads, cli("extract", "page.html", "--chunks").stdout.splitlines())
+    assert [(chunk["section"], chunk["anchor"]) for chunk in chunks] == [
+        ("Guide", None),
+        ("Guide > Next", "next"),
+    ]
+    lines = cli("extract", "page.html", "--stats").stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["HTML", "Markdown", "Plain", "Chunks"]
+    assert list(tmp_path.glob("*.db")) == []
+
+
+def test_a_url_is_fetched_by_the_rules_of_a_crawl(site, cli):
+    site.robots("User-agent: *\nDisallow: /private")
+    site.page("/a", title="Open")
+    assert cli("extract", site.url("/a"), "--rate", 100).stdout.startswith("# Open")
+    refused = cli("extract", site.url("/private"))
+    assert refused.returncode == 1
+    assert "robots.txt disallows" in refused.stderr
+    assert site.asked_for_pages() == ["/a"]
+
+
+def test_a_missing_file_is_bad_usage(cli):
+    run = cli("extract", "absent.html")
+    assert run.returncode == 2
+    assert "cannot read absent.html" in run.stderr

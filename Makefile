@@ -7,7 +7,7 @@ WORKERS ?= 6
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint bench pins
+.PHONY: run test lint bench reference pins
 
 # Crawl the sample sites into demo.db, or SEEDS (addresses, or one seed file) into crawl.db.
 run: .venv/.run-ready
@@ -29,8 +29,12 @@ lint: .venv/.dev-ready
 
 # The headline figures. It needs Linux with apt and nginx; benchmarks/README.md lists the others.
 bench: .venv/.bench-ready
+	$(BIN)/python -m compileall -q crawler
 	$(BIN)/python -m benchmarks.cpu --scrapy
 	$(BIN)/python -m benchmarks.floor
+
+reference: .venv/.run-ready
+	$(BIN)/python docs/make_reference.py
 
 # Pin again after a change to pyproject.toml. To move to newer releases: make pins ARGS=--upgrade
 pins: .venv/.dev-ready

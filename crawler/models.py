@@ -119,10 +119,12 @@ class Chunking:
 
 @dataclass(frozen=True)
 class Chunk:
+    """A piece of a page. `section` is its path of headings, and `anchor` the fragment that lands on it."""
+
     text: str
-    section: str  # the path of headings, as "A > B"
+    section: str  # as "A > B"
     tokens: int
-    anchor: str | None = None  # a URL fragment, without its "#"
+    anchor: str | None = None  # without its "#"
 
     @property
     def digest(self) -> bytes:

@@ -48,7 +48,8 @@ async def crawl(
     """Crawl the seeds into a database or, with none, continue what it holds.
 
     A seed is a URL, or the Path of a seed file. Other keywords are settings, such as `rate=2`.
-    Setting `stop` ends the crawl cleanly.
+    Setting the event `stop` ends the crawl cleanly. `cluster` is the address of a Dask scheduler, or a
+    `concurrent.futures` executor of your own.
     """
     given, options = read_seeds(seeds, seed_file), check_options(settings)
     seconds = None if max_time is None else parse_duration(max_time)

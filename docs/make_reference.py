@@ -59,7 +59,8 @@ def reference() -> str:
         *commands(root, click.Context(root, info_name="crawler", terminal_width=100, max_content_width=100)),
         "## Python API",
         *api(),
-        f"## Reasons\n\nWhy a URL was not stored, or its copy is stale.\n\n| Reason | Meaning |\n|---|---|\n{reasons}",
+        "## Reasons\n\nWhy a URL was not stored, or its copy is stale.",
+        f"| Reason | Meaning |\n|---|---|\n{reasons}",
     ]
     return "\n\n".join(parts) + "\n"
 

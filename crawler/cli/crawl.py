@@ -1,5 +1,6 @@
 """crawl and refresh."""
 
+import logging
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -10,6 +11,7 @@ import click
 
 from crawler.cli import options
 from crawler.cli.shared import Duration, db_option
+from crawler.errors import CrawlerError, MissingExtra
 
 if TYPE_CHECKING:
     import asyncio
@@ -98,8 +100,11 @@ def refresh(db: Path, embed: bool, strict: bool, log_format: str, quiet: bool, *
 
     def end_round(summary: "Summary") -> None:
         display.summary(summary)
-        if embed:
-            _embed(db, arguments["cluster"])
+        try:
+            if embed:
+                _embed(db, arguments["cluster"])
+        except CrawlerError as error:  # an endpoint's outage must not end a watch
+            logging.getLogger("crawler").warning("Embedding will be tried again next round: %s", error)
 
     _check_embedding(embed)
     with Display(db, log_format, quiet, arguments["max_time"]) as display:
@@ -145,9 +150,7 @@ def _check_embedding(embed: bool) -> None:
     """A missing extra should show in the evening, not in the morning."""
     from importlib.util import find_spec
 
-    from crawler.errors import MissingExtra
-
-    if embed and not find_spec("numpy"):
+    if embed and not all(map(find_spec, ("numpy", "onnxruntime"))):
         raise MissingExtra("embed")
 
 

@@ -1,9 +1,7 @@
 """embed, search and eval."""
 
 import json
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -148,14 +146,19 @@ def _ago(seconds: float) -> str:
 @click.option("--replace", is_flag=True, help="Drop the stored vectors first, to change the model.")
 def embed(db: Path, cluster: str | None, **options: Any) -> None:
     """Give a vector to each passage that lacks one. Stop it at any time: the next run goes on."""
+    from crawler.cli.display import counting
     from crawler.engine.cluster import cluster_executor
+    from crawler.engine.pool import WorkerLost
 
     with (
         crawler.Corpus(db) as corpus,
         cluster_executor(cluster) if cluster else nullcontext() as executor,
-        _progress() as advance,
+        counting("Embedding") as advance,
     ):
-        summary = corpus.embed(executor=executor, on_progress=advance, **options)
+        try:
+            summary = corpus.embed(executor=executor, on_progress=advance, **options)
+        except WorkerLost as error:
+            raise CrawlerError("the model crashed several workers: they may need more memory") from error
     _summarise(summary)
 
 
@@ -170,34 +173,6 @@ def _summarise(summary: "EmbedSummary") -> None:
             click.echo(_line(f"{url}: {reason}"), err=True)
         if not summary.embedded and not summary.kept:
             raise CrawlerError("every passage was refused: check --window and --tokenizer")
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal; in a log, a line for each tenth of a long job."""
-    if not sys.stderr.isatty():
-        yield _log_progress()
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Embedding", visible=False)
-        yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
-
-
-def _log_progress() -> Callable[[int, int], None]:
-    last = 0
-
-    def advance(done: int, total: int) -> None:
-        nonlocal last
-        if done - last >= max(500, total / 10):
-            click.echo(f"Embedding: {done:,} of {total:,}", err=True)
-            last = done
-        last = min(last, done)
-
-    return advance
 
 
 def _numbers(context: click.Context, option: click.Parameter, text: str | None) -> list[int]:
@@ -216,7 +191,9 @@ def _numbers(context: click.Context, option: click.Parameter, text: str | None) 
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, one mode and setting a line.")
 def evaluate(questions: Path, db: Path, as_json: bool, **options: Any) -> None:
     """Measure search on QUESTIONS: JSON Lines or CSV with question, url and answer."""
-    with crawler.Corpus(db) as corpus, _progress() as advance:
+    from crawler.cli.display import counting
+
+    with crawler.Corpus(db) as corpus, counting("Embedding") as advance:
         scores = corpus.evaluate(questions, on_progress=advance, **options)
     if as_json:
         click.echo("\n".join(json.dumps(score.as_json()) for score in scores))

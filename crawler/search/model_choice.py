@@ -9,9 +9,10 @@ from crawler.errors import CrawlerError, UsageError
 from crawler.models import Chunking
 from crawler.search import model_files
 from crawler.search.model import DEFAULT_MODEL, Model, Pooling, Rejected, encoder_for, stored_model
+from crawler.search.windows import SPECIAL_TOKENS
 from crawler.store import vectors
 
-SMALLEST_WINDOW = 32
+SMALLEST_WINDOW, LARGEST_WINDOW = 32, 32_768
 
 
 def choose_model(
@@ -65,8 +66,8 @@ def _named(
 def _check(model: Model) -> None:
     if model.pooling not in get_args(Pooling):
         raise UsageError(f"pooling is mean, cls or last, not {model.pooling!r}")
-    if model.window < SMALLEST_WINDOW:
-        raise UsageError(f"the window must be at least {SMALLEST_WINDOW} tokens")
+    if not SMALLEST_WINDOW <= model.window <= LARGEST_WINDOW:
+        raise UsageError(f"the window must be from {SMALLEST_WINDOW} to {LARGEST_WINDOW:,} tokens")
     if model.tokenizer and not model.endpoint:
         raise UsageError("--tokenizer is for --endpoint: a local model brings its own")
 
@@ -75,8 +76,10 @@ def _tried(model: Model) -> Model:
     encoder = encoder_for(model)
     if max(encoder.count(model.passage_prefix), encoder.count(model.query_prefix)) > model.window // 2:
         raise UsageError("a prefix takes more than half of the window: raise --window")
+    # A window that is too large stops a local model, whereas an endpoint refuses only the long passages.
+    trial = "documentation" if model.endpoint else " ".join("a" * (model.window - SPECIAL_TOKENS))
     try:
-        return replace(model, dimensions=encoder.encode(["documentation"]).shape[1])
+        return replace(model, dimensions=encoder.encode([trial]).shape[1])
     except Rejected as error:
         raise CrawlerError(str(error)) from error
 

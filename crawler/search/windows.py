@@ -9,7 +9,7 @@ from crawler.store.words import without_link_targets
 
 Count = Callable[[str], int]
 
-_SPECIAL_TOKENS = 4  # room for what the tokenizer puts round a text
+SPECIAL_TOKENS = 4  # room for what the tokenizer puts round a text
 _SENTENCE_END = re.compile(r"\n+|(?<=[.!?]) +|(?<=[。！？])")
 _RULES = re.compile(r"^[ >]*(?:(?:```|~~~)[^\s]*$|[-|:][-|: ]{3,}$)", re.MULTILINE)
 _HEADING = re.compile(r"^#{1,6} (.*)", re.MULTILINE)
@@ -30,7 +30,7 @@ def _prose(markdown: str) -> str:
 
 def passage_windows(model: Model, path: str, text: str, count: Count) -> list[str]:
     """Each window starts with the prefix and the heading path, and holds whole sentences where they fit."""
-    room = model.window - _SPECIAL_TOKENS - count(model.passage_prefix)
+    room = model.window - SPECIAL_TOKENS - count(model.passage_prefix)
     lead = _last_part([_heading(model, part) for part in path.split(" > ")], room // 4, count) + "\n"
     room -= count(lead)
     said = lead.rstrip().split(" > ")  # a chunk opens with headings that the lead has just given
@@ -41,7 +41,7 @@ def passage_windows(model: Model, path: str, text: str, count: Count) -> list[st
 
 
 def query_windows(model: Model, query: str, count: Count) -> list[str]:
-    room = model.window - _SPECIAL_TOKENS - count(model.query_prefix)
+    room = model.window - SPECIAL_TOKENS - count(model.query_prefix)
     return [model.query_prefix + part for part in _fitted(_readable(model, query) or query, room, count)]
 
 

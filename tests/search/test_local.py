@@ -41,6 +41,13 @@ def test_any_query_has_a_vector(corpus):
         assert len(corpus.search(query)) == 3
 
 
+def test_a_window_beyond_the_model_replaces_nothing(corpus):
+    corpus.embed()
+    with pytest.raises(CrawlerError, match="too large a window"):
+        corpus.embed(window=600, replace=True)
+    assert corpus.embed().kept == 3
+
+
 def test_a_folder_declares_its_pooling_and_prefixes(corpus, folder, monkeypatch):
     corpus.embed(model=str(folder))
     by_mean = next(corpus.chunks(vectors=True)).vector

@@ -24,3 +24,14 @@ def test_search_stays_true_through_a_refresh(site, cli):
     hits = [json.loads(line) for line in cli("search", "quinces giraffes", "--json").stdout.splitlines()]
     assert hits[0]["link"] == site.url("/guide#part1")
     assert site.url("/gone") not in {hit["url"] for hit in hits}
+
+
+def test_a_watch_outlives_an_endpoint_that_is_down(site, cli, launch, endpoint):
+    site.page("/", guide("Apples."))
+    cli("crawl", site.url(), "--rate", 500, "--ttl", 1)
+    cli("embed", "--model", "words", "--endpoint", endpoint.url)
+    site.page("/", guide("Quinces."))
+    endpoint.script = [(402, {}, {"error": "out of credit"})]
+    messages = launch("refresh", "--all", "--watch", "--embed", "--max-time", 60).stderr
+    assert any("tried again" in line and "out of credit" in line for line in messages)
+    assert any("Embedded 1 passage " in line for line in messages)

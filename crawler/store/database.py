@@ -34,11 +34,14 @@ def open_writer(path: StrPath, create: bool = False) -> Iterator[sqlite3.Connect
     path = Path(path)
     try:
         with closing(_connect(path, create)) as db, _writer_lock(path):
+            db.execute(
+                "PRAGMA page_size = 8192"
+            )  # for a new file: long texts take fewer writes and less room
             db.execute("PRAGMA journal_mode = WAL")
             # In WAL mode a power cut may undo the last commits, but never tears one.
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA cache_size = -24000")
-            db.execute("PRAGMA wal_autocheckpoint = 4000")
+            db.execute("PRAGMA wal_autocheckpoint = 2000")
             db.execute("PRAGMA journal_size_limit = 67108864")
             db.execute("PRAGMA temp_store = MEMORY")
             if _version(db) < migrations.VERSION:

@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from crawler import limits
+from crawler.errors import UsageError
 from crawler.reasons import Reason
+
+SMALLEST_CHUNK = 16
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,14 @@ class Chunking:
     overlap: int = 0
     tokenizer: str = "o200k_base"
     links: Literal["outside", "all", "none"] = "outside"
+
+    def __post_init__(self) -> None:
+        if self.max_tokens < SMALLEST_CHUNK:
+            raise UsageError(f"chunk_tokens must be at least {SMALLEST_CHUNK}, not {self.max_tokens}")
+        if not 0 <= self.overlap <= self.max_tokens // 2:
+            raise UsageError(
+                f"overlap ({self.overlap}) must be from 0 to half of chunk_tokens ({self.max_tokens})"
+            )
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 from crawler import checks
 from crawler.checks import VARIABLE
 from crawler.errors import UsageError
-from crawler.models import Chunking
+from crawler.models import SMALLEST_CHUNK, Chunking
 from crawler.settings import Options, Settings
 
 CHECKS: dict[str, checks.Check] = {
@@ -42,7 +42,7 @@ CHECKS: dict[str, checks.Check] = {
     "content_selector": checks.text,
     "remove_selectors": checks.texts,
     "redact": checks.patterns,
-    "chunk_tokens": checks.count_from(16),
+    "chunk_tokens": checks.count_from(SMALLEST_CHUNK),
     "overlap": checks.count_from(0),
     "tokenizer": checks.text,
     "chunk_links": checks.one_of("outside", "all", "none"),
@@ -153,12 +153,7 @@ def _substitute(key: str, variable: re.Match[str]) -> str:
 def build_chunking(options: Options, base: Chunking) -> Chunking:
     """`base`, changed by the corpus-wide settings among `options`."""
     given = {field: options[key] for key, field in CHUNK_FIELDS.items() if options.get(key, "") != ""}
-    chunking = replace(base, **given)
-    if chunking.overlap > chunking.max_tokens // 2:
-        raise UsageError(
-            f"overlap ({chunking.overlap}) may be at most half of chunk_tokens ({chunking.max_tokens})"
-        )
-    return chunking
+    return replace(base, **given)
 
 
 def without_secrets(options: Options) -> tuple[Options, list[str]]:

@@ -16,13 +16,18 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
-from crawler import limits
+from crawler import limits, machine
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Call = tuple["Future[Any]", bytes]
 
-_BOOT = "import sys; sys.path[:] = sys.argv[2:]; from crawler.engine.worker import serve; serve(float(sys.argv[1]))"
+_BOOT = """
+import sys
+sys.path[:] = sys.argv[2:]
+from crawler.engine.worker import serve
+serve(float(sys.argv[1]))
+"""
 # Three workers keep the coordinator, the fourth core, fully busy.
 _MOST_WORKERS = 3
 # A worker costs as much to start as some hundred pages, so a short queue is left to those that run.
@@ -83,8 +88,7 @@ class _Worker:
 
 class WorkerPool(Executor):
     def __init__(self, size: int | None = None, deadline: float = limits.PARSE_SECONDS) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._size, self._deadline = size or min(cores, _MOST_WORKERS), deadline
+        self._size, self._deadline = size or min(machine.cores(), _MOST_WORKERS), deadline
         self._calls: SimpleQueue[Call | None] = SimpleQueue()
         self._workers: list[tuple[_Worker, threading.Thread]] = []
         self._hiring = threading.Lock()

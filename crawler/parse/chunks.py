@@ -5,15 +5,12 @@ from bisect import bisect_right
 from collections.abc import Callable
 from itertools import accumulate
 
-from crawler.errors import UsageError
 from crawler.models import Anchors, Chunk, Chunking
 from crawler.parse.blocks import SOLID, Block, Source
 from crawler.parse.packing import NO_HEADING, Packer
 from crawler.parse.sections import Draft, Joiner, Section, outline
 from crawler.parse.tokens import Counted, Ruler
 from crawler.parse.units import NO_FRAME, Cut, Splitter, Unit
-
-SMALLEST_BUDGET = 16
 
 _USUAL = Chunking()
 _AUTHORITY = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#]*)", re.IGNORECASE)
@@ -24,7 +21,6 @@ _LIKELY_TO_FIT = 4  # characters a token: a shorter section is counted whole bef
 
 def chunk(markdown: str, chunking: Chunking = _USUAL, anchors: Anchors = (), url: str = "") -> list[Chunk]:
     """Cut a page. `url` tells which links are within the site, and `anchors` what a chunk can cite."""
-    check(chunking)
     if "\r" in markdown:
         markdown = markdown.replace("\r\n", "\n").replace("\r", "\n")
     source = Source(markdown.removeprefix("\ufeff").encode(errors="replace").decode(), _keeper(chunking, url))
@@ -34,14 +30,6 @@ def chunk(markdown: str, chunking: Chunking = _USUAL, anchors: Anchors = (), url
         Chunk(draft.text.text, " > ".join(draft.section.path), draft.text.tokens, citations.anchor(draft))
         for draft in Joiner(cutter.cut, ruler, chunking).drafts(outline(source))
     ]
-
-
-def check(chunking: Chunking) -> None:
-    """Raises UsageError for sizes that no page could be cut to."""
-    if chunking.max_tokens < SMALLEST_BUDGET:
-        raise UsageError(f"a chunk needs at least {SMALLEST_BUDGET} tokens, not {chunking.max_tokens}")
-    if not 0 <= chunking.overlap <= chunking.max_tokens // 2:
-        raise UsageError(f"the overlap must be from 0 to half of a chunk's tokens, not {chunking.overlap}")
 
 
 def within_site(url: str) -> Callable[[str], bool]:

@@ -1,6 +1,5 @@
 """Gives each passage its vectors. Safe beside a crawl: it writes in short transactions of its own."""
 
-import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -10,6 +9,7 @@ from functools import partial
 from itertools import islice
 from threading import Event
 
+from crawler import machine
 from crawler.errors import CrawlerError, UsageError
 from crawler.search.batches import Batch, embed_batch
 from crawler.search.model import Model, Pooling, encoder_for, require_extra, stored_model
@@ -91,7 +91,7 @@ def embed_missing(
     report(0, len(ids))
     if ids and not executor:
         encoder_for(model)  # once, not in each thread
-    threads = workers or (_ENDPOINT_REQUESTS if model.endpoint else _cores())
+    threads = workers or (_ENDPOINT_REQUESTS if model.endpoint else machine.cores())
     batches = (retrieval.entries(db, ids[at : at + batch_size]) for at in range(0, len(ids), batch_size))
     embedded, refused = 0, dict[int, str]()
     ahead = (workers or _CLUSTER_BATCHES) if executor else 2 * threads
@@ -103,10 +103,6 @@ def embed_missing(
             report(embedded + len(refused), len(ids))
     cited = retrieval.cite(db, list(refused), retrieval.Filters())
     return EmbedSummary(model.name, embedded, kept, tuple((cited[key].url, refused[key]) for key in cited))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

@@ -88,13 +88,8 @@ def evaluate(
 
 
 def _chunkings(current: Chunking, sizes: Sequence[int], overlaps: Sequence[int]) -> list[Chunking]:
-    from crawler.parse.chunks import check
-
     pairs = dict.fromkeys(product(sizes or [current.max_tokens], overlaps or [current.overlap]))
-    chunkings = [replace(current, max_tokens=size, overlap=overlap) for size, overlap in pairs]
-    for chunking in chunkings:
-        check(chunking)
-    return chunkings
+    return [replace(current, max_tokens=size, overlap=overlap) for size, overlap in pairs]
 
 
 @contextmanager

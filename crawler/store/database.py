@@ -34,9 +34,7 @@ def open_writer(path: StrPath, create: bool = False) -> Iterator[sqlite3.Connect
     path = Path(path)
     try:
         with closing(_connect(path, create)) as db, _writer_lock(path):
-            db.execute(
-                "PRAGMA page_size = 8192"
-            )  # for a new file: long texts take fewer writes and less room
+            db.execute("PRAGMA page_size = 8192")  # long texts take fewer writes and less room
             db.execute("PRAGMA journal_mode = WAL")
             # In WAL mode a power cut may undo the last commits, but never tears one.
             db.execute("PRAGMA synchronous = NORMAL")

@@ -76,9 +76,7 @@ async def test_a_host_that_keeps_failing_is_set_aside_and_the_run_ends(site, new
 
 
 async def test_an_outage_of_our_own_network_is_waited_out(new_site, crawl, monkeypatch):
-    monkeypatch.setattr(
-        "crawler.engine.health.GRACE", 1.0
-    )  # so that giving up would come long before the end
+    monkeypatch.setattr("crawler.engine.health.GRACE", 1.0)  # giving up would come long before the end
     sites = [new_site() for _ in range(3)]
     for site in sites:
         site.pages(12)

@@ -162,7 +162,7 @@ def test_an_empty_page_has_no_chunks():
     assert chunk("") == chunk(" \n\n") == []
 
 
-@pytest.mark.parametrize("chunking", [Chunking(0), Chunking(100, 51), Chunking(100, -1)])
-def test_impossible_sizes_are_refused(chunking):
+@pytest.mark.parametrize("sizes", [(0, 0), (100, 51), (100, -1)])
+def test_impossible_sizes_are_refused(sizes):
     with pytest.raises(UsageError):
-        chunk("text", chunking)
+        Chunking(*sizes)

@@ -79,7 +79,7 @@ class Browser:
         from crawler.fetch.traffic import Traffic
 
         try:
-            tab = await self._take(site, user_agent)
+            tab = await self._take(url, site, user_agent)
         except (Error, OSError) as error:
             return Failure(Reason.RENDER_FAILED, f"Chromium did not start: {_summary(error)}")
         deadline = Deadline(timeout)
@@ -96,24 +96,26 @@ class Browser:
         finally:
             await (self._put_back(tab) if is_sound else self._discard(tab))
 
-    async def _take(self, site: Hashable, user_agent: str) -> "Tab":
+    async def _take(self, url: str, site: Hashable, user_agent: str) -> "Tab":
         from crawler.fetch.tab import Tab
 
         assert self._chromium is not None
-        owner = site, user_agent
         self._idle = [tab for tab in self._idle if tab.browser.is_connected()]
-        for tab in reversed(self._idle):
-            if tab.owner == owner:
+        # Opening a tab costs more than several pages, and changing its site costs a new process.
+        for tab in sorted(self._idle, key=lambda tab: tab.last_site != site):
+            if tab.claim(url, site, user_agent):
                 self._idle.remove(tab)
                 return tab
         while self._idle and len(self._idle) + self._busy > _TABS:
             await self._discard(self._idle.pop(0))
         browser = await self._chromium.running()
         try:
-            return await asyncio.wait_for(Tab.open(browser, owner, user_agent), START_SECONDS)
+            tab = await asyncio.wait_for(Tab.open(browser, user_agent), START_SECONDS)
         except TimeoutError:
             await self._chromium.stop()
             raise
+        tab.claim(url, site, user_agent)
+        return tab
 
     async def _put_back(self, tab: "Tab") -> None:
         from playwright.async_api import Error

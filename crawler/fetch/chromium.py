@@ -24,6 +24,16 @@ _NAMES = (
 )
 _PLAYWRIGHT_HOMES = ("~/.cache", "~/Library/Caches", "~/AppData/Local")
 _PLAYWRIGHT_BUILDS = ("chromium_headless_shell-*/*/*headless?shell", "chromium-*/*/chrome")
+# This list replaces Playwright's own, so it repeats what we need of that.
+_DISABLED_FEATURES = (
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,"
+    "AimEnabled,LensOverlay,MediaRouter,OptimizationHints,Translate,"
+    # A headless window still runs its toolbar as web pages, each in a process of its own.
+    "InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup,"
+    "WebUIReloadButton,"
+    # These build a new frame or process for each page, where the old one would do.
+    "BackForwardCache,ProactivelySwapBrowsingInstance,RenderDocument,SpareRendererForSitePerProcess"
+)
 _ARGUMENTS = (
     # Every connection must go through a proxy, and no name or address resolves, the proxy's included.
     "--proxy-server=http://nowhere.invalid",
@@ -35,6 +45,7 @@ _ARGUMENTS = (
     "--blink-settings=imagesEnabled=false",
     "--disable-remote-fonts",
     "--disable-gpu",
+    f"--disable-features={_DISABLED_FEATURES}",
     "--js-flags=--max-old-space-size=384",
 )
 START_SECONDS = 60

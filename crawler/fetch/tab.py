@@ -1,4 +1,4 @@
-"""One tab, with cookies and storage of its own, which serves one site and one page at a time."""
+"""One tab, with cookies and storage of its own, which shows one page at a time."""
 
 import asyncio
 from collections.abc import Hashable
@@ -29,8 +29,10 @@ class _Glance(NamedTuple):
 
 
 class Tab:
-    def __init__(self, owner: Hashable, browser: Browser, context: BrowserContext, page: Page) -> None:
-        self.owner = owner
+    def __init__(self, user_agent: str, browser: Browser, context: BrowserContext, page: Page) -> None:
+        self._user_agent = user_agent
+        self._owners: dict[str, Hashable] = {}
+        self.last_site: Hashable = None
         self.browser = browser
         self.pages_shown = 0
         self._context = context
@@ -38,15 +40,23 @@ class Tab:
         self._traffic: Traffic | None = None
 
     @classmethod
-    async def open(cls, browser: Browser, owner: Hashable, user_agent: str) -> "Tab":
+    async def open(cls, browser: Browser, user_agent: str) -> "Tab":
         context = await browser.new_context(
             user_agent=user_agent, service_workers="block", accept_downloads=False, reduced_motion="reduce"
         )
         context.set_default_timeout(0)
         await context.add_init_script(resources.files(__package__).joinpath("page.js").read_text("utf-8"))
-        tab = cls(owner, browser, context, await context.new_page())
+        tab = cls(user_agent, browser, context, await context.new_page())
         await context.route("**", tab._route)
         return tab
+
+    def claim(self, url: str, site: Hashable, user_agent: str) -> bool:
+        """Take the tab, unless it holds what the domain's scripts stored for another source or country."""
+        domain = urls.registered_domain(urls.host(url))
+        if user_agent != self._user_agent or self._owners.setdefault(domain, site) != site:
+            return False
+        self.last_site = site
+        return True
 
     async def close(self) -> None:
         await self._context.close()

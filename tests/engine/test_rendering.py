@@ -9,7 +9,7 @@ from crawler.fetch.browser import Browser
 from tests.support import docsify
 from tests.support.crawled import Crawled
 from tests.support.extras import without
-from tests.support.proxies import running_proxies
+from tests.support.proxies import PASSWORD, running_proxies
 from tests.support.site import Reply, prose
 
 pytestmark = pytest.mark.skipif(not Browser.available(), reason="needs the browser extra and Chromium")
@@ -128,6 +128,14 @@ async def test_a_page_that_fails_in_the_browser_costs_only_itself(site, crawl):
     reasons = [corpus.why(site.url(path)).reason for path in scripts]
     assert reasons == ["render_failed", "empty", "robots", None, None]
     assert "Sound words." in corpus.text() and "Patient words." in corpus.text()
+
+
+async def test_what_a_script_stores_for_one_country_is_not_seen_from_another(site, crawl, tmp_path):
+    shell(site, "/", "show(localStorage.seen ?? 'First visit.'); localStorage.seen = 'Seen before.'")
+    with running_proxies(tmp_path) as new_proxy:
+        proxy = new_proxy().url(f"country-{{country}}:{PASSWORD}")
+        corpus = await crawl(site, proxy=proxy, country="de,fr", rate=2)
+    assert ["First visit." in page.markdown for page in corpus.pages()] == [True, True]
 
 
 async def test_only_shells_are_rendered_unless_the_source_says_otherwise(site, crawl, tmp_path):

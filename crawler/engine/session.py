@@ -94,7 +94,8 @@ class Session:
             for lane in lanes:
                 lane.new_pages_open = 0
                 if lane.is_full and queued.get(lane.id):
-                    note = f"it was cut short at --max-pages {lane.settings.max_pages}; a higher limit goes further"
+                    limit = lane.settings.max_pages
+                    note = f"it was cut short at --max-pages {limit}; a higher limit goes further"
                     sources.save_note(self.db, lane.id, note)
             for queue in unfinished:
                 self._explain_wait(frontier, queue, now, gave_up=ending == "finished")

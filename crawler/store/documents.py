@@ -85,7 +85,10 @@ class Documents:
     def surviving_tokens(self, url_id: int, document: Document) -> int:
         """How much of the stored copy a new document would keep."""
         digests = {chunk.digest for chunk in document.chunks}
-        sql = "SELECT hash, tokens FROM occurrences o JOIN passages p ON p.id = passage_id WHERE o.document_id = ?"
+        sql = """
+            SELECT hash, tokens FROM occurrences o JOIN passages p ON p.id = passage_id
+            WHERE o.document_id = ?
+        """
         return sum(tokens for digest, tokens in self._db.execute(sql, (url_id,)) if digest in digests)
 
     def put(self, url_id: int, lane_id: int, url: str, document: Document, now: float, ttl: float) -> None:

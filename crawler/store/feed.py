@@ -19,7 +19,7 @@ def cursor(db: sqlite3.Connection) -> int:
 
 
 def open_cursor(db: sqlite3.Connection) -> sqlite3.Cursor:
-    """The cursor as the first row of a statement that stays open, and so pins the state that it belongs to."""
+    """The cursor as the first row of a statement that stays open, and so pins the state it belongs to."""
     return db.execute("SELECT value FROM meta, (VALUES (1), (2), (3)) WHERE key = 'seq'")
 
 

@@ -13,7 +13,8 @@ Row = dict[str, Any]
 _STORED_PAGES = """
     SELECT s.name, l.country, d.url, d.title, t.markdown, d.format, t.anchors, d.language, d.canonical,
         d.modified, d.version
-    FROM documents d JOIN texts t USING (id) JOIN lanes l ON l.id = d.lane_id JOIN sources s ON s.id = l.source_id
+    FROM documents d JOIN texts t USING (id)
+    JOIN lanes l ON l.id = d.lane_id JOIN sources s ON s.id = l.source_id
 """
 _IN_SELECTION = "(:source IS NULL OR source = :source) AND (:country IS NULL OR country = :country)"
 OCCURS_IN_SELECTION = f"""(

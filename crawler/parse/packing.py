@@ -1,7 +1,7 @@
 """Fills chunks with one section's units. Every text that leaves here was counted and is within the budget."""
 
-from collections.abc import Iterator
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 

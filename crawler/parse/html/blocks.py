@@ -9,6 +9,7 @@ from crawler.parse.html.writer import Rule, Writer
 
 _LONGEST_LABEL = 400  # a longer heading or term is an unclosed tag that has swallowed its section
 _HOLDS_BLOCKS = f"pre,table,ul,ol,{HEADINGS}"
+_SIGNATURE_TAGS = ("dt", "div", "table", "p", "span")
 _LIST_START = ("- ", "1. ")
 _BARE_HEADING = re.compile(r"#{1,6} ([^\x07]+)(\x07.*)?")
 
@@ -38,7 +39,9 @@ def label(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 def signature(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """An API signature is code, whatever spans and links it is set in."""
-    if writer.is_flat or node.tag not in ("dt", "div", "table") or node.css_first("pre") is not None:
+    if writer.is_flat or node.tag not in _SIGNATURE_TAGS or node.css_first("pre") is not None:
+        return False
+    if node.tag == "span" and writer.parts:
         return False
     anchor = anchors.within(node)
     for extra in node.css(".headerlink,.viewcode-link,.copiable-link,button"):
@@ -76,6 +79,14 @@ def listing(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return True
 
 
+def unmarked_list(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A list that only groups the parts of a page, and is shown without bullets."""
+    if node.tag != "ul" or writer.is_flat:
+        return False
+    writer.blocks += chain.from_iterable(_items(writer, node))
+    return True
+
+
 def _start(attributes: Attributes) -> int:
     start = attributes.get("start") or ""
     return int(start) if start.isdecimal() and len(start) < 8 else 1
@@ -106,16 +117,30 @@ def admonition(kind: str) -> Rule:
             return False
         if node.mem_id in writer.roots or node.css_first("h1,h2~h2,h3~h3") is not None:
             return False
+        name = _take_icon(node) or kind
         if blocks := writer.capture(node.iter(True)):
-            writer.add(syntax.quote(_titled(blocks, kind)))
+            writer.add(syntax.quote(_titled(blocks, name)))
         return True
 
     return write
 
 
+def _take_icon(admonition: Node) -> str:
+    """Older themes set the kind in a table's first cell, as a word or a picture."""
+    cell = admonition.css_first("td")
+    if cell is None or not (classes(cell) == "icon" or cell.css_first("img[alt^='[']")):
+        return ""
+    picture = cell.css_first("[alt],[title]")
+    name = text_of(cell) or (picture and (picture.attrs.get("alt") or picture.attrs.get("title"))) or ""
+    if not (name := name.strip("[]").lower()).isalpha():
+        return ""
+    cell.attrs["hidden"] = ""  # not removed, since the page may be written twice
+    return name
+
+
 def _titled(blocks: list[str], kind: str) -> list[str]:
     first = blocks[0]
-    if (title := _BARE_HEADING.fullmatch(first)) and not title[2]:
+    if (title := _BARE_HEADING.fullmatch(first)) and not title[2] and title[1].rstrip(":").isalpha():
         first = f"**{title[1]}**"
     elif kind and first.lower().rstrip(":") == kind:
         first = f"**{first.capitalize()}**"

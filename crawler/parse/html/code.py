@@ -6,20 +6,23 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from crawler.parse.html import inline, syntax
-from crawler.parse.html.tree import Attributes, Node, ancestors, classes, name_set
+from crawler.parse.html.tree import HEADINGS, Attributes, Node, ancestors, classes, name_set
 from crawler.parse.html.writer import Writer
 
 _LINE_TAGS = frozenset(("div", "p", "li", "tr", "pre"))
 _LINE_CLASSES = name_set("line token-line code-line highlight-line cm-line code-block-line giallo-l")
+_LINE_ELEMENTS = "div.line,.token-line,.cm-line,.CodeMirror-line,td.blob-code"
+_LINE_STYLE = re.compile(r"display: ?(?:block|flex|table-row)")
+_BLOCKS = f"pre,div,p,ul,ol,table,{HEADINGS}"
 _NOISE_TAGS = frozenset(("button", "script", "style", "svg"))
 _NOISE_CLASSES = name_set(
     "linenos lineno linenr ln lnt line-number line-numbers-rows linenumber gutter rouge-gutter "
     "hljs-ln-numbers giallo-ln code-block-line-gutter code-block-line-number highlight-line-number ttc "
-    "tooltip sr-only copy twoslash-popup-container copybtn buttons"
+    "tooltip sr-only copy twoslash-popup-container copybtn buttons blob-num"
 )
 # One look at the markup is cheaper than a walk over a highlighter's thousands of spans.
 _SHAPING_TAG = re.compile(r"<(?:br|div|p[ >]|pre|li|tr|button|script|style|svg|/code>\s*<code)")
-_SHAPING_CLASSES = _LINE_CLASSES | _NOISE_CLASSES | {"select-none"}
+_SHAPING_CLASSES = _LINE_CLASSES | _NOISE_CLASSES | {"select-none", "block"}
 _CLASS_ATTRIBUTE = re.compile(r' class="([^"]*)')
 _DECLARED = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|src-|brush: ?|sourceCode )([\w+#.-]+)"
@@ -58,7 +61,7 @@ def _is_second_scheme(writer: Writer, node: Node, fence: str) -> bool:
 def _needs_walk(html: str) -> bool:
     if "<" not in html:
         return False
-    if _SHAPING_TAG.search(html) or "user-select" in html or "data-line" in html:
+    if _SHAPING_TAG.search(html) or "user-select" in html or "data-line" in html or "display:" in html:
         return True
     return not _SHAPING_CLASSES.isdisjoint(" ".join(set(_CLASS_ATTRIBUTE.findall(html))).split())
 
@@ -72,9 +75,7 @@ def span_or_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A <code> that stands alone and has several lines is a listing in all but name."""
     if writer.parts or not _is_last(node) or node.css_first("pre") is not None:
         return inline.code(writer, node, attributes)
-    if node.css_first("br") is not None:
-        if text := _tidy(_broken_lines(node)):
-            writer.add(syntax.fence(text, _language(node)))
+    if _add_broken_lines(writer, node):
         return True
     if "\n" in node.text().strip() and node.parent is not None and node.parent.tag == "div":
         return block(writer, node, attributes)
@@ -84,6 +85,14 @@ def span_or_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
 def _is_last(node: Node) -> bool:
     following = node.next
     return following is None or (following.is_empty_text_node and following.next is None)
+
+
+def _add_broken_lines(writer: Writer, node: Node) -> bool:
+    if node.css_first("br") is None:
+        return False
+    if text := _tidy(_broken_lines(node)):
+        writer.add(syntax.fence(text, _language(node)))
+    return True
 
 
 def _broken_lines(node: Node) -> str:
@@ -133,9 +142,10 @@ def _walk(node: Node) -> str:
 def _kind(node: Node) -> str:
     attributes = node.attributes
     kind = _named_kind(node.tag, attributes.get("class"))
-    if kind == "unselectable" or "user-select" in (attributes.get("style") or ""):
+    style = attributes.get("style") or ""
+    if kind == "unselectable" or "user-select" in style:
         return "noise" if node.text().strip().isdecimal() else ""
-    return kind or ("line" if "data-line" in attributes else "")
+    return kind or ("line" if "data-line" in attributes or (style and _LINE_STYLE.search(style)) else "")
 
 
 @lru_cache(maxsize=2048)
@@ -148,6 +158,8 @@ def _named_kind(tag: str | None, class_names: str | None) -> str:
         return "noise"
     if tag in _LINE_TAGS:
         return "block"
+    if names[:1] == ["block"]:  # a utility class; in a grammar's scope, "comment block", it is never first
+        return "line"
     return "unselectable" if "select-none" in names else ""
 
 
@@ -174,9 +186,23 @@ def _class_language(class_names: str, is_near: bool) -> str:
 
 def lines_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A listing that has no <pre>, only an element for each line."""
-    return node.css_first("div.line,.cm-line,.CodeMirror-line") is not None and block(
-        writer, node, attributes
-    )
+    is_bare_table = node.tag == "table" and node.css_first("pre,th") is None
+    has_lines = is_bare_table or node.css_first(_LINE_ELEMENTS) is not None
+    return has_lines and block(writer, node, attributes)
+
+
+def spaced_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A box that a style keeps the white space of, as if it were a <pre>."""
+    return _is_lone_box(node) and "\n" in node.text().strip() and block(writer, node, attributes)
+
+
+def named_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A box that is called code, and has its lines ended by <br>."""
+    return not writer.in_line and _is_lone_box(node) and _add_broken_lines(writer, node)
+
+
+def _is_lone_box(node: Node) -> bool:
+    return node.tag in ("div", "p") and len(node.css(_BLOCKS)) == 1
 
 
 def diagram(writer: Writer, node: Node, attributes: Attributes) -> bool:

@@ -58,6 +58,8 @@ def _generated(page: Node, generator: Generator) -> list[Node]:
         remove(node)
     if generator.title and (title := page.css_first(generator.title)):
         title.attrs["role"], title.attrs["aria-level"] = "heading", "1"
+    for node in page.css(generator.signatures) if generator.signatures else ():
+        node.attrs["class"] = "sig"
     return next(filter(None, (outermost(page.css(selector)) for selector in generator.content)), [])
 
 
@@ -74,8 +76,17 @@ def _semantic(body: Node) -> Node | None:
         if not is_one_of_many and _holds_the_content(
             largest, scope, share=0.5 if largest.css_first("h1") else 0.8
         ):
-            return largest
+            return _with_header(largest)
     return scope if mains else None
+
+
+def _with_header(article: Node) -> Node:
+    """The box around an article, if the title and the lead stand there in a header of their own."""
+    box = article.parent
+    if not box or box.tag == "body" or article.css_first("h1"):
+        return article
+    headers = [child for child in box.iter() if child.tag == "header" and not child.css_first("nav")]
+    return box if any(header.css_first("h1,h2") and header.css_first("p") for header in headers) else article
 
 
 def _named(body: Node) -> Node | None:
@@ -110,7 +121,9 @@ def _is_writing(node: Node) -> bool:
         return True
     if node.is_text_node or node.tag in _WRITING:
         return size(node) > 2 * link_size(node) + 20 and not _SMALL_PRINT.search(node.text())
-    is_section = node.css_first("h2,h3") or (node.css_first("h1") and node.css_first("p"))
+    # A title that links to another page is the site's name, and the paragraph under it is its motto.
+    is_titled = node.css_first("h1") and not node.css_first("h1 a[href]:not([href*='#'])")
+    is_section = node.css_first("h2,h3") or (is_titled and node.css_first("p"))
     return bool(is_section or node.css_first("th")) and size(node) > 2 * link_size(node)
 
 

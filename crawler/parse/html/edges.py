@@ -14,12 +14,15 @@ _PAGER_WORDS = name_set(
     "zurück weiter précédent suivant anterior siguiente назад далее 上一页 下一页 前へ 次へ"
 )
 _COLOPHON = re.compile(
-    r"[#*_ ]*(?:(?:this (?:page|document|documentation) )?(?:was )?"
-    r"(?:last (?:updated?|modified|edited|changed)\b.*\d|generated (?:on|by|using|with) .*(?:\d|\]\())"
+    r"[#*_ ]*(?:(?:this (?:page|document|documentation) |.{1,40} [-|·–] )?(?:was )?"
+    r"(?:(?:last (?:updated?|modified|edited|changed)\b|updated:).*\d"
+    r"|generated (?:on|by|using|with) .*(?:\d|\]\())"
     r"|\[?(?:edit|improve) (?:this page|on git)"
     r"|(?:was|is) this (?:page |article )?(?:helpful|useful)|did this answer your question)",
     re.IGNORECASE,
 )
+_ENDS_WITH_YEAR = re.compile(r" (?:19|20)\d\d\.$")
+_TRAIL = re.compile(r"\) ?[»›>/→] ?[^.]{0,80}$")
 _MOST_SCRAPS = 8
 _LONGEST_BAR = 600
 _LONGEST_COLOPHON = 250
@@ -49,8 +52,10 @@ def _end_of_text(blocks: list[str]) -> int:
 
 
 def _is_scrap(block: str) -> bool:
-    if len(block) > _LONGEST_BAR or syntax.starts_block(block) or block.endswith((".", "。", "`")):
+    if len(block) > _LONGEST_BAR or syntax.starts_block(block):
         return False
+    if block.endswith((".", "。", "`")):
+        return len(block) < 60 and _ENDS_WITH_YEAR.search(block) is not None
     return len(_LINK.sub("", block)) < 40
 
 
@@ -59,6 +64,8 @@ def _after_leading_links(blocks: list[str], resolver: Resolver) -> int:
     for number, block in enumerate(blocks):
         if block.startswith("#"):
             return number
+        if len(block) < _LONGEST_BAR and block.startswith("[") and _TRAIL.search(block):
+            continue
         if len(block) > _LONGEST_CONTENTS or not _LINK.search(block) or _words_outside_links(block):
             break
         targets = [target for _, target in _LINK.findall(block)]

@@ -19,11 +19,14 @@ _CONTENTS_TITLE = re.compile(
     re.IGNORECASE,
 )
 _FOLDED_NAME = re.compile(r"tab|panel|collaps|fold|accordion|expand|toggle|content|answer|detail", re.I)
-_INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_SCRIPTS_HANDLE = re.compile(r"id|[xv]-show|aria-labelledby|data-(?:state|tab.*|panel.*)")
 _CONTROL_WORD = re.compile(r"\W*(?:copy|copied|run|edit|ask|try|show|hide|expand|collapse|close)\b", re.I)
 _SUBSTANCE = "pre,h1,div.fragment,.footnote,.footnotes,[role=doc-endnotes],[role=note]"
 _BOXES = name_set("div nav aside section header footer form details table ul ol dl menu center")
 _DISCUSSION = "textarea,iframe,time,li[class*=comment],article,div[class*=comment] div[class*=comment]"
+_SEARCH_FIELD = "input[type=search],input[name=q],input[name=query],input[name*=search i]"
+_CONTROLS = "a[href^=http],button,input,textarea,iframe,svg,time"
+_SENTENCES = re.compile(r"(?!.*(?:©|\b20\d\d\b|cookies))[^?]{40,}[.。]")
 _LONGEST_WIDGET = 600
 
 
@@ -126,7 +129,12 @@ def drop_widget(writer: Writer, node: Node, attributes: Attributes) -> bool:
         return _stands_alone(writer, node) and size(node) < 120
     if not _may_be_furniture(writer, node) or node.css_first("th") is not None:
         return False
-    return size(node) - link_size(node) < _LONGEST_WIDGET
+    return size(node) - link_size(node) < _LONGEST_WIDGET and (writer.whole_page or not _is_prose(node))
+
+
+def _is_prose(node: Node) -> bool:
+    """A widget has something to press, a date or a question. Plain sentences are the author's."""
+    return node.css_first(_CONTROLS) is None and _SENTENCES.fullmatch(text_of(node)) is not None
 
 
 def _stands_alone(writer: Writer, node: Node) -> bool:
@@ -178,35 +186,41 @@ def rule_for(names: str) -> Rule | None:
 
 
 def drop_hidden(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """What a reader can unfold is content. A script needs an id or a class by which to unfold it."""
+    """What a reader can unfold is content. A script needs an attribute by which to unfold it."""
     if attributes.get("role") == "tabpanel" or attributes.get("hidden") == "until-found" or node.tag == "tr":
         return False
     if node.mem_id in writer.roots or node.css_first(f"pre,table,{HEADINGS}") is not None:
         return False
-    return node.tag not in BLOCK_TAGS or not ("id" in attributes or _FOLDED_NAME.search(classes(node)))
-
-
-def drop_styled_away(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    style = attributes["style"] or ""
-    return _INVISIBLE.search(style) is not None and drop_hidden(writer, node, attributes)
+    unfolds = any(map(_SCRIPTS_HANDLE.fullmatch, attributes)) or _FOLDED_NAME.search(classes(node))
+    return node.tag not in BLOCK_TAGS or not unfolds
 
 
 def drop_decoration(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    return attributes["aria-hidden"] == "true" and node.tag in ("span", "i", "a", "img") and size(node) < 3
+    if attributes["aria-hidden"] != "true" or node.tag not in ("span", "i", "a", "img"):
+        return False
+    return size(node) < 3 or (node.tag == "a" and writer.in_label and drop_certain(writer, node, attributes))
+
+
+def drop_sign(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    return writer.in_label and node.text().strip() in ("#", "¶", "§")
 
 
 def drop_button(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A button is kept where it is a word of a sentence or the title of a folded section."""
     text = text_of(node)
-    if node.css_first(HEADINGS) or (writer.in_label and node.parent and text == text_of(node.parent)):
+    if node.css_first(HEADINGS) or (writer.in_label and size(node.parent or node) - 2 < size(node) > 0):
         return False
-    if len(text) < 25 and _CONTROL_WORD.match(text):
+    if (len(text) < 25 and _CONTROL_WORD.match(text)) or (writer.in_label and not text):
         return True
     if writer.in_line or "".join(writer.parts[-3:]).strip():
         return False
     if "aria-haspopup" not in attributes and ("aria-expanded" in attributes or "aria-controls" in attributes):
         writer.add_label(syntax.finish(text))
     return True
+
+
+def drop_search_form(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    return node.css_first(_SEARCH_FIELD) is not None and size(node) < 150
 
 
 def drop_script_notice(writer: Writer, node: Node, attributes: Attributes) -> bool:

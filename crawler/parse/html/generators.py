@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crawler.parse.html.tree import Node
+from crawler.parse.html.tree import Node, classes
 
 
 @dataclass(frozen=True)
@@ -13,17 +13,19 @@ class Generator:
     content: tuple[str, ...] = ()  # the first selector that matches gives the content
     drop: str = ""  # furniture of its own
     title: str = ""  # the page's title, where that is not a heading element
+    signatures: str = ""  # declarations that only a style sheet sets as code
     copies: str = ""  # markup of its search pages, indexes, source views and print-all pages
 
 
 _MATERIAL_FURNITURE = ".md-content__button, .md-source-file, .md-feedback, .md-tags"
+_SPHINX_DOCUMENT = "div:has(> section > h1 > .headerlink), div:has(> .section > h1 > .headerlink)"
 
 # fmt: off
 GENERATORS = (
     Generator("Sphinx", "sphinx", ".sphinxsidebar .rst-content .bodywrapper .bd-article .sidebar-drawer "
                                   "#documentation_options .toctree-l1",
               content=("div.body", "[itemprop=articleBody]", "article.bd-article", "article[role=main]",
-                       "#yui-main", "[role=main]"),
+                       "#yui-main", _SPHINX_DOCUMENT, "[role=main]"),
               copies="h1#search-documentation, .genindextable, .genindex-jumpbox, .modindextable, "
                      ".viewcode-block, [role=main] > #search-results, [itemprop] > #search-results"),
     Generator("MkDocs", "mkdocs", ".md-content #mkdocs_search_modal",
@@ -59,7 +61,7 @@ GENERATORS = (
               copies=".pageinfo.d-print-none a[onclick*=print]"),
     Generator("Hugo Book", marks=".book-page", content=("article.markdown", "article.book-article")),
     Generator("Hugo Relearn", "relearn", "#R-body-inner #body-inner",
-              content=("#R-body-inner article", "#body-inner"), drop=".footline"),
+              content=("#R-body-inner article", "#body-inner"), drop=".footline, .tab-nav-hidden"),
     Generator("Just the Docs", marks=".main-content-wrap", content=("#main-content > main", "#main-content"),
               drop="h2.text-delta:not([id])"),
     Generator("Docsify", marks=".markdown-section", content=("article.markdown-section",)),
@@ -74,21 +76,27 @@ GENERATORS = (
               copies="div.contents > div.fragment a[name=l00001], div.contents > .qindex"),
     Generator("Javadoc", "javadoc", "#navbar-top-firstrow #allclasses_navbar_top .sourceContainer",
               content=("main", "body > .header, body > .contentContainer, body > .sourceContainer"),
-              drop=".table-tabs, .tabEnd",
+              drop=".table-tabs, .tabEnd", title=".header > .title",
               copies=".source-page, .sourceContainer, body.index-page, body.search-page"),
     Generator("rustdoc", "rustdoc", content=("#main-content", "#main"),
               drop=".out-of-band, .sub-heading, a.src, .rightside, summary.hideme, a.anchor, a.test-arrow, "
                    "a.tooltip, rustdoc-toolbar",
-              copies="body.src, body.source"),
+              signatures="span.structfield", copies="body.src, body.source"),
     Generator("TypeDoc", marks=".tsd-page-toolbar", content=(".col-content",), drop=".tsd-anchor-icon"),
     Generator("ExDoc", "exdoc", content=("#content",), drop=".icon-action, .detail-link, .bottom-actions"),
     Generator("Haddock", marks="#package-header", content=("#content",), drop="#synopsis, a.link, a.selflink",
-              title="#module-header > .caption", copies="#content > #index, #content > #alphabet"),
-    Generator("RDoc", marks="#project-navigation", content=("main",),
-              drop=".method-source-code, .method-click-advice"),
-    Generator("YARD", marks="#search_frame .full_list_link", content=("#content",), drop="table.source_code"),
+              title="#module-header > .caption", signatures="p.src",
+              copies="#content > #index, #content > #alphabet"),
+    Generator("RDoc", marks="#project-navigation", content=("main",), drop=".method-click-advice"),
+    Generator("YARD", marks="#search_frame .full_list_link", content=("#content",),
+              drop="pre.lines, .inheritanceTree, .summary_toggle, .constants_summary_toggle"),
     Generator("pydoctor", "pydoctor", content=("#main",),
               drop="#search-results-container, #current-docs-container, .sourceLink"),
+    Generator("pdoc", "pdoc", content=("main.pdoc", "article#content"), drop=".view-source-button",
+              signatures="div.attr"),
+    Generator("JSDoc", marks=".container-overview", content=("#main",)),
+    Generator("Scribble", marks=".maincolumn", content=(".maincolumn > .main",),
+              drop=".navsettop, .navsetbottom, .versionbox"),
     Generator("gtk-doc", "gtk-doc", content=("body",), drop="table.navigation, div.footer, .gallery_image"),
     Generator("gi-docgen", marks=".devhelp-hidden", content=("#main",)),
     Generator("DocBook", "docbook", ".navheader", drop="div.navheader, div.navfooter"),
@@ -121,10 +129,13 @@ def recognise(root: Node, declared: str) -> Generator | None:
         for generator in GENERATORS:
             if generator.declared and generator.declared in declared:
                 return generator
-    marked = root.css_first(_ANY_MARK)
-    if marked is None:
-        return None
-    names = [f"#{marked.id}", *(f".{name}" for name in marked.attrs.sget("class").split())]
-    suspects = (_BY_MARK[name] for name in names if name in _BY_MARK)
-    # Any site may happen to use one of these names, so the generator's content must be there too.
+    # The first mark nearly always settles it, and the search for one stops there.
+    first = root.css_first(_ANY_MARK)
+    return (_confirmed(root, [first]) or _confirmed(root, root.css(_ANY_MARK))) if first else None
+
+
+def _confirmed(root: Node, marked: list[Node]) -> Generator | None:
+    """Any site may happen to use one of the marks, so the generator's content must be there too."""
+    names = (name for node in marked for name in (f"#{node.id}", *map(".".__add__, classes(node).split())))
+    suspects = (_BY_MARK[name] for name in dict.fromkeys(names) if name in _BY_MARK)
     return next((one for one in suspects if not one.content or any(map(root.css_first, one.content))), None)

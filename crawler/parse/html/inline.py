@@ -6,7 +6,7 @@ from crawler.parse.html import maths, syntax
 from crawler.parse.html.tree import Attributes, Node, name_set, size, text_of
 from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
 
-PERMALINK_SIGNS = name_set("# ¶ § 🔗 ∞ ◆ ⚓ ⚓︎ \u200b ↩ ↩︎ ↑ ^ Permalink permalink") | {""}
+PERMALINK_SIGNS = name_set("# ¶ § 🔗 ∞ ◆ ⚓ ⚓︎ \u200b ↩ ↩︎ ↑ ^ Permalink permalink [top]") | {""}
 
 _FIGURES = "0123456789+-−=()"
 _RAISED = str.maketrans(_FIGURES, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
@@ -145,6 +145,20 @@ def image(writer: Writer, node: Node, attributes: Attributes) -> bool:
     else:
         writer.parts.append(f" {alt} ")
     return True
+
+
+def drawing(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """An icon that is all of a table's cell, such as a tick, leaves its name."""
+    if writer.in_line and not writer.in_label and not writer.parts and not size(node.parent or node):
+        writer.parts.append(attributes.get("aria-label") or "")
+    return True
+
+
+def spaced_apart(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Only a style sheet's gap parts these children, so their words would run together."""
+    for child in list(node.iter())[1:]:
+        child.insert_before(" ")
+    return False
 
 
 def line_break(writer: Writer, node: Node, attributes: Attributes) -> bool:

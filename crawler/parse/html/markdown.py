@@ -14,7 +14,7 @@ def _each(names: str, rule: Rule) -> dict[str, Rule]:
 
 
 _IN_LINE: dict[str, Rule] = {
-    **_each("style template svg canvas iframe video audio select textarea dialog head title", furniture.drop),
+    **_each("style template canvas iframe video audio select textarea dialog head title", furniture.drop),
     **_each("rp noframes noembed datalist map", furniture.drop),
     **_each("em i cite dfn var", inline.emphasis(syntax.EMPHASIS)),
     **_each("strong b", inline.emphasis(syntax.STRONG)),
@@ -28,6 +28,7 @@ _IN_LINE: dict[str, Rule] = {
     "img": inline.image,
     "input": inline.checkbox,
     "q": inline.quotation,
+    "svg": inline.drawing,
     "script": maths.script,
     "button": furniture.drop_button,
     "noscript": furniture.drop_script_notice,
@@ -38,11 +39,13 @@ _BY_TAG: dict[str, Rule] = {
     **_each("ul ol menu dir", blocks.listing),
     **_each("dt summary legend", blocks.label),
     **_each("code tt", code.span_or_block),
+    "label": tabs.radio_label,
     "nav": furniture.drop_menu,
     "aside": furniture.drop_aside,
     "blockquote": blocks.quotation,
     "table": tables.table,
     "footer": furniture.drop_footer,
+    "form": furniture.drop_search_form,
 }
 _BY_ROLE: dict[str, Rule] = {
     "tablist": tabs.tab_list,
@@ -63,9 +66,14 @@ _BY_CLASS: dict[str, Rule] = {
     **_each("footnote footnote-ref footnote-reference", blocks.footnote),
     "theme-code-group__nav": tabs.tab_list,
     **_each("sd-tab-label tab-label", blocks.label),
-    **_each("fragment codemirror-code cm-content", code.lines_block),
+    **_each("fragment codemirror-code cm-content syntaxhighlighter prism-code", code.lines_block),
+    **_each("js-file-line-container rktblk sverbatim", code.lines_block),
+    **_each("whitespace-pre mw-geshi", code.spaced_block),
+    **_each("code codeblock code-block programlisting", code.named_block),
+    "anchor": furniture.drop_sign,
     "mermaid": code.diagram,
-    **dict.fromkeys(roles.SPOKEN_NAMES, furniture.drop_spoken_only),
+    "summary-table": tables.styled_grid,
+    **_each("blocklist blocklistlast details-list summary-list member-list", blocks.unmarked_list),
     **dict.fromkeys(roles.CERTAIN_NAMES, furniture.drop_certain),
 }
 _KINDS = "note|tip|hint|info|important|warning|caution|danger|attention|error|success|example|bug|question"
@@ -74,6 +82,10 @@ _ADMONITION = re.compile(
     r"|notices|book-hint|starlight-aside|notecard|note|tip|warning|caution|important|danger)(?: |$)"
 )
 _KIND = re.compile(rf"(?:^|[ _-])({_KINDS})(?: |$)")
+_SPOKEN = re.compile(r"(?:^|[ _-])(?:sr-?only|visually-?hidden|screen-?reader-(?:text|only))(?: |$)")
+_GAP = re.compile(r"(?:^|[ :-])(?:gap|gap-x|space-x)-(?!0(?: |$))")
+_INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_PREFORMATTED = re.compile(r"white-space\s*:\s*pre\s*(?:;|$)")
 
 
 @lru_cache(maxsize=4096)
@@ -85,7 +97,16 @@ def _class_rule(class_names: str | None) -> Rule | None:
         return rule
     if _ADMONITION.search(spaced := " ".join(names)):
         return blocks.admonition(kind[1] if (kind := _KIND.search(spaced)) else "")
-    return furniture.rule_for(class_names)
+    if _SPOKEN.search(spaced):
+        return furniture.drop_spoken_only
+    return furniture.rule_for(class_names) or (inline.spaced_apart if _GAP.search(spaced) else None)
+
+
+def _by_style(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    style = attributes["style"] or ""
+    if _INVISIBLE.search(style):
+        return furniture.drop_hidden(writer, node, attributes)
+    return _PREFORMATTED.search(style) is not None and code.spaced_block(writer, node, attributes)
 
 
 def _by_role(writer: Writer, node: Node, attributes: Attributes) -> bool:
@@ -99,7 +120,7 @@ _RULES = Rules(
         "role": _by_role,
         "id": furniture.drop_by_id,
         "hidden": furniture.drop_hidden,
-        "style": furniture.drop_styled_away,
+        "style": _by_style,
         "aria-hidden": furniture.drop_decoration,
         "rel": furniture.drop_page_turn,
         "data-as": blocks.disguised_paragraph,

@@ -16,7 +16,6 @@ CERTAIN_NAMES = name_set(
     "reversefootnote data-footnote-backref backrefs mw-cite-backlink mathjax_preview mathjax_display "
     "mathjax_chtml material-icons material-symbols-outlined"
 )
-SPOKEN_NAMES = name_set("sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only")
 _CONTENTS_NAME = re.compile(
     r"(?:^|[-_])(?:toc|table-?of-?contents|on-?this-?page|in-this-article)(?:$|[-_])|^(?:short)?contents$"
 )
@@ -42,7 +41,10 @@ _ROLES: tuple[tuple[re.Pattern[str], Role], ...] = (
 )
 # CSS modules write names in camel case. States and utility classes only mention a role: "has-sidebar".
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_MERE_MENTION = re.compile(r"(?:has|with|no|is|without|show|hide|bg|text|w|h|[mp][xytblr]?)-|.*[:\[/]")
+_MERE_MENTION = re.compile(
+    r"(?:has|with|no|is|without|show|hide|bg|text|w|h|[mp][xytblr]?)-|.*[:\[/]"
+    r"|.*(?:card|panel|table|quote|figure|callout|example)[-_]+footer"  # not the page's
+)
 _LONGEST_NAMES = 1_000
 
 

@@ -40,6 +40,15 @@ def aria_table(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return bool(rows)
 
 
+def styled_grid(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Cells with no rows, which a style sheet sets in as many columns as there are headers."""
+    cells = list(node.iter())
+    width = sum("table-header" in classes(cell) for cell in cells)
+    if width:
+        _write(writer, node, [cells[start : start + width] for start in range(0, len(cells), width)])
+    return width > 0
+
+
 def _write(writer: Writer, node: Node, rows: Rows) -> None:
     if _is_layout(node, rows):
         _unroll(writer, rows)
@@ -54,6 +63,8 @@ def _cells(row: Node) -> list[Node]:
 def _is_layout(node: Node, rows: Rows) -> bool:
     if all(len(row) < 2 for row in rows):
         return True
+    if len(rows) < 3 and all(sum(size(cell) > 0 for cell in row) < 2 for row in rows):
+        return True  # a note beside its icon, or a quotation set to one side
     if any(part.css_first(_CANNOT_BE_IN_A_CELL) for part in node.iter()):
         return True
     if any(cell.tag == "th" for cell in rows[0]):
@@ -145,6 +156,8 @@ def _in_head(cell: Node) -> bool:
 
 def _is_header(cells: list[Node], texts: list[str]) -> bool:
     if _in_head(cells[0]) or cells[-1].attributes.get("role") == "columnheader":
+        return True
+    if "table-header" in classes(cells[0]):
         return True
     if all(cell.tag == "th" or not size(cell) for cell in cells):
         return True

@@ -32,6 +32,17 @@ def tab_list(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return bool(panels) or attributes.get("role") == "tablist"
 
 
+def radio_label(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Tabs that need no script: a radio button, its label, and then the panel."""
+    button, panel = node.prev, next(_following(node), None)
+    if button is not None and button.is_empty_text_node:
+        button = button.prev
+    if button is None or panel is None or button.attributes.get("type") != "radio" or panel.tag != "div":
+        return False
+    writer.add_label(writer.label(node))
+    return True
+
+
 def _panels_after(tab_list: Node) -> list[Node]:
     """The first panel after the list or one of its wrappers, and the panels that stand beside that one."""
     for holder in (tab_list, *islice(ancestors(tab_list), 3)):

@@ -68,10 +68,11 @@ def _line(*parts: str | tuple[str, str]) -> Text:
 
 
 def _totals(progress: "Progress") -> Text:
+    speed = progress.pages_per_second
     return _line(
         *((f"{progress.stored:,}", "bold green"), " stored   "),
         *((f"{progress.waiting:,}", "bold"), " waiting   "),
-        *((f"{progress.pages_per_second:,.1f}", "bold"), " pages/s   "),
+        *((f"{speed:,.1f}" if speed < 100 else f"{speed:,.0f}", "bold"), " pages/s   "),
         (count(progress.hosts_working, "host"), "dim"),
         (f", {progress.hosts_set_aside:,} set aside" if progress.hosts_set_aside else "", "yellow"),
     )

@@ -46,17 +46,23 @@ class Access:
 
 def run(db: Path, access: Access, settings: dict[str, Any], announce: Callable[[str], None]) -> None:
     with closing(Library(db)) as library:
-        config = uvicorn.Config(
-            application(library, access, settings),
-            log_level="warning",
-            ws="none",
-            server_header=False,
-            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
-        )
+        server = build_server(library, access, settings)
         with _listen(access) as listener:
             host = f"[{access.host}]" if ":" in access.host else access.host
             announce(f"http://{host}:{listener.getsockname()[1]}/")
-            uvicorn.Server(config).run([listener])
+            server.run([listener])
+
+
+def build_server(library: Library, access: Access, settings: dict[str, Any]) -> uvicorn.Server:
+    config = uvicorn.Config(
+        Gate(_application(library, settings), [access.host, *access.names], access.token),
+        loop="asyncio",  # the loop that a crawl runs on; uvicorn would take uvloop where it is installed
+        log_level="warning",
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return uvicorn.Server(config)
 
 
 def _listen(access: Access) -> socket.socket:
@@ -71,7 +77,7 @@ def _listen(access: Access) -> socket.socket:
         ) from error
 
 
-def application(library: Library, access: Access, settings: dict[str, Any]) -> Gate:
+def _application(library: Library, settings: dict[str, Any]) -> Starlette:
     pages, scraping = Pages(library), Scraping(library, settings)
 
     @asynccontextmanager
@@ -85,12 +91,11 @@ def application(library: Library, access: Access, settings: dict[str, Any]) -> G
             return pages.show("error.html", status, message=message)
         return JSONResponse({"error": message}, status, getattr(error, "headers", None))
 
-    app = Starlette(
+    return Starlette(
         routes=[*pages.routes(), *Api(library).routes(), Route("/scrape", scraping.scrape, methods=["POST"])],
         exception_handlers=dict.fromkeys((HTTPException, CrawlerError, sqlite3.OperationalError), on_error),
         lifespan=lifespan,
     )
-    return Gate(app, [access.host, *access.names], access.token)
 
 
 def _explained(error: Exception) -> tuple[int, str]:

@@ -19,10 +19,11 @@ from crawler.store.takedowns import Bans
 
 
 class Terms:
-    """It only reads, as a crawl may be writing. It is also the door's memory, which keeps nothing new."""
+    """It only reads, as a crawl may be writing. It is the door's memory too, for as long as it lives."""
 
     def __init__(self, library: Library, options: Options) -> None:
         self._library, self._options = library, options
+        self._robots: dict[tuple[str, str], tuple[float, bytes]] = {}
 
     def source_of(self, url: str) -> Source | None:
         """The source on whose terms a URL is fetched. Raises Refusal for what was taken down."""
@@ -45,14 +46,14 @@ class Terms:
         with self._library.reading() as corpus:
             return PoliteMemory(corpus.connection).load_pace(host)
 
-    def load_robots(self, origin: str, country: str) -> None:
-        """A scrape asks about now, so it reads robots.txt for itself."""
+    def load_robots(self, origin: str, country: str) -> tuple[float, bytes] | None:
+        return self._robots.get((origin, country))
 
     def save_robots(self, origin: str, country: str, fetched_at: float, body: bytes) -> None:
-        pass
+        self._robots[origin, country] = fetched_at, body
 
     def save_pace(self, host: str, backoff: float, not_before: float) -> None:
-        pass
+        """The door holds each pace itself, and asks for it only once."""
 
 
 def _nearest(db: sqlite3.Connection, url: str) -> tuple[StoredSource | None, bool]:

@@ -1,0 +1,66 @@
+import asyncio
+import socket
+import threading
+from contextlib import ExitStack, closing, contextmanager
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+import crawler
+from crawler.serve.library import Library
+from crawler.serve.server import Access, build_server
+from tests.support.site import Site, prose
+
+
+@contextmanager
+def serving(db, token=None, names=(), **settings):
+    """Yields a client of the service, which runs in a thread."""
+    with closing(Library(db)) as library, socket.create_server(("127.0.0.1", 0)) as listener:
+        server = build_server(library, Access("127.0.0.1", 0, token, names), settings)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        try:
+            with httpx.Client(base_url=origin, trust_env=False, timeout=60, verify=False) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as stack:
+        yield lambda *arguments, **keywords: stack.enter_context(serving(*arguments, **keywords))
+
+
+@pytest.fixture(scope="session")
+def manual(tmp_path_factory):
+    """A crawled site with a long guide, a page full of markup, and a URL for each kind of outcome."""
+    site, db = Site(), tmp_path_factory.mktemp("manual") / "manual.db"
+    markup = f'<img src="{site.url("/beacon")}" onerror="document.title=1"><script>document.title=1</script>'
+    escaped = markup.replace("<", "&lt;")
+    sections = "".join(
+        f'<h2 id="{name.lower()}">{name}</h2><p>{name} matter. {prose(name, 150)}</p>'
+        for name in ("Timeouts", "Retries", "Cookies")
+    )
+    site.page("/docs/", links=["/blog/"])
+    site.page("/docs/guide", sections, title="Guide")
+    site.page(
+        "/docs/markup",
+        f'<h2 id="x&quot;onclick=1">{escaped}</h2><p>Quoted markup {escaped} <img src="/beacon" alt="A plot">'
+        f" {'wide' * 60}</p><pre>&lt;/pre>{escaped}</pre>",
+        title=f"&lt;/title>{escaped}",
+        headers={"ETag": f'"{markup}"'},
+    )
+    site.status("/docs/locked", 403)
+    site.robots("User-agent: *\nDisallow: /docs/private")
+    site.sitemap([f"/docs/{name}" for name in ("", "guide", "markup", "locked", "private")])
+    try:
+        asyncio.run(crawler.crawl([site.url("/docs/")], db=db, rate=500))
+        with serving(db) as client:
+            name = site.url("/docs").removeprefix("http://")
+            yield SimpleNamespace(site=site, db=db, client=client, markup=markup, name=name)
+    finally:
+        site.stop()

@@ -66,7 +66,7 @@ async def exchange(
         kind = ExitSilent if answer is None and connection.link.is_forwarded else Refusal
         raise kind(*_fault(error, request, has_headers=answer is not None)) from error
     finally:
-        if connection.socket.after_write:
+        if connection.socket.after_write is not None:
             connection.socket.after_write = None
             departed()
     return Response(request.url, answer.status, headers, body, latency)

@@ -90,8 +90,8 @@ class Attempts:
             raise
         else:
             chosen.answered()
-            for silent, silence in self.silences.items():
-                silent.rest(silence.failure.detail)
+            for silent, why in self.silences.items():
+                silent.rest(why.failure.detail)
 
     def verdict(self) -> Refusal:
         """Why there was only silence. Through an exit that is known to work, it is the site's."""

@@ -18,6 +18,7 @@ _HEADINGS = {
     "country": r"country(?:code)?|cc|code",
 }
 _COMMENT = re.compile(r"\s#(?![A-Za-z]{2}$).*")  # "#de" is a country
+_COUNTRY = re.compile(r"[A-Za-z]{2}")
 _LONGEST_LINE = 10_000
 
 
@@ -66,13 +67,15 @@ def _headings(line: str) -> list[str]:
     """What each column holds, if this is a header row."""
     names = [re.sub(r"[\W_]", "", cell.lower()) for cell in _cells(line, _delimiter(line))]
     kinds = [next((k for k, words in _HEADINGS.items() if re.fullmatch(words, name)), "") for name in names]
-    return kinds if "host" in kinds and not re.search(r"\b\d{2,5}\b", line) else []
+    return kinds if "host" in kinds and not re.search(r"://|\b\d{2,5}\b", line) else []
 
 
 def _from_line(line: str) -> str:
     line = _COMMENT.sub("", line.strip()).strip()
     if columns := re.match(r"""\"?[\w.-]+"?([,;\t| ])\s*"?\d{1,5}"?(?:\1|$)""", line):
-        cells = _cells(line, columns[1])
+        cells = _cells(line.rstrip(columns[1]), columns[1])
+        if len(cells) > 5 or (len(cells) % 2 and not _COUNTRY.fullmatch(cells[-1])):
+            raise UsageError("its columns are unclear; add a header row such as host,port,user,password")
         login = ["user", "password"] if len(cells) > 3 else []
         return _from_cells(["host", "port", *login, "country"], cells)
     return re.sub(r"\s#(?=[A-Za-z]{2}$)", " ", line)
@@ -82,7 +85,7 @@ def _from_cells(header: list[str], cells: list[str]) -> str:
     row = {
         kind: cell
         for kind, cell in reversed(list(zip(header, cells, strict=False)))
-        if cell and (kind != "country" or re.fullmatch(r"[A-Za-z]{2}", cell))
+        if cell and (kind != "country" or _COUNTRY.fullmatch(cell))
     }
     if "host" not in row:
         raise UsageError("the row has no host")

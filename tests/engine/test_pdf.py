@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import pytest
 
 from tests.support.crawled import Crawled
@@ -5,7 +7,7 @@ from tests.support.extras import without
 from tests.support.pdfs import column, pdf
 from tests.support.site import prose
 
-pytest.importorskip("pypdfium2", reason="needs the pdf extra")
+pytestmark = pytest.mark.skipif(not find_spec("pypdfium2"), reason="needs the pdf extra")
 
 
 def chapter(title):

@@ -164,14 +164,26 @@ def test_a_browser_that_is_named_and_missing_is_an_error(site, cli):
     assert (run.returncode, site.log) == (2, [])
 
 
-def test_no_browser_outlives_a_killed_crawler(site, launch):
-    shell(site, "/", fetching("/hangs"))
-    site.route("/hangs", Reply(fault="hang"))
+def launch_until_rendering(site, launch):
+    """The command, and all its processes, while a page waits for its data."""
+    shell(site, "/", fetching("/data"))
+    site.route("/data", Reply("Slow words.", delay=2))
     process = launch("crawl", site.url(), "--rate", 500)
-    while "/hangs" not in site.asked():
+    while "/data" not in site.asked():
         assert process.poll() is None
         time.sleep(0.05)
-    family = psutil.Process(process.pid).children(recursive=True)
+    return process, psutil.Process(process.pid).children(recursive=True)
+
+
+def test_a_browser_that_dies_is_replaced(site, launch, db):
+    process, family = launch_until_rendering(site, launch)
+    next(member for member in family if "chrom" in member.name().lower()).kill()
+    assert "Traceback" not in process.communicate()[1]
+    assert "Slow words." in Crawled(db).text()
+
+
+def test_no_browser_outlives_a_killed_crawler(site, launch):
+    process, family = launch_until_rendering(site, launch)
     assert any("chrom" in member.name().lower() for member in family)
     process.kill()
     survivors = psutil.wait_procs(family, timeout=20)[1]

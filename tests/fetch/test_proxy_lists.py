@@ -55,6 +55,7 @@ def test_a_fixed_exit_may_be_labelled_with_its_country(written):
         ("ftp://ann:secret@gate.example:21", "scheme"),
         ("ann:secret@gate.example", "no port"),
         ("ann:secret@gate.example:99999", "65535"),
+        ("gate.example,1080,ann,secret,socks5", "add a header row"),
         ("ann:secret", "could not be read"),
         ("ann-{city}:secret@gate.example:8000", "placeholders"),
         ("gate.example:8000:ann:secret#de", "country or the end of its password"),

@@ -102,7 +102,7 @@ def _clock(ahead: float) -> str:
 def _hosts(progress: "Progress", width: int) -> Table:
     table = Table(
         Column("Slowest hosts", ratio=1, no_wrap=True),
-        Column("Waiting", justify="right", width=7, no_wrap=True),
+        Column("Waiting", justify="right", min_width=7, no_wrap=True),
         Column("Left", justify="right", width=7, no_wrap=True),
         Column("Pace", ratio=1, no_wrap=True),
         box=None,

@@ -50,15 +50,17 @@ class Api:
             return JSONResponse(find_page(corpus, given.required("url"), *given.place()))
 
     def changes(self, request: Request) -> JSONResponse:
-        given = Parameters(request, "since", "after", "limit", "source", "country")
+        given = Parameters(request, "since", "after", "began", "limit", "source", "country")
         since, limit = given.number("since", 0), given.number("limit", 500, 1, _MOST_CHANGES)
         with self._library.reading() as corpus:
             # Only `since` must be a cursor still honoured: a first sync passes through much older positions.
             feed.check_cursor(corpus.connection, since)
-            position = max(since, given.number("after", 0, most=feed.cursor(corpus.connection)))
-            rows = feed.changes(corpus.connection, position, *selection(corpus, *given.place()), touch=False)
+            newest = feed.cursor(corpus.connection)
+            position = max(since, given.number("after", 0, most=newest))
+            began = given.number("began", 0 if position else newest, most=newest)
+            rows = feed.changes(corpus.connection, position, *selection(corpus, *given.place()), False, began)
             changes = list(islice(rows, limit + 1))
             more = len(changes) > limit
-            cursor = changes[limit - 1]["seq"] if more else feed.cursor(corpus.connection)
-        following = link("/changes", **{**given, "after": cursor}) if more else None
+            cursor = changes[limit - 1]["seq"] if more else newest
+        following = link("/changes", **{**given, "after": cursor, "began": began or None}) if more else None
         return JSONResponse({"changes": changes[:limit], "cursor": cursor, "next": following})

@@ -37,21 +37,26 @@ def check_cursor(db: sqlite3.Connection, since: int) -> None:
 
 
 def changes(
-    db: sqlite3.Connection, since: int, source: str | None, country: str | None, touch: bool
+    db: sqlite3.Connection, since: int, source: str | None, country: str | None, touch: bool, began: int = 0
 ) -> Iterator[Row]:
+    """A store that was empty at the cursor `began` holds nothing that had left the selection by then."""
     selection = {"since": since, "source": source, "country": country, "near_duplicates": True}
+    selection["began"] = began if since else cursor(db)
     streams = [_upserts(db, selection), _deletes(db, since), *([_touches(db, selection)] if touch else [])]
     return heapq.merge(*streams, key=lambda row: row["seq"])
 
 
 def _upserts(db: sqlite3.Connection, selection: Row) -> Iterator[Row]:
-    sql = f"SELECT {OCCURS_IN_SELECTION} AS selected, * FROM chunks WHERE seq > :since ORDER BY seq"
+    sql = f"""
+        SELECT {OCCURS_IN_SELECTION} AS selected, * FROM chunks
+        WHERE seq > :since AND (seq > :began OR selected) ORDER BY seq
+    """
     for row in db.execute(sql, selection):
         if row["selected"]:
             chunk = chunk_row(db, row)
             del chunk["selected"]
             yield {"seq": row["seq"], "op": "upsert", **chunk}
-        elif selection["since"]:
+        else:
             # It may have left the selection while living on in another source.
             yield {"seq": row["seq"], "op": "delete", "id": row["id"]}
 

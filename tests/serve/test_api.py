@@ -88,6 +88,19 @@ def test_a_mirror_fed_by_changes_equals_the_corpus(db, serve):
     assert client.get(f"/changes?since={cursor}").json() == {"changes": [], "cursor": cursor, "next": None}
 
 
+def test_a_first_sync_of_one_source_hears_of_the_others_only_when_it_must(db, serve):
+    write(db, {"tea": "# Tea\n\nSteep it.", "shared": MANUAL["timeouts"]}, source="kitchen")
+    write(db, MANUAL)
+    write(db, {"coffee": "# Coffee\n\nGrind it."}, source="kitchen")
+    client = serve(db)
+    first = client.get("/changes?source=docs&limit=1").json()
+    assert [change["op"] for change in walk(client, first["next"], "changes")[0]] == ["upsert"] * 2
+    [held] = first["changes"]
+    assert held["title"] == "Timeouts"
+    remove(db, "timeouts")
+    assert (held["id"], "delete") in [(c["id"], c["op"]) for c in walk(client, first["next"], "changes")[0]]
+
+
 def test_a_takedown_finishes_while_the_service_runs(db, serve):
     client = serve(write(db, MANUAL))
     assert client.get("/search?q=yeast").json()["hits"]

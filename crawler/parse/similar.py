@@ -11,7 +11,7 @@ _SEED = 1
 _ALIKE = 100  # slots that must agree: 78% of the shingles of two texts
 _DIGEST = struct.Struct(f"<{_SLOTS}I")
 _BANDS = struct.Struct(f"<{_SLOTS // 8}Q")  # pages are compared only if eight slots in a row agree
-_BATCH = 200_000  # characters whose shingles are held at once
+_BATCH = 200_000  # characters whose words are held at once
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
@@ -19,21 +19,19 @@ _WORD = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
 
 def sketch(text: str) -> bytes:
     """128 bytes, most of which are equal for texts that share most of their runs of three words."""
-    if not text.strip():
+    if not text or text.isspace():
         return b""
     minhash = RMinHash(_SLOTS, _SEED)
     for start in range(0, len(text), _BATCH):
         words = _words(text[start : start + _BATCH])
-        shingles = list(map(b" ".join, zip(words, words[1:], words[2:], strict=False)))
-        minhash.update(shingles or [b" ".join(words)])
+        runs = zip(words, words[1:], words[2:], strict=False) if len(words) > 2 else [words]
+        minhash.update(map(b" ".join, runs))
     return _DIGEST.pack(*minhash.digest())[::4]  # one byte of each slot tells nearly as much as four
 
 
 def _words(text: str) -> list[bytes]:
     encoded = text.encode()
-    if len(encoded) > 1.3 * len(
-        text
-    ):  # perhaps a script with no spaces, where each character counts as a word
+    if len(encoded) > 1.3 * len(text):  # perhaps a script with no spaces, where a character is a word
         encoded = " ".join(_WORD.findall(text)).encode()
     return encoded.split()
 

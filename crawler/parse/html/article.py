@@ -21,7 +21,8 @@ def is_unclear(body: Node) -> bool:
     """Whether this is prose among the boxes of a site's frame, rather than a manual or a plain page."""
     if not _may_be_an_article(body):
         return False
-    unboxed = sum(size(child) for child in body.iter(True) if child.tag not in _FRAME_TAGS)
+    loose = (child for child in body.iter(True) if child.tag not in _FRAME_TAGS)
+    unboxed = sum(size(child) for child in loose if child.is_text_node or not child.css_first("div div"))
     return unboxed * 2 < size(body) and len(body.css("div")) > 3
 
 
@@ -61,9 +62,8 @@ def find(body: Node) -> Node | None:
 
 def _article_text(body: Node) -> str:
     with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore"
-        )  # its downloader, which we never use, warns of a missing SOCKS package
+        # Its downloader, which we never use, warns of a missing SOCKS package.
+        warnings.simplefilter("ignore")
         import trafilatura  # here, because it takes half a second
 
     return trafilatura.extract(f"<html>{body.html}</html>", include_comments=False) or ""

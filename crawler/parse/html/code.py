@@ -38,7 +38,7 @@ _BLANK_START = re.compile(r"\A(?:[ \t]*+\n)+")
 
 
 def block(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    needs_walk = _needs_walk(node.inner_html or "")
+    needs_walk = next(node.iter(), None) is not None and _needs_walk(node.inner_html or "")
     for variant in _variants(node) if needs_walk else [node]:
         text = _tidy(_walk(variant) if needs_walk else variant.text())
         if writer.in_line:
@@ -59,8 +59,6 @@ def _is_second_scheme(writer: Writer, node: Node, fence: str) -> bool:
 
 
 def _needs_walk(html: str) -> bool:
-    if "<" not in html:
-        return False
     if _SHAPING_TAG.search(html) or "user-select" in html or "data-line" in html or "display:" in html:
         return True
     return not _SHAPING_CLASSES.isdisjoint(" ".join(set(_CLASS_ATTRIBUTE.findall(html))).split())
@@ -68,7 +66,7 @@ def _needs_walk(html: str) -> bool:
 
 def _tidy(code: str) -> str:
     code = code.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    return _BLANK_START.sub("", code).rstrip()
+    return (_BLANK_START.sub("", code, 1) if code[:1].isspace() else code).rstrip()
 
 
 def span_or_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
@@ -202,7 +200,7 @@ def named_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 
 def _is_lone_box(node: Node) -> bool:
-    return node.tag in ("div", "p") and len(node.css(_BLOCKS)) == 1
+    return node.tag in ("div", "p") and not any(child.css_first(_BLOCKS) for child in node.iter())
 
 
 def diagram(writer: Writer, node: Node, attributes: Attributes) -> bool:

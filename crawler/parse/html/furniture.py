@@ -23,7 +23,10 @@ _SCRIPTS_HANDLE = re.compile(r"id|[xv]-show|aria-labelledby|data-(?:state|tab.*|
 _CONTROL_WORD = re.compile(r"\W*(?:copy|copied|run|edit|ask|try|show|hide|expand|collapse|close)\b", re.I)
 _SUBSTANCE = "pre,h1,div.fragment,.footnote,.footnotes,[role=doc-endnotes],[role=note]"
 _BOXES = name_set("div nav aside section header footer form details table ul ol dl menu center")
-_DISCUSSION = "textarea,iframe,time,li[class*=comment],article,div[class*=comment] div[class*=comment]"
+_DISCUSSION = (
+    "textarea,iframe,time,article,li[class*=comment],li div[class*=comment],"
+    "div[class*=comment] div[class*=comment]"
+)
 _SEARCH_FIELD = "input[type=search],input[name=q],input[name=query],input[name*=search i]"
 _CONTROLS = "a[href^=http],button,input,textarea,iframe,svg,time"
 _SENTENCES = re.compile(r"(?!.*(?:©|\b20\d\d\b|cookies))[^?]{40,}[.。]")

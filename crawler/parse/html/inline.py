@@ -148,9 +148,9 @@ def image(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 
 def drawing(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """An icon that is all of a table's cell, such as a tick, leaves its name."""
-    if writer.in_line and not writer.in_label and not writer.parts and not size(node.parent or node):
-        writer.parts.append(attributes.get("aria-label") or "")
+    """An icon that opens a table's cell, such as a tick, leaves its name."""
+    if writer.in_line and not writer.in_label and not writer.parts and (name := attributes.get("aria-label")):
+        writer.parts.append(f"{name} ")
     return True
 
 

@@ -37,7 +37,7 @@ _BACKTICKS = re.compile("`+")
 _BRACKET = re.compile(r"[\[\]]")
 _SIMPLE_BRACKETS = re.compile(r"\[[^\[\]]*\](?![\x02-\x05\x0e\x0f]*\()")
 _ODD_IN_TARGET = re.compile(r"[\s()<>\\`]|&(?=#?\w+;)")
-_MAY_BE_ODD = re.compile(r"[^!-%'*-;=?-\[\]-_a-~]").search  # a plain range is quicker to scan for
+_MAY_BE_ODD = re.compile(r"[^!-%'*-;=?-\[\]-_a-~]").search  # a wider set, but quicker to scan for
 _SEPARATORS = frozenset(" \x06!\"#$%&'()+,-./:;<=>?@[\\]^`{|}。，、：；！？（）「」“”‘’—–…")
 
 

@@ -32,21 +32,21 @@ _SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][\w:-]*+)(\s[^<>]*)?/>")
 _TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
 # These close themselves, so a start tag with no end tag says nothing about depth.
 _SELF_CLOSING = re.compile(rb"br|hr|img|input|link|meta|wbr|col|area|p|li|dt|dd|tr|td|th|option")
-_FEW_TAGS = 8_000  # however these nest, they parse in a tenth of a second
+_FEW_TAGS = 16_000  # however these nest, they parse in half a second
 _WINDOW = 32 * 1024
 
 
 def decode(body: bytes, content_type: str) -> bytes:
     """The page in UTF-8, without control characters."""
     html = html_to_unicode(content_type, body)[1].encode(errors="replace").translate(_FORM_FEED, _CONTROLS)
-    html = _CONTROL_REFERENCE.sub(b" ", _HIGH_CONTROL.sub(b" ", html))
+    html = _CONTROL_REFERENCE.sub(b" ", _HIGH_CONTROL.sub(b" ", html) if b"\xc2" in html else html)
     # In XHTML <script/> is an empty element; an HTML parser would let it swallow the page.
     return _SELF_CLOSED.sub(rb"<\1\2></\1>", html) if "xhtml" in content_type else html
 
 
 def parse(html: bytes) -> Node:
     """The root element."""
-    if html.count(b"<") > _FEW_TAGS:
+    if len(html) > _FEW_TAGS * len("<b>") and html.count(b"<") > _FEW_TAGS:
         _refuse_deep_nesting(html)
     return _root(html)
 

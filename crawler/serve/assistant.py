@@ -1,5 +1,6 @@
 """MCP tools. They only read, and fetch no page. Their docstrings are what the assistant sees."""
 
+import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib.metadata import version
@@ -107,4 +108,5 @@ def run(db: Path) -> None:
         tools = Tools(library)
         for tool in (tools.search, tools.read_page, tools.list_sources):
             server.add_tool(tool, annotations=harmless, structured_output=False)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # the SDK would first wait for another line of input
         server.run()

@@ -44,7 +44,7 @@ def link(path: str, **parameters: object) -> str:
 def _short(number: float) -> str:
     for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if number >= max(size, 10_000):
-            return f"{number / size:.1f}{suffix}"
+            return f"{number / size:.1f}".removesuffix(".0") + suffix
     return f"{number:,.0f}"
 
 

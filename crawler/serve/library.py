@@ -41,15 +41,23 @@ class Library:
     @contextmanager
     def reading(self) -> Iterator[Corpus]:
         """One state of the corpus, on a connection of the caller's own."""
+        self._current_file()
         with Corpus(self.path) as corpus, snapshot(corpus.connection):
             yield corpus
 
     def search(self, query: str, k: int, **options: Any) -> "list[Hit]":
         with self._search_lock:
-            if not (self.path.exists() and os.path.samestat(self._file, self.path.stat())):
-                self._searched.close()  # the file was replaced, as by a crawl from scratch
-                self._searched, self._file = Corpus(self.path), self.path.stat()
+            if not os.path.samestat(self._file, file := self._current_file()):
+                # The file was replaced, as by a crawl from scratch.
+                earlier, self._searched, self._file = self._searched, Corpus(self.path), file
+                earlier.close()
             return self._searched.search(query, k, **options)
+
+    def _current_file(self) -> os.stat_result:
+        try:
+            return self.path.stat()
+        except FileNotFoundError:
+            raise CrawlerError(f"{self.path.name} has been moved or deleted") from None
 
     def overview(self) -> Overview:
         with self._overview_lock:

@@ -11,7 +11,7 @@ from typing import Any
 import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
@@ -24,6 +24,7 @@ from crawler.serve.scraping import Scraping
 
 _ROUTES = "GET /status, /search, /pages, /page and /changes, and POST /scrape"
 _SHUTDOWN_SECONDS = 3
+_EXPECTED = (HTTPException, ClientDisconnect, CrawlerError, sqlite3.DatabaseError)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def _application(library: Library, settings: dict[str, Any]) -> Starlette:
 
     return Starlette(
         routes=[*pages.routes(), *Api(library).routes(), Route("/scrape", scraping.scrape, methods=["POST"])],
-        exception_handlers=dict.fromkeys((HTTPException, CrawlerError, sqlite3.OperationalError), on_error),
+        exception_handlers=dict.fromkeys(_EXPECTED, on_error),
         lifespan=lifespan,
     )
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from crawler import explain, urls
 from crawler.engine.lane import Source
 from crawler.engine.roster import Roster
+from crawler.errors import CrawlerError, UsageError
 from crawler.models import Refusal
 from crawler.reasons import Reason
 from crawler.scope import section_of
@@ -35,7 +36,12 @@ class Terms:
                 raise Refusal(Reason.FORGOTTEN)
             if known is None:
                 return None
-            source = Roster(db, Documents(db), self._options, remember=False).recall_one(known)
+            try:
+                source = Roster(db, Documents(db), self._options, remember=False).recall_one(known)
+            except UsageError as error:  # the fault of whoever started the service, not of its caller
+                raise CrawlerError(
+                    f"the source {known.name} cannot be reached from this service: {error}"
+                ) from None
         if inside:
             return source
         # The rest of a site shares the source's pace, exits and redactions, but not its login or layout.

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import crawler
@@ -99,6 +101,18 @@ def test_a_first_sync_of_one_source_hears_of_the_others_only_when_it_must(db, se
     assert held["title"] == "Timeouts"
     remove(db, "timeouts")
     assert (held["id"], "delete") in [(c["id"], c["op"]) for c in walk(client, first["next"], "changes")[0]]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted there")
+def test_it_follows_a_database_that_is_deleted_and_made_again(db, serve):
+    client = serve(write(db, MANUAL))
+    assert client.get("/search?q=yeast").json()["hits"]
+    write(db, {"cake": "# Cake\n\nBeat the eggs."})
+    db.unlink()
+    assert {client.get(path).status_code for path in ("/status", "/search?q=yeast", "/")} == {503}
+    write(db, {"tea": "# Tea\n\nSteep it."})
+    assert [hit["title"] for hit in client.get("/search?q=steep+yeast").json()["hits"]] == ["Tea"]
+    assert client.get("/status").json()["totals"]["pages"] == 1
 
 
 def test_a_takedown_finishes_while_the_service_runs(db, serve):

@@ -115,6 +115,15 @@ async def test_a_sources_settings_hold_and_its_login_stays_in_its_section(db, ne
         assert place.log[-1].headers.get("x-key") == key
 
 
+async def test_a_source_whose_secret_is_not_at_hand_is_not_fetched_without_it(db, site, crawl, serve):
+    site.page("/")
+    await crawl(site, basic_auth="me:secret")
+    site.log.clear()
+    answer = scrape(serve(db), site.url())
+    assert (answer.status_code, site.log) == (503, [])
+    assert "basic_auth" in answer.json()["error"]
+
+
 async def test_calls_at_once_keep_the_sources_pace_and_its_back_off(db, site, crawl, serve):
     site.page("/")
     corpus = await crawl(site, rate=10)

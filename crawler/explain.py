@@ -125,6 +125,11 @@ def left_out(status: SourceStatus) -> list[str]:
         if labels or status.skipped[reason]:
             named = f" ({', '.join(labels[:8])}{', ...' if len(labels) > 8 else ''})" if labels else ""
             lines.append(f"other {noun} left out{named}; {flag} all keeps them")
+    if status.pages >= FEW_PAGES and status.outside > 4 * status.pages:
+        lines.append(
+            f"the seed redirects to a small section, and {_count(status.outside, 'link')} lead outside it;"
+            f" try the wider seed {status.wider_seed}"
+        )
     wishes = (Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW, Reason.TRAP)
     return lines + [_problem(n, "URL", "skipped", why) for why in wishes if (n := status.skipped[why])]
 
@@ -135,14 +140,18 @@ def _thin_cause(status: SourceStatus) -> str | None:
         return f"the seed was not stored ({status.seed_reason}): {Reason(status.seed_reason).advice}"
     unstored = status.skipped + status.failed
     causes = [(why, count) for why, count in unstored.most_common() if why not in _EXPECTED_SKIPS]
+    if status.listed_elsewhere:
+        return (
+            f"its listings name another host, as in {status.listed_elsewhere}; seed that one if it is right"
+        )
+    if status.pages == status.found == 1 and status.seed.endswith("/"):
+        return "it has no links and no listing was found; if scripts build its menu, pass --render always"
     if not causes or (status.failed and causes[0][0] in status.failed):
         return None if status.pages or causes else "the seed leads to no page"
     reason, count = causes[0]
     if reason == Reason.OUT_OF_SCOPE and status.wider_seed:
-        return f"{_count(count, 'link')} outside its scope; try the wider seed {status.wider_seed}"
-    if reason in (Reason.NEEDS_BROWSER, Reason.NEEDS_PDF, Reason.NOT_LISTED) or (
-        status.pages and count < FEW_PAGES
-    ):
+        return f"{_count(status.outside, 'link')} outside its scope; try the wider seed {status.wider_seed}"
+    if reason in (Reason.NEEDS_BROWSER, Reason.NEEDS_PDF) or (status.pages and count < FEW_PAGES):
         return None
     return _problem(count, "URL", "skipped", reason)
 

@@ -84,6 +84,7 @@ class Page:
     directives: frozenset[str] = frozenset()  # of its robots meta tags, in lower case
     redirect: str | None = None  # where a meta refresh sends the reader, when that is all the page does
     twin: str | None = None  # its declared Markdown copy
+    sitemap: str | None = None
     translations: tuple[tuple[str, str], ...] = ()  # (language, URL)
     version: str | None = None
     versions: tuple[tuple[str, str], ...] = ()  # (label, URL) of its version switcher

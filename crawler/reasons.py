@@ -21,7 +21,7 @@ class Reason(StrEnum):
     OTHER_LANGUAGE = "other_language", "it is a translation; choose languages with --lang, or --lang all"
     OTHER_VERSION = "other_version", "it belongs to another version; --versions all keeps every version"
     TRAP = "trap", "it is part of an endless run of URLs with nothing new; --include keeps it"
-    TWIN = "twin", "it is the Markdown copy of a page that is stored under the page's own address"
+    TWIN = "twin", "it is the Markdown copy of a page, which goes by the page's own address"
     URL_TOO_LONG = "url_too_long", "its address is longer than the limit"
     TOO_DEEP = "too_deep", "listings are nested past the limit here; give this one as a seed"
     FORGOTTEN = "forgotten", "it was removed with crawler forget; crawler forget --undo allows it again"

@@ -26,10 +26,13 @@ _HARMLESS = re.compile(r"[\w.~!*'()@:,-]", re.ASCII)
 _HASH_ROUTE = re.compile(r"!?/")
 
 
-def resolve(href: str, base: str | None = None, *, hash_routes: bool = False) -> str | None:
+def resolve(
+    href: str, base: str | None = None, *, hash_routes: bool = False, keep_noise: bool = False
+) -> str | None:
     """The http(s) address to fetch for a link, or None. Credentials, tracking and the fragment go.
 
-    With `hash_routes`, a fragment such as `#/page` stays, because there it names a page.
+    With `hash_routes`, a fragment such as `#/page` stays, because there it names a page. With `keep_noise`,
+    tracking and session parameters do.
     """
     try:
         url = ada_url.join_url(base, href) if base else ada_url.normalize_url(href)
@@ -40,6 +43,8 @@ def resolve(href: str, base: str | None = None, *, hash_routes: bool = False) ->
     url, _, fragment = url.partition("#")
     if "@" in url:
         url = _USERINFO.sub(r"\1", url)
+    if keep_noise:
+        return url
     if ";" in url:
         url = _PATH_SESSION.sub("", url)
     if "?" in url:
@@ -79,6 +84,11 @@ def target(url: str) -> str:
 
 def path(url: str) -> str:
     return target(url).partition("?")[0].partition("#")[0]
+
+
+def parent(folder: str) -> str:
+    """The folder above a folder. A host's root is its own parent."""
+    return folder[: folder.rindex("/", 0, -1) + 1] if path(folder) != "/" else folder
 
 
 def host(url: str) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from crawler import limits
+from crawler import limits, urls
 from crawler.inflate import decoded_body
 from crawler.models import Chunking, Document, Failure, Listing, Page, Refusal, Response
 from crawler.reasons import Reason
@@ -16,6 +16,7 @@ Expectation = Literal["page", "listing", "either", "links"]
 Digest = Document | Listing | Page | Failure
 """A bare Page has links to follow and nothing to store."""
 
+_CANONICAL_HEADER = re.compile(r'<([^<>]+)>[^<,]*;\s*rel="?canonical')
 _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
 
@@ -79,6 +80,8 @@ def _read_page(response: Response, body: bytes, content_type: str, recipe: Recip
         agent=recipe.agent,
         hash_routes=rendered,
     )
+    if not page.canonical and (declared := _CANONICAL_HEADER.search(response.headers.get("link", ""))):
+        page = replace(page, canonical=urls.resolve(declared[1], response.url))
     return (
         _with_signals(page, response, recipe)
         if recipe.obeys_signals

@@ -152,7 +152,7 @@ class Host:
     def _count(self, queue: Queue, job: Job, step: int) -> None:
         self._open += step
         queue.open += step
-        if job.priority <= Priority.LISTING:
+        if job.priority <= Priority.LISTING or job.kind == "scout":
             queue.lane.listings_open += step
         if job.kind == "page" and not job.has_copy:
             queue.lane.new_pages_open += step

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 from crawler import urls
 from crawler.engine.digest import EXTRACTOR_VERSION, Recipe
-from crawler.engine.twins import TwinHabit
+from crawler.engine.twins import TwinHabit, is_markdown_address, page_addresses
 from crawler.fetch.door import Visitor
 from crawler.fetch.proxies import parse_proxy
 from crawler.fetch.proxy_lists import read_proxy_file
@@ -21,6 +21,8 @@ from crawler.settings import Settings
 from crawler.store import sources
 from crawler.store.frontier import Job
 from crawler.store.takedowns import Bans
+
+_BARREN_SCOUTS = 3
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class Lane:
         self.recipe_tag = self._recipe_tag()
         self.traps = Traps()
         self.seen_links: set[str] = set()  # spares the store the navigation that every page repeats
-        self.html_folders: set[str] = set()  # folders whose navigation has been read
+        self.html_folders: set[str] | None = None  # folders whose navigation is read, once Markdown turns up
+        self.barren_scouts = 0
         self.probed = False
         self.stored = 0
         self.new_pages_open = 0
@@ -94,7 +97,9 @@ class Lane:
 
     def save(self, db: sqlite3.Connection) -> None:
         sources.save_scope(
-            db, self.id, {"scope": self.scope.state(), "twins": asdict(self.twins), **self.scope.left_out()}
+            db,
+            self.id,
+            {"scope": self.scope.state(), "twins": asdict(self.twins), **self.scope.choice.left_out()},
         )
 
     def ttl(self, url: str) -> float:
@@ -121,8 +126,12 @@ class Lane:
             return None
         if self.bans.cover(job.url):
             return Reason.FORGOTTEN
-        if job.is_seed or job.kind == "scout":
+        if job.is_seed:
             return None
+        if job.kind == "scout":
+            return Reason.TWIN if self.barren_scouts >= _BARREN_SCOUTS and not job.listed else None
+        if is_markdown_address(job.url) and self.scope.excludes(page_addresses(job.url)[0]):
+            return Reason.EXCLUDED
         # A page that has left its listing is checked, not dropped.
         if reason := self.scope.refusal(job.url, job.listed or job.has_copy):
             return reason

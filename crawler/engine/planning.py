@@ -3,6 +3,7 @@
 import logging
 import sqlite3
 import time
+from collections.abc import Callable
 from importlib.util import find_spec
 
 from crawler.engine import policy
@@ -16,12 +17,13 @@ from crawler.settings import Options
 from crawler.store import schedule, sources
 from crawler.store.database import get_meta, read_chunking, write_chunking
 from crawler.store.documents import Documents
-from crawler.store.frontier import Find, Frontier, Priority
+from crawler.store.frontier import Find, Frontier, Job, Priority
 from crawler.store.takedowns import Bans
 
 log = logging.getLogger("crawler")
 
 _SCOPE_SETTINGS = frozenset({"include", "exclude", "lang", "versions", "follow_links", "url"})
+_LOGIN_SETTINGS = frozenset({"headers", "basic_auth", "cookies"})
 # What a change of each setting may have cured.
 _CURES = {
     "ignore_page_signals": (Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW),
@@ -30,7 +32,7 @@ _CURES = {
     "content_selector": (Reason.EMPTY,),
     "remove_selectors": (Reason.EMPTY,),
     "render": (Reason.EMPTY,),
-    **dict.fromkeys(("headers", "basic_auth", "cookies"), (Reason.LOGIN, Reason.FORBIDDEN)),
+    **dict.fromkeys(_LOGIN_SETTINGS, (Reason.LOGIN, Reason.FORBIDDEN)),
 }
 
 
@@ -78,7 +80,15 @@ class Planner:
             schedule.reschedule(self._db, lane.id, lane.ttl, policy.wait)
         if changed & _SCOPE_SETTINGS:
             self._rescope(lane)
+        if changed & _LOGIN_SETTINGS:
+            self._requeue_redirects(lane, lambda end: end.state != "stored")
         self._requeue(lane, [reason for key in changed for reason in _CURES.get(key, ())])
+
+    def _requeue_redirects(self, lane: Lane, leads_nowhere: Callable[[Job], bool]) -> None:
+        """A redirect to a login or an error may itself be what is cured."""
+        redirects = self._frontier.skipped_for(lane.id, [Reason.REDIRECT])
+        for row in [row for row in redirects if leads_nowhere(self._frontier.redirect_chain(row)[-1])]:
+            self._frontier.queue(row, row.priority)
 
     def _rescope(self, lane: Lane) -> None:
         changed, landing = lane.source.changed, lane.scope.landing
@@ -87,7 +97,7 @@ class Planner:
         # Other editions are reached from the seed's page, and long listings are not recorded whole.
         relands = bool(changed & {"url", "lang", "versions"})
         if relands and "url" not in changed:
-            lane.scope.roots = lane.scope.roots[-1:]
+            lane.scope.edition_roots = []
         for row in self._frontier.in_lane(lane.id):
             if row.via == "seed" and row.url != lane.source.seed:
                 self._frontier.update(row.id, via="link", priority=Priority.LINKED)
@@ -98,9 +108,7 @@ class Planner:
                 self._frontier.queue(row, priority, etag=None, last_modified=None)
             elif row.kind == "page" and row.reason in SCOPE_REASONS and not row.queued:
                 # Each is judged again when its turn comes, after the seed has landed.
-                self._frontier.queue(
-                    row, (Priority.LISTED if row.listed else Priority.LINKED) + min(row.depth, 99)
-                )
+                self._frontier.queue(row, Priority.of_page(row.listed, row.depth))
         lane.save(self._db)
 
     def _newly_possible(self, lane: Lane) -> list[Reason]:
@@ -116,6 +124,7 @@ class Planner:
             self._frontier.queue(row, row.priority)
 
     def retry_failed(self, lane: Lane) -> None:
+        self._requeue_redirects(lane, lambda end: end.state == "failed")
         for row in self._frontier.failed(lane.id):
             if row.reason in policy.FAILURES or row.reason == Reason.EMPTY:
                 self._frontier.queue(row, row.priority)

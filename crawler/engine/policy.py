@@ -36,11 +36,12 @@ class Unchanged(Enum):
 
 
 UNCHANGED = Unchanged.UNCHANGED
+Result = Document | Listing | Failure | Unchanged
 
 
 @dataclass(frozen=True)
 class Outcome:
-    result: Document | Listing | Failure | Unchanged
+    result: Result
     page: Page | None = None  # for its links and declarations, even when it is not stored
     etag: str | None = None
     last_modified: str | None = None
@@ -71,7 +72,8 @@ def status_failure(response: Response) -> Failure | None:
 
 def retry_delay(job: Job, reason: Reason) -> float | None:
     """Seconds until a URL is tried again, or None when it has had its attempts."""
-    return 1.2 * 2.0**job.attempts if job.attempts + 1 < ATTEMPTS.get(reason, 0) else None
+    attempts = min(ATTEMPTS.get(reason, 0), 2) if job.via == "probe" else ATTEMPTS.get(reason, 0)
+    return 1.2 * 2.0**job.attempts if job.attempts + 1 < attempts else None
 
 
 def final_state(job: Job, reason: Reason) -> str:

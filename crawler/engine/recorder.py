@@ -1,20 +1,19 @@
 """One outcome into the store: its page, validators, links and next due time, in the caller's transaction."""
 
 import sqlite3
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
-from crawler import limits, urls
+from crawler import limits
 from crawler.engine import policy, twins
 from crawler.engine.admission import Admission
 from crawler.engine.discovery import Discovery
+from crawler.engine.lessons import Lessons
 from crawler.engine.policy import Outcome
-from crawler.fetch.door import Door
-from crawler.models import Document, Failure, Listing, Page
+from crawler.models import Document, Failure, Listing
 from crawler.reasons import Reason
 from crawler.scope import SCOPE_REASONS
 from crawler.settings import DAY
-from crawler.store import pending
+from crawler.store import pending, runs
 from crawler.store.frontier import Job, Priority
 
 _CLEAN = {"state": "stored", "reason": "", "detail": "", "failing_since": None}
@@ -30,11 +29,16 @@ class Retry:
 
 
 class Recorder:
-    def __init__(self, db: sqlite3.Connection, door: Door, admission: Admission, now: float) -> None:
-        self._db, self._door, self._admission, self._now = db, door, admission, now
+    def __init__(self, db: sqlite3.Connection, admission: Admission, now: float) -> None:
+        self._db, self._admission, self._now, self._counts = db, admission, now, admission.counts
         self._lane, self._frontier, self._documents = admission.lane, admission.frontier, admission.documents
         self._discovery = Discovery(admission)
-        self.counts: Counter[str] = Counter()
+        self._lessons = Lessons(admission, self._discovery)
+
+    def finish(self, run_id: int) -> None:
+        self._admission.settle_leaf()
+        if any(self._counts.values()):
+            runs.count(self._db, run_id, self._lane.id, self._counts)
 
     def retry(self, job: Job, retry: Retry) -> None:
         priority = Priority.LAST if retry.demoted and not job.is_seed else job.priority
@@ -52,12 +56,12 @@ class Recorder:
             self.record(job, Outcome(Failure(reason)))
 
     def record(self, job: Job, outcome: Outcome) -> None:
-        if twins.is_markdown_address(job.url):
+        if (self._lane.twins.has_loose_copies and job.twin != "") or twins.is_markdown_address(job.url):
             job = self._under_page_address(job, outcome)
-        learnt = (self._lane.twins.style, self._lane.twins.has_loose_copies)
-        result = self._in_the_light_of(job, outcome.page, outcome) if outcome.page else outcome.result
-        if job.is_seed and not isinstance(result, Listing) and outcome.page is None:
-            self._land_without_page(job, outcome)
+            if not job.queued and job.state == "skipped":
+                return  # it was withdrawn while it was on its way
+        habit = astuple(self._lane.twins)
+        result = self._lessons.draw(job, outcome)
         match result:
             case Document():
                 self._store(job, result, outcome)
@@ -68,12 +72,8 @@ class Recorder:
             case _:
                 self._confirm(job)
         if job.priority <= Priority.LISTING and result != Failure(Reason.RETIRED):
-            self._probe(job, outcome)
-        if (
-            job.is_seed
-            or job.kind == "listing"
-            or learnt != (self._lane.twins.style, self._lane.twins.has_loose_copies)
-        ):
+            self._lessons.probe(job, outcome)
+        if job.is_seed or job.kind == "listing" or habit != astuple(self._lane.twins):
             self._lane.save(self._db)
 
     def _under_page_address(self, job: Job, outcome: Outcome) -> Job:
@@ -86,65 +86,9 @@ class Recorder:
         ):
             address = page.url if page.format == "html" else page.canonical or job.url
             if address in twins.page_addresses(job.url) and not job.is_seed:
-                self._admission.readdress(job, address)
+                self._admission.pairing.readdress(job, address)
                 return self._frontier.get(job.id) or job
         return job
-
-    def _in_the_light_of(
-        self, job: Job, page: Page, outcome: Outcome
-    ) -> Document | Listing | Failure | policy.Unchanged:
-        """Learn from a page and follow its links. It may prove not to belong to the source after all."""
-        lane, scope = self._lane, self._lane.scope
-        if outcome.reason is Reason.REDIRECT:
-            return outcome.result
-        if job.is_seed and job.via != "seed" and scope.is_retired(page):
-            return Failure(Reason.RETIRED)
-        if job.is_seed:
-            scope.land(job.url, page if isinstance(outcome.result, Document) else None)
-            lane.html_folders.update((twins.folder(job.url), twins.stem(job.url)))
-        elif scope.learn(page):
-            lane.save(self._db)
-        if not job.is_seed and (reason := scope.page_refusal(page)):
-            return Failure(reason)
-        if page.twin:
-            lane.twins.learn(job.url, page.twin)
-        if page.format == "html":
-            lane.html_folders.add(twins.folder(job.url))
-        elif (
-            job.listed
-            and page.format == "markdown"
-            and (outcome.twin or job.via == "llms" or job.twin is None)
-        ):
-            self._discovery.scout(job)
-        if not job.listed and job.kind == "page":
-            chunks = outcome.result.chunks if isinstance(outcome.result, Document) else ()
-            text_hash = hash(tuple(chunk.text for chunk in chunks) or page.title)
-            lane.traps.saw(job.id, job.url, job.found_on, page.markdown, text_hash)
-        if outcome.reason not in (Reason.BOT_WALL, Reason.LOGIN):
-            self._discovery.links(job, page)
-        if isinstance(outcome.result, Document) and lane.bans.cover_content(
-            lane.id, outcome.result.fingerprint
-        ):
-            return Failure(Reason.FORGOTTEN)
-        return outcome.result
-
-    def _land_without_page(self, job: Job, outcome: Outcome) -> None:
-        scope = self._lane.scope
-        if scope.landing is None and outcome.reason not in (Reason.REDIRECT, Reason.PRIVATE_ADDRESS):
-            # The scope follows a redirect only to where something was found, or along the same path.
-            moved_whole = urls.path(job.url).rstrip("/") == urls.path(scope.seed).rstrip("/")
-            scope.land(job.url if moved_whole else scope.seed, None)
-
-    def _probe(self, job: Job, outcome: Outcome) -> None:
-        lane, scope = self._lane, self._lane.scope
-        announced_in_vain = job.via == "robots" and outcome.reason not in (None, Reason.REDIRECT)
-        if scope.landing is None or scope.listing_seed or (lane.probed and not announced_in_vain):
-            return
-        if job.is_seed and outcome.reason is Reason.REDIRECT:
-            return
-        lane.probed = True
-        robots = self._door.known_robots(scope.landing, lane.visitor)
-        self._discovery.probe(robots.sitemaps if robots else (), announced_in_vain)
 
     def _done(self, job: Job, wait: float, **columns: object) -> None:
         self._frontier.update(
@@ -175,8 +119,11 @@ class Recorder:
             pending.cancel(self._db, job.id)
         self._documents.put(job.id, lane.id, job.url, document, self._now, ttl)
         self._done(job, policy.wait(ttl, pace), kind="page", pace=pace, **_CLEAN, **self._validators(outcome))
-        self.counts["changed" if old else "added"] += changed or not old
+        self._counts["changed" if old else "added"] += changed or not old
         lane.stored += not old
+        lane.twins.is_used |= document.page.format == "markdown" and outcome.twin != ""
+        if lane.twins.is_used and "?" not in job.url:
+            self._admission.pairing.reconcile(job)
 
     def _confirm(self, job: Job) -> None:
         ttl, pace = self._lane.ttl(job.url), policy.next_pace(job.pace, changed=False)
@@ -216,6 +163,8 @@ class Recorder:
             for row in stale:
                 self._frontier.queue(row, job.priority)
         self._discovery.redirect(job, target)
+        if not job.listed and job.kind == "page":
+            self._lane.traps.saw_redirect(job.url, target)
         return redirect
 
     def _fail(self, job: Job, failure: Failure) -> None:
@@ -244,5 +193,5 @@ class Recorder:
 
     def _remove(self, job: Job) -> None:
         self._documents.remove([job.id])
-        self.counts["removed"] += 1
+        self._counts["removed"] += 1
         self._lane.stored -= 1

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sqlite3
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal
 
@@ -16,8 +16,7 @@ from crawler.engine.progress import Meter, Progress
 from crawler.engine.recorder import Recorder, Retry
 from crawler.engine.workshop import Workshop
 from crawler.reasons import Reason
-from crawler.store import runs
-from crawler.store.documents import Documents, editing
+from crawler.store.documents import editing
 from crawler.store.frontier import Frontier
 
 log = logging.getLogger("crawler")
@@ -63,7 +62,7 @@ class Run:
         try:
             while not stop.is_set() and time.monotonic() < deadline:
                 await self._step()
-                if not self._working and not self._widen_leaves():
+                if not self._working:
                     return "finished"
                 if self._tick_due and self._tick(on_progress):
                     return "finished"
@@ -155,9 +154,6 @@ class Run:
             self._crash = error
             self._alarm.set()
 
-    def _admission(self, lane: Lane, documents: Documents) -> Admission:
-        return Admission(lane, self.frontier, documents, self.wake, self.started)
-
     def _commit(self) -> None:
         batch, self._finished = self._finished, []
         self._commit_due, self._commit_timer = False, None
@@ -166,12 +162,12 @@ class Run:
             for finished in batch:
                 lane = finished.queue.lane
                 if lane not in recorders:
-                    admission = self._admission(lane, documents)
-                    recorders[lane] = Recorder(self._db, self.workshop.door, admission, time.time())
+                    door = self.workshop.door
+                    admission = Admission(lane, self.frontier, documents, self.wake, self.started, door)
+                    recorders[lane] = Recorder(self._db, admission, time.time())
                 _record(recorders[lane], finished)
-            for lane, recorder in recorders.items():
-                if recorder.counts.total():
-                    runs.count(self._db, self._run_id, lane.id, recorder.counts)
+            for recorder in recorders.values():
+                recorder.finish(self._run_id)
         for finished in batch:
             self._backlog -= finished.size
             finished.queue.host.committed(finished)
@@ -182,20 +178,9 @@ class Run:
         self._ready |= self._crowded_out
         self._crowded_out.clear()
 
-    def _widen_leaves(self) -> bool:
-        """Seeds under which nothing has turned up are leaves. True if their siblings make new work."""
-        busy = Counter(queue.lane.id for host in self._working for queue in host.queues if queue.has_work)
-        for lane in self._lanes:
-            if lane.scope.leaf_parent and not busy[lane.id]:
-                with editing(self._db) as documents:
-                    self._admission(lane, documents).settle_leaf()
-                    lane.save(self._db)
-        return bool(self._working)
-
     def _tick(self, on_progress: Callable[[Progress], None] | None) -> bool:
         """Report progress. True if only hosts that keep failing remain."""
         self._tick_due, now = False, time.monotonic()
-        self._widen_leaves()
         waiting = [queue for host in self._working for queue in host.queues if queue.has_work]
         if on_progress:
             on_progress(self._meter.read(self._lanes, waiting, self.frontier, self.workshop.door.requests))

@@ -1,7 +1,6 @@
 """A dry run: robots.txt and the listings are read into a scratch database, and no page is fetched."""
 
 import asyncio
-import re
 import sqlite3
 import tempfile
 from collections import Counter
@@ -18,16 +17,19 @@ from crawler.engine.session import Session
 from crawler.errors import UsageError
 from crawler.fetch.door import DOMAIN_RATE
 from crawler.fetch.robots import Robots
-from crawler.models import Failure
+from crawler.models import Failure, Page
 from crawler.options import check_options
 from crawler.reasons import Reason
+from crawler.scope.editions import version_folder
 from crawler.seeds import Seeds, read_seeds
 from crawler.store.database import StrPath, open_writer
 from crawler.store.frontier import Frontier, Job
 from crawler.store.politeness import PoliteMemory
 
 _UNFETCHED = Failure(Reason.EMPTY, "dry run")
-_VERSION_FOLDER = re.compile(r"/(v?\d+(?:\.[\dx]+)*|latest|stable|next|dev)(?=/)")
+_UNLISTED = (
+    "no listing names pages here; the crawl will read the seed itself, and follow its redirects and links"
+)
 
 
 @dataclass
@@ -68,13 +70,13 @@ async def survey(
         surveys = [_count(db, lane, loads) for lane in lanes]
     notes = {status.name: status.notes for status in summary.sources}
     for one in surveys:
-        one.notes = notes[one.name]
+        one.notes = notes[one.name] or ([_UNLISTED] if one.pages <= 1 else [])
     return surveys, max(loads.values(), default=0)
 
 
 def _listings_only(lane: Lane, job: Job) -> Outcome | None:
     is_listing = job.kind == "listing" or (job.is_seed and LISTING_NAME.search(urls.path(job.url)))
-    return None if is_listing else Outcome(_UNFETCHED)
+    return None if is_listing else Outcome(_UNFETCHED, Page(job.url, "", "") if job.is_seed else None)
 
 
 def _count(db: sqlite3.Connection, lane: Lane, loads: Counter[str]) -> Survey:
@@ -94,8 +96,8 @@ def _count(db: sqlite3.Connection, lane: Lane, loads: Counter[str]) -> Survey:
         else:
             result.skipped["max_pages"] += 1
         if row.reason != Reason.OUT_OF_SCOPE:
-            language, version = lane.scope.edition_of(row.url)
-            folder = _VERSION_FOLDER.search(urls.path(row.url))
+            choice, folder = lane.scope.choice, version_folder(row.url)
+            language, version = choice.languages.label_of(row.url), choice.versions.label_of(row.url)
             result.languages += {language: 1} if language else {}
             result.versions += {version or folder[1]: 1} if folder else {}
     for origin, count in origins.items():

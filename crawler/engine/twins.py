@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 _ENDING = re.compile(r"(?:/index)?(?:\.html?)?(?:\.mdx?)?$")
+_INDEX = re.compile(r"/(?:index(?:\.\w+)*)?$")
 _STYLES = ("{stem}.md", "{url}.md", "{stem}/index.md", "{stem}/index.html.md", "{stem}.mdx")
 _MISSES = 3
 
@@ -19,8 +20,8 @@ def stem(url: str) -> str:
 
 
 def folder(url: str) -> str:
-    """Pages in one folder mostly share their navigation."""
-    return stem(url).rpartition("/")[0]
+    """Pages in one folder mostly share their navigation. An index belongs to the folder that it opens."""
+    return stem(url) if _INDEX.search(url) else stem(url).rpartition("/")[0]
 
 
 def page_addresses(twin: str) -> list[str]:
@@ -40,6 +41,7 @@ def twin_addresses(url: str) -> list[str]:
 class TwinHabit:
     style: str = ""  # how the site's pages name their copies with rel=alternate
     misses: int = 0
+    is_used: bool = False  # some page was stored from its twin
     has_loose_copies: bool = False  # some row stands for a copy whose page is not known yet
 
     def learn(self, url: str, twin: str) -> None:

@@ -1,6 +1,7 @@
 """One URL's work: through the door, to a worker, and to the browser if it turns out to be a shell."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from crawler.engine.lane import Lane
 from crawler.engine.policy import UNCHANGED, Outcome
 from crawler.engine.pool import WorkerLost
 from crawler.engine.workshop import Workshop
+from crawler.fetch.door import session_redirect
 from crawler.fetch.robots import refuses_ai_input
 from crawler.models import Document, Failure, Listing, Page, Response
 from crawler.reasons import Reason
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 _ACCEPT_HTML = "text/html,application/xhtml+xml,*/*;q=0.8"
 _ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,*/*;q=0.8"
+_SURE_LISTING = re.compile(r"/(?:[\w-]*sitemap[\w-]*\.xml(?:\.gz)?|llms\.txt)$")
 _LETDOWNS = (Reason.NOT_FOUND, Reason.SOFT_404, Reason.EMPTY, Reason.BAD_TWIN, Reason.NOT_TEXT)
 
 
@@ -47,13 +50,21 @@ class Visit:
         if job.kind == "scout":
             return await self._read(job.url, "links", _ACCEPT_HTML)
         if job.is_seed:
-            return await self._read(job.url, "either", _ACCEPT_HTML)
+            return await self._read_seed()
         if job.via == "llms" and twins.is_markdown_address(job.url):
             return await self._read_loose_copy()
         # Markdown has no navigation, so only a page that a listing vouches for is asked for it.
         if not (lane.wants_markdown and job.twin != "" and (job.listed or job.twin)):
             return await self._read_html(job.url)
         return await self._read_twin(job.twin or lane.twins.guess(job.url))
+
+    async def _read_seed(self) -> Outcome:
+        outcome = await self._read(self._job.url, "either", _ACCEPT_HTML)
+        if outcome.page is None or outcome.page.format != "html":
+            return outcome
+        if _SURE_LISTING.search(self._job.url) and not outcome.reason:
+            return Outcome(Failure(Reason.NOT_A_LISTING, "the site answered with an HTML page"))
+        return replace(outcome, twin="")
 
     async def _read_html(self, url: str, conditional: bool = True) -> Outcome:
         outcome = await self._read(url, "page", _ACCEPT_HTML, conditional)
@@ -85,13 +96,20 @@ class Visit:
         is_html = isinstance(first.result, Document) and first.result.page.format == "html"
         if defect not in _LETDOWNS and not is_html:
             return first
-        second = await self._read_html(twins.page_addresses(self._job.url)[0], conditional=False)
+        guesses = (twins.page_addresses(self._job.url)[0], f"{twins.stem(self._job.url)}.html")
+        for address in (guess for guess in dict.fromkeys(guesses) if guess.count("/") > 2):
+            second = await self._read_html(address, conditional=False)
+            if second.reason is not Reason.NOT_FOUND:
+                break
         usable = isinstance(second.result, Document) or second.reason in policy.PASSING
         return second if usable or (second.reason is Reason.REDIRECT and first.reason) else first
 
     async def _read(self, url: str, expected: Expectation, accept: str, conditional: bool = True) -> Outcome:
         lane, validators = self._lane, self._validators() if conditional else {}
         reply = await self._workshop.get(url, lane, {"Accept": accept, **validators})
+        if isinstance(reply, Response) and (with_session := session_redirect(reply)):
+            reply = await self._workshop.get(with_session, lane, {"Accept": accept, **validators})
+            reply = replace(reply, url=url) if isinstance(reply, Response) else reply
         if isinstance(reply, Failure):
             return Outcome(reply)
         # After an error the host's next URL is chosen only once that error has been judged.

@@ -47,12 +47,20 @@ class Visitor:
     trusted_origins: frozenset[str] = frozenset()  # the only ones that see the credentials
 
 
-def redirect_target(response: Response) -> str | None:
-    location = response.headers.get("location", "").partition("\n")[0]
+def redirect_target(response: Response, keep_noise: bool = False) -> str | None:
     # Servers send a raw UTF-8 path, and headers arrive as Latin-1.
-    return (
-        urls.resolve(location.encode("latin-1").decode(errors="replace"), response.url) if location else None
+    location = (
+        response.headers.get("location", "").partition("\n")[0].encode("latin-1").decode(errors="replace")
     )
+    return urls.resolve(location, response.url, keep_noise=keep_noise) if location else None
+
+
+def session_redirect(response: Response) -> str | None:
+    """Where a page sends a client that lacks a session id. Without the id, that would be a loop."""
+    if response.status not in REDIRECTS or redirect_target(response) != response.url:
+        return None
+    target = redirect_target(response, keep_noise=True)
+    return None if target == response.url else target
 
 
 def retry_after(response: Response) -> float | None:

@@ -37,6 +37,7 @@ _EXPLICIT_ID = re.compile(
     r"""|<a (?=[^<>]*+></a>)[^<>]*?\b(?:id|name)="([^"<>]++)"[^<>]*+></a>""",
     re.MULTILINE,
 )
+_SOURCE_LINE = re.compile(r"(\s*+# .*\n)\n?(?:Source|URL): (https?://\S+/\S+)\n")
 _HREF = re.compile(r"""<a\s[^<>]*?\bhref=["']([^"'<>]++)""")
 _SAYS_MISSING = re.compile(r"(?:not|n't) (?:exist|find|be found)|moved|looking for", re.IGNORECASE)
 _NOT_IN_SLUG = re.compile(r"[^\w\- \u0300-\u036f\u0900-\u0dff\u0e00-\u0eff]")
@@ -47,11 +48,12 @@ Edit = tuple[int, int, bytes]
 def extract_markdown(text: str, url: str, *, hash_routes: bool = False) -> Page:
     fields, body = _front_matter(printable(text))
     body, lacks_content = unwrap(body)
-    body, targets = _absolute_links(without_notices(body), url)
+    body, source = _source_line(without_notices(body), url)
+    body, targets = _absolute_links(body, url)
     markdown, anchors, title, has_text = _with_headings(body.strip("\n").rstrip(), fields.get("title", ""))
     links = (urls.resolve(target, url or None, hash_routes=hash_routes) for target in dict.fromkeys(targets))
     language = _LANGUAGE.fullmatch(fields.get("lang") or fields.get("language") or fields.get("locale") or "")
-    canonical = fields.get("canonical") or fields.get("canonicalurl") or fields.get("url")
+    canonical = fields.get("canonical") or fields.get("canonicalurl") or fields.get("url") or source
     return Page(
         url=url,
         title=title or file_name(url),
@@ -72,6 +74,14 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
         return {}, text
     fields = {re.sub("[-_]", "", key.lower()): _scalar(value) for key, value in _FIELD.findall(match[2])}
     return fields, text[match.end() :]
+
+
+def _source_line(text: str, url: str) -> tuple[str, str | None]:
+    """Some platforms name a copy's own page under its title. Returns the text without that, and the page."""
+    match = _SOURCE_LINE.match(text)
+    if not match or not url.startswith(match[2].rstrip("/")):
+        return text, None
+    return match[1] + text[match.end() :], match[2]
 
 
 def _scalar(value: str) -> str:

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import Any
 
 from crawler import limits, urls
 from crawler.models import Page
 from crawler.reasons import Reason
-from crawler.scope.editions import Editions, edition_root, label_fits, same_edition
+from crawler.scope.choice import Choice
+from crawler.scope.editions import edition_root, version_folder
 from crawler.scope.junk import junk
 from crawler.scope.traps import repeats_itself
 from crawler.settings import Settings
@@ -31,10 +32,6 @@ def section_of(url: str) -> str:
     return address.rstrip("/") + "/"
 
 
-def _parent(folder: str) -> str:
-    return folder[: folder.rindex("/", 0, -1) + 1] if urls.path(folder) != "/" else folder
-
-
 @dataclass
 class Scope:
     settings: Settings
@@ -43,18 +40,17 @@ class Scope:
     landing: str | None = None
     leaf_parent: str | None = None  # becomes a root if nothing turns out to lie under the seed
     listing_seed: bool = False
-    language: str | None = None
-    language_roots: dict[str, str] = field(default_factory=dict)
-    version_roots: dict[str, str] = field(default_factory=dict)
+    edition_roots: list[str] = field(default_factory=list)  # the same section in other chosen editions
+    editions: InitVar[dict[str, Any] | None] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, editions: dict[str, Any] | None) -> None:
         self.roots = self.roots or [section_of(self.seed)]
-        self._languages = Editions(self.language_roots, are_versions=False)
-        self._versions = Editions(self.version_roots, are_versions=True)
+        self.choice = Choice.restored(self.settings, self.at_home, editions or {})
 
     def state(self) -> dict[str, Any]:
         """All that was learnt, as keywords for the constructor."""
-        return {name: getattr(self, name) for name in list(self.__dataclass_fields__)[2:]}
+        learnt = ("roots", "landing", "leaf_parent", "listing_seed", "edition_roots")
+        return {**{name: getattr(self, name) for name in learnt}, "editions": self.choice.state()}
 
     @property
     def follows_links(self) -> bool:
@@ -71,9 +67,11 @@ class Scope:
         """Why a URL is not to be fetched, if there is a reason."""
         if len(url) > limits.URL_LENGTH:
             return Reason.URL_TOO_LONG
-        if self.settings.exclude and any(urls.matches(url, glob) for glob in self.settings.exclude):
+        if self.settings.exclude and self.excludes(url):
             return Reason.EXCLUDED
         below_root = self._below_root(url)
+        if below_root is None and self.settings.versions:
+            below_root = self._below_root(self._in_own_version(url))
         if self.listing_seed:
             inside = listed or (self.settings.follow_links and below_root is not None)
         else:
@@ -88,9 +86,12 @@ class Scope:
             return reason if reason is Reason.ASSET and all(g.endswith("*") for g in including) else None
         return (
             reason
-            or self._edition_refusal(url)
+            or self.choice.refusal(url)
             or (Reason.TRAP if not listed and repeats_itself(path) else None)
         )
+
+    def excludes(self, url: str) -> bool:
+        return any(urls.matches(url, glob) for glob in self.settings.exclude)
 
     def includes(self, url: str) -> bool:
         return bool(self._including(url))
@@ -105,15 +106,20 @@ class Scope:
 
     def _below_root(self, url: str) -> str | None:
         url = urls.comparable(url)
-        for root in map(urls.comparable, reversed(self.roots)):
+        for root in map(urls.comparable, (*reversed(self.roots), *self.edition_roots)):
             if url.startswith(root):
                 return url[len(root) :]
             if url.partition("?")[0] == root[:-1]:
                 return ""
         return None
 
+    def _in_own_version(self, url: str) -> str:
+        """A URL moved to the seed's version, since a site may list versions that no switcher offers."""
+        ours, theirs = version_folder(self.roots[-1]), version_folder(url)
+        return url[: theirs.start()] + ours[0] + url[theirs.end() :] if ours and theirs else url
+
     def land_on_listing(self, url: str) -> None:
-        self.listing_seed, self.landing = True, url
+        self.listing_seed, self.landing, self.choice.keeps_all = True, url, True
 
     def cover(self, pages: list[str]) -> None:
         """Under a listing seed, links may lead anywhere in the common folder of its pages on each origin."""
@@ -134,18 +140,24 @@ class Scope:
             self.roots.append(section)
         if page is None:
             return
-        is_folder = urls.path(url).endswith("/")
         names_leaf = not _FILE_NAME.search(urls.path(url)) and section == self.roots[-1]
-        # A lone /docs/ never widens to the whole company site, but /docs/intro/ may mean its siblings.
-        if names_leaf and not (is_folder and urls.path(_parent(section)) == "/"):
-            self.leaf_parent = _parent(section)
-        self.language = self._declared_language(page)
-        self.learn(page)
+        if names_leaf and (urls.path(urls.parent(section)) != "/" or self._may_mean_the_host(page)):
+            self.leaf_parent = urls.parent(section)
+        self.choice.land(page)
         self._reach_chosen_editions(page)
 
+    def _may_mean_the_host(self, page: Page) -> bool:
+        """A lone /docs/ never widens to the whole company site, but /introduction may mean its siblings."""
+        asked = urls.path(self.seed)
+        if urls.path(page.url).endswith("/"):
+            return False
+        return asked == "/" or not asked.endswith("/") or page.generator is not None
+
     def widen(self) -> None:
-        """Nothing lies under the seed, so it is a leaf and means its siblings."""
+        """Nothing lies under the seed, so it is a leaf and means its siblings, in every chosen edition."""
         if self.leaf_parent:
+            leaf = self.roots[-1][len(self.leaf_parent) - 1 :]
+            self.edition_roots = [urls.parent(r) if r.endswith(leaf) else r for r in self.edition_roots]
             self.roots.append(self.leaf_parent)
         self.leaf_parent = None
 
@@ -167,81 +179,19 @@ class Scope:
         )
         return was_part and domain.partition(".")[0] not in re.findall(r"[\w-]+", self.seed)
 
-    def learn(self, page: Page) -> bool:
-        """Note the editions that a page declares. True if that changes the scope."""
-        news = False
-        if page.translations:
-            own = self._declared_language(page)
-            news = self.learn_translations((*([(own, page.url)] if own else ()), *page.translations))
-        if page.version or page.versions:
-            own_version = [(page.version, page.url)] if page.version else []
-            news |= self._versions.learn((*own_version, *page.versions))
-        return news
-
-    def learn_translations(self, translations: tuple[tuple[str, str], ...]) -> bool:
-        return self._languages.learn((language, self.at_home(url)) for language, url in translations)
-
-    def wants_language(self, language: str) -> bool:
-        chosen = self.settings.lang or ((self.language,) if self.language else ("all",))
-        return "all" in chosen or any(same_edition(language, wanted) for wanted in chosen)
-
     def page_refusal(self, page: Page) -> Reason | None:
-        """What only the page itself could tell."""
-        if self.includes(page.url):
-            return None
-        language = self._declared_language(page)
-        others = [url for label, url in page.translations if url != page.url and label != language]
-        if language and others and not self.wants_language(language):
-            return Reason.OTHER_LANGUAGE
-        return self._edition_refusal(page.url)
-
-    def left_out(self) -> dict[str, list[str]]:
-        """The declared editions that are not crawled."""
-        return {
-            "other_languages": sorted(
-                {x for x in self.language_roots.values() if not self.wants_language(x)}
-            ),
-            "other_versions": sorted({x for x in self.version_roots.values() if not self._wants_version(x)}),
-        }
-
-    def edition_of(self, url: str) -> tuple[str | None, str | None]:
-        """Language and version, where the site has declared them."""
-        return self._languages.label_of(url), self._versions.label_of(url)
-
-    def _declared_language(self, page: Page) -> str | None:
-        own = [label for label, url in page.translations if url == page.url]
-        return own[0] if len(own) == 1 else page.language
-
-    def _wants_version(self, label: str) -> bool:
-        if chosen := self.settings.versions:
-            return "all" in chosen or any(label_fits(wanted, label) for wanted in chosen)
-        own = self._versions.label_of(self.landing) if self.landing and not self.listing_seed else None
-        return own is None or own == label
-
-    def _edition_refusal(self, url: str) -> Reason | None:
-        language, version = self.edition_of(url)
-        if language and not self.wants_language(language):
-            return Reason.OTHER_LANGUAGE
-        return Reason.OTHER_VERSION if version and not self._wants_version(version) else None
-
-    def chosen_editions(self, page: Page) -> list[tuple[str, str]]:
-        """The other editions of a page that --lang or --versions asks for, as (label, URL)."""
-        languages = [
-            pair for pair in page.translations if self.settings.lang and self.wants_language(pair[0])
-        ]
-        return languages + [
-            pair for pair in page.versions if self.settings.versions and self._wants_version(pair[0])
-        ]
+        return None if self.includes(page.url) else self.choice.page_refusal(page)
 
     def _reach_chosen_editions(self, page: Page) -> None:
-        """Add the same section of each chosen edition."""
-        leaf = self._below_root(page.url) or ""
-        for label, url in self.chosen_editions(page):
-            if self._below_root(url) is None:
-                same_leaf = url.endswith(f"/{leaf}") and not self.leaf_parent
-                root = (
-                    url[: len(url) - len(leaf)]
-                    if same_leaf
-                    else edition_root(url, label, (label, url) in page.versions) or section_of(url)
-                )
-                self.roots.insert(0, root)
+        """Add the same section of each edition that was asked for."""
+        leaf, name = self._below_root(page.url) or "", page.url.rstrip("/").rpartition("/")[2]
+        for label, url in self.choice.asked_for(page):
+            if self._below_root(url) is not None:
+                continue
+            if self.leaf_parent and url.rstrip("/").endswith(f"/{name}"):
+                root = section_of(url)
+            elif not self.leaf_parent and url.endswith(f"/{leaf}"):
+                root = url[: len(url) - len(leaf)]
+            else:
+                root = edition_root(url, label, (label, url) in page.versions) or section_of(url)
+            self.edition_roots.append(root)

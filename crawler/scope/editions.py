@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
-_MOVING_VERSIONS = frozenset(
-    {"latest", "stable", "current", "next", "dev", "devel", "main", "master", "nightly"}
-)
+from crawler import urls
+
+_RELEASED = ("current", "latest", "stable")  # the surest last
+_MOVING_VERSIONS = frozenset({*_RELEASED, "next", "dev", "devel", "main", "master", "nightly"})
+_VERSION_FOLDER = re.compile(r"/(v\d+(?:\.[\dx]+)*|\d+(?:\.[\dx]+)+|\d\d?|latest|stable|next|dev)/")
 _MOST_ROOTS = 2_000
 
 
@@ -24,6 +27,11 @@ def label_fits(name: str, label: str) -> bool:
     return any(same_edition(name, word) for word in re.findall(r"[\w.-]+", label))
 
 
+def version_folder(url: str) -> re.Match[str] | None:
+    """The first folder that looks like a version. That counts only where a user has asked for versions."""
+    return _VERSION_FOLDER.search(url.partition("?")[0], len(urls.origin(url)))
+
+
 def edition_root(url: str, label: str, is_version: bool) -> str | None:
     """The URL up to the folder, or the host, that is named for the edition."""
     scheme, _, authority, *folders, _ = url.partition("?")[0].split("/")
@@ -35,31 +43,84 @@ def edition_root(url: str, label: str, is_version: bool) -> str | None:
     return f"{scheme}//{authority}/" if subdomain.isalpha() and label_fits(subdomain, label) else None
 
 
+@dataclass
 class Editions:
-    """URL prefixes with the label of the edition below each. The longest prefix wins."""
+    """URL prefixes with the label of the edition below each. The longest prefix wins.
 
-    def __init__(self, roots: dict[str, str], are_versions: bool) -> None:
-        self.roots, self._are_versions = roots, are_versions
+    Roots that are declared together, or lie side by side, are one family: the editions of one product.
+    """
+
+    are_versions: bool
+    roots: dict[str, str] = field(default_factory=dict)
+    families: dict[str, str] = field(default_factory=dict)  # of each root
+    unplaced: dict[str, str] = field(default_factory=dict)  # a page of each edition that has no folder
+
+    def __post_init__(self) -> None:
+        self._mains: dict[tuple[str, str | None], str] = {}
 
     def learn(self, declared: Iterable[tuple[str, str]]) -> bool:
-        """Take in one page's (label, URL) pairs, its own among them. True if any was news."""
-        known = len(self.roots)
+        """Take in one page's (label, URL) pairs, its own first. True if any was news."""
+        known = len(self.roots) + len(self.unplaced)
         if known > _MOST_ROOTS:
             return False
-        placed = [(label, url, edition_root(url, label, self._are_versions)) for label, url in declared]
+        placed = [(label, url, edition_root(url, label, self.are_versions)) for label, url in declared]
         named = {root: label for label, _, root in reversed(placed) if root}
-        parents = {root[: root.rindex("/", 0, -1) + 1] for root in named if root.count("/") > 3}
+        loose = {label: url for label, url, root in reversed(placed) if not root}
+        if named.keys() <= self.roots.keys() and loose.keys() <= self.unplaced.keys():
+            return False
+        self.unplaced = loose | self.unplaced
+        parents = {urls.parent(root) for root in named}
+        kin = (family for root, family in self.families.items() if {root, urls.parent(root)} & parents)
+        family = next(kin, min(parents, default=""))
         for root, label in named.items():
-            self.roots.setdefault(root, label)
-        # The default edition has no folder of its own: it lies around the folders of the others.
-        for label, url in ((label, url) for label, url, root in placed if root is None):
-            for parent in filter(url.startswith, parents):
-                self.roots.setdefault(parent, label)
-        return len(self.roots) > known
+            self._add(root, label, family)
+        self._place_defaults()
+        for label, url in loose.items() if named and self.are_versions else ():
+            if label not in self._labels(family):
+                self._add(url[: url.partition("?")[0].rindex("/") + 1], label, family)
+        self._mains.clear()
+        return len(self.roots) + len(self.unplaced) > known
 
-    def label_of(self, url: str) -> str | None:
+    def _add(self, root: str, label: str, family: str) -> None:
+        self.roots.setdefault(root, label)
+        self.families.setdefault(root, family)
+
+    def _place_defaults(self) -> None:
+        """The default edition has no folder of its own: it lies around the folders of the others."""
+        for root in [root for root in self.roots if self.is_named(root)]:
+            for label, url in self.unplaced.items():
+                if url.startswith(urls.parent(root)):
+                    self._add(urls.parent(root), label, self.families[root])
+
+    def _labels(self, family: str) -> set[str]:
+        return {label for root, label in self.roots.items() if self.families[root] == family}
+
+    def is_named(self, root: str) -> bool:
+        return edition_root(root, self.roots[root], self.are_versions) == root
+
+    def root_of(self, url: str) -> str | None:
         end = len(url) if self.roots else 0
         while (end := url.rfind("/", 0, end)) > 7:
-            if label := self.roots.get(url[: end + 1]):
-                return label
+            if url[: end + 1] in self.roots:
+                return url[: end + 1]
         return None
+
+    def label_of(self, url: str) -> str | None:
+        root = self.root_of(url)
+        return root and self.roots[root]
+
+    def main_label(self, root: str, landed_on: str | None) -> str:
+        """Of a root's family: the seed's version, or else the default one, or else the newest release."""
+        key = self.families[root], landed_on
+        if key not in self._mains:
+            members = [member for member, family in self.families.items() if family == key[0]]
+            self._mains[key] = self.roots[max(members, key=lambda member: self._merit(member, landed_on))]
+        return self._mains[key]
+
+    def _merit(self, root: str, landed_on: str | None) -> tuple[object, ...]:
+        label = self.roots[root]
+        words = set(re.findall(r"[a-z]+", f"{label} {root.split('/')[-2]}".lower()))
+        is_release = not words & (_MOVING_VERSIONS.difference(_RELEASED) | {"alpha", "beta", "rc"})
+        released = [name in words for name in reversed(_RELEASED)]
+        numbers = [int(number[:9]) for number in re.findall(r"\d+", label)]
+        return label == landed_on, not self.is_named(root), is_release, released, numbers

@@ -1,6 +1,6 @@
 """Addresses that are not worth a request: assets, and what generators make beside the pages.
 
-A name alone is no proof, so a name that a real page could have counts only at the top of the scope.
+A name alone is no proof, so a name that a real page could have counts only at the top of a manual.
 """
 
 import re
@@ -8,15 +8,18 @@ import re
 from crawler.reasons import Reason
 
 _BINARY = re.compile(
-    r"\.(?:png|jpe?g|gif|svgz?|webp|avif|ico|bmp|tiff?|eps|ps|psd|mp[34]|m4[av]|mov|avi|mkv|webm|og[agv]|wav|flac"
-    r"|woff2?|[ot]tf|eot|zip|tar|[tg]?gz|bz2|xz|zst|7z|rar|jar|whl|egg|deb|rpm|dmg|pkg|msi|exe|apk|iso|bin|wasm"
-    r"|epub|mobi|chm|docx?|xlsx?|pptx?|od[tsp]|inv|map|sig|asc|sha256|ipynb|webmanifest)$",
+    r"\.(?:png|jpe?g|gif|svgz?|webp|avif|ico|bmp|tiff?|eps|psd|mp[34]|m4[av]|mov|avi|mkv|webm|og[agv]|wav"
+    r"|flac|woff2?|[ot]tf|eot|[tg]?gz|bz2|xz|zst|7z|rar|whl|deb|rpm|dmg|msi|exe|apk|epub|mobi|chm|docx?"
+    r"|xlsx?|pptx?|od[tsp]|sha256|ipynb|webmanifest|(?:js|css)\.map)$|/objects\.inv$",
     re.IGNORECASE,
 )
-# Pages are named after such files too, so a listing's word overrules these, as does a well-known subject.
-_CODE = re.compile(r"\.(?:css|m?js|json|xml|rss|atom|csv|ya?ml)$", re.IGNORECASE)
+# API pages are named like these files too, so a listing's word overrules them, as does a well-known subject.
+_LIKELY_FILE = re.compile(
+    r"\.(?:css|m?js|json|xml|rss|atom|csv|ya?ml|zip|tar|jar|egg|pkg|iso|bin|wasm|sig|asc|ps|ZIP|CSV|XML)$"
+)
 _SUBJECT = re.compile(
-    r"/(?:[\w-]+\.config\.m?js|(?:node|next|nuxt|vue|react)\.js|(?:package|tsconfig)\.json)$"
+    r"/(?:[\w-]+\.config\.m?js|(?:node|next|nuxt|vue|react|chart|three|d3|ember|alpine)\.js"
+    r"|(?:package|tsconfig|Request|Response)\.json)$"
 )
 _GENERATED = re.compile(
     r"/(?:_sources|_modules|_print|cdn-cgi|src-html)/"
@@ -26,11 +29,14 @@ _GENERATED = re.compile(
 )
 _SEARCH_RESULTS = re.compile(r"/search(?:\.\w+|/)?\?(?:.*&)?(?:q|query|s|search|term)=")
 _GENERATED_AT_TOP = frozenset({"search.html", "print.html", "print_page/", "print_page.html", "404.html"})
+# A seed may be a chapter deep inside a manual. The top is near the host's root, or has one of these names.
+_TOP_OF_MANUAL = re.compile(r"(?:/[^/]+)?/|.*/(?:docs?|manual|book|html|latest|stable|dev|v?\d[\d.x]*)/")
 
 
 def junk(path: str, target: str, below_root: str, listed: bool) -> Reason | None:
-    if _BINARY.search(path) or (not listed and _CODE.search(path) and not _SUBJECT.search(path)):
+    if _BINARY.search(path) or (not listed and _LIKELY_FILE.search(path) and not _SUBJECT.search(path)):
         return Reason.ASSET
     if _GENERATED.search(path) or _SEARCH_RESULTS.search(target):
         return Reason.GENERATED
-    return Reason.GENERATED if below_root in _GENERATED_AT_TOP and not listed else None
+    by_name = below_root in _GENERATED_AT_TOP and not listed
+    return Reason.GENERATED if by_name and _TOP_OF_MANUAL.fullmatch(path.removesuffix(below_root)) else None

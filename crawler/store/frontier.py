@@ -26,7 +26,12 @@ class Priority(IntEnum):
     LISTED = 100  # --max-pages holds back all from here on
     LATE_LISTING = 200
     LINKED = 300
+    UNLIKELY_LISTING = 9_999
     LAST = 10_000
+
+    @classmethod
+    def of_page(cls, listed: bool, depth: int) -> int:
+        return cls.LISTED + min(depth, 99) if listed else cls.LINKED + min(depth, 999)
 
 
 class Find(NamedTuple):
@@ -84,6 +89,7 @@ class Job(NamedTuple):
 
 
 _SELECT = f"SELECT {', '.join(Job._fields)} FROM urls"
+_UNDER = "lane_id = ?1 AND key > ?2 AND key < ?2 || char(127)"
 
 
 def row_key(url: str, kind: Kind = "page") -> str:
@@ -98,12 +104,12 @@ def _update_sql(columns: tuple[str, ...]) -> str:
 
 class Frontier:
     def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+        self.db = db
 
     def add(self, lane_id: int, find: Find) -> int | None:
         """Record a URL and return its id, or None if the lane knows it already."""
         state = "skipped" if find.reason else "waiting"
-        cursor = self._db.execute(
+        cursor = self.db.execute(
             """INSERT OR IGNORE INTO urls (lane_id, key, host, state, queued,
                 url, kind, via, found_on, depth, priority, listed, lastmod, twin, hops, reason)
             VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)""",
@@ -112,7 +118,7 @@ class Frontier:
         return cursor.lastrowid if cursor.rowcount else None
 
     def update(self, url_id: int, **columns: object) -> None:
-        self._db.execute(_update_sql(tuple(columns)), (*columns.values(), url_id))
+        self.db.execute(_update_sql(tuple(columns)), (*columns.values(), url_id))
 
     def queue(self, job: Job, priority: int, **columns: object) -> None:
         """Visit a URL again. A stored copy stands until the outcome is known."""
@@ -135,7 +141,7 @@ class Frontier:
     def queued_hosts(self, lane_id: int) -> Iterator[str]:
         """One index seek for each host, however many URLs wait."""
         sql, host = "SELECT min(host) FROM urls WHERE lane_id = ? AND queued AND host > ?", ""
-        while host := self._db.execute(sql, (lane_id, host)).fetchone()[0]:
+        while host := self.db.execute(sql, (lane_id, host)).fetchone()[0]:
             yield host
 
     def in_lane(self, lane_id: int) -> list[Job]:
@@ -143,7 +149,7 @@ class Frontier:
 
     def skipped_for(self, lane_id: int, reasons: Collection[str]) -> list[Job]:
         where = "lane_id = ? AND NOT queued AND reason IN (SELECT value FROM json_each(?))"
-        counted = self._db.execute(
+        counted = self.db.execute(
             f"SELECT 1 FROM tallies WHERE {where} AND n", (lane_id, json.dumps([*reasons]))
         )
         return list(self._jobs(where, lane_id, json.dumps([*reasons]))) if counted.fetchone() else []
@@ -158,16 +164,32 @@ class Frontier:
 
     def count_stored(self, lane_id: int) -> int:
         sql = "SELECT total(n) FROM tallies WHERE lane_id = ? AND kind = 'page' AND state = 'stored'"
-        return int(self._db.execute(sql, (lane_id,)).fetchone()[0])
+        return int(self.db.execute(sql, (lane_id,)).fetchone()[0])
 
     def count_queued(self) -> dict[int, int]:
-        return dict(self._db.execute("SELECT lane_id, sum(n) FROM tallies WHERE queued GROUP BY lane_id"))
+        return dict(self.db.execute("SELECT lane_id, sum(n) FROM tallies WHERE queued GROUP BY lane_id"))
 
-    def has_key_under(self, lane_id: int, prefix: str) -> bool:
-        """Whether a page is known below a folder. The steps of the seed's own redirects do not count."""
-        sql = "SELECT 1 FROM urls WHERE lane_id = ? AND key > ? AND key < ? AND kind = 'page' AND priority"
-        prefix = urls.key(prefix)
-        return self._db.execute(sql, (lane_id, prefix, prefix + "\x7f")).fetchone() is not None
+    def has_page_under(self, lane_id: int, folder: str) -> bool:
+        """Not the folder's own page in another spelling, a dead link, or a step of the seed's redirects."""
+        sql = f"""
+            SELECT 1 FROM urls WHERE {_UNDER} AND priority AND substr(key, length(?2) + 1) NOT GLOB '[?]*'
+            AND substr(key, length(?2) + 1) NOT GLOB 'index.*'
+            AND reason NOT IN ('asset', 'generated', 'not_found', 'not_text', 'redirect', 'soft_404', 'twin')
+        """
+        return self.db.execute(sql, (lane_id, urls.key(folder))).fetchone() is not None
+
+    def count_listed_under(self, lane_id: int, folder: str, most: int) -> int:
+        sql = f"SELECT count(*) FROM (SELECT 1 FROM urls WHERE {_UNDER} AND listed LIMIT ?3)"
+        return int(self.db.execute(sql, (lane_id, urls.key(folder), most)).fetchone()[0])
+
+    def stored_under(self, lane_id: int, folder: str) -> list[Job]:
+        where = "lane_id = ?1 AND key >= ?2 AND key < ?2 || char(127) AND state = 'stored'"
+        return list(self._jobs(where, lane_id, urls.key(folder)))
+
+    def read_as_html(self, lane_id: int) -> list[str]:
+        """The addresses whose navigation has been followed, or that a scout is bound for."""
+        sql = "SELECT url FROM urls WHERE lane_id = ? AND (kind = 'scout' OR twin = '' AND state = 'stored')"
+        return [row[0] for row in self.db.execute(sql, (lane_id,))]
 
     def redirect_chain(self, job: Job) -> list[Job]:
         """The rows that a URL's redirects pass through, itself first. A loop ends the list."""
@@ -180,7 +202,7 @@ class Frontier:
 
     def explain_wait(self, lane_id: int, host: str, reason: str, detail: str, since: float | None) -> None:
         """Say on each URL that stays queued why its host was given up."""
-        self._db.execute(
+        self.db.execute(
             """UPDATE urls SET reason = ?, detail = ?,
                 failing_since = CASE state WHEN 'stored' THEN coalesce(failing_since, ?) END
             WHERE lane_id = ? AND host = ? AND queued""",
@@ -188,4 +210,4 @@ class Frontier:
         )
 
     def _jobs(self, where: str, *parameters: object) -> Iterator[Job]:
-        return map(Job._make, self._db.execute(f"{_SELECT} WHERE {where}", parameters).fetchall())
+        return map(Job._make, self.db.execute(f"{_SELECT} WHERE {where}", parameters).fetchall())

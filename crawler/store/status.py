@@ -13,6 +13,7 @@ from crawler.store.database import snapshot
 from crawler.store.frontier import Frontier
 
 FEW_PAGES = 3
+_SMALL_SOURCE = 50
 
 
 def iso(seconds: float | None) -> str | None:
@@ -42,6 +43,8 @@ class SourceStatus:
     last_run: dict[str, Any] | None = None
     seed_reason: str | None = None  # why the seed itself gave no page
     wider_seed: str | None = None  # for a source with next to nothing: what would cover its links
+    outside: int = 0  # how many links that is, up to a few hundred
+    listed_elsewhere: str | None = None  # and a URL of another host that its listings name
     other_languages: list[str] = field(default_factory=list)
     other_versions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -127,13 +130,18 @@ def _add_scope(db: sqlite3.Connection, lane_id: int, learnt: dict[str, Any], sta
     status.other_languages = learnt.get("other_languages", [])
     status.other_versions = learnt.get("other_versions", [])
     frontier = Frontier(db)
-    if status.pages >= FEW_PAGES or (seed := frontier.lookup(lane_id, status.seed)) is None:
+    if status.pages >= _SMALL_SOURCE or (seed := frontier.lookup(lane_id, status.seed)) is None:
         return
     end = frontier.redirect_chain(seed)[-1]
     status.seed_reason = end.reason if end.state in ("skipped", "failed") else None
-    sql = (
-        "SELECT url FROM urls WHERE lane_id = ? AND key > ? AND key < ? AND reason = 'out_of_scope' LIMIT 500"
+    if status.pages >= FEW_PAGES and end is seed:
+        return  # the user chose this section
+    top, refused = (
+        urls.origin(end.url) + "/",
+        "SELECT url FROM urls WHERE lane_id = ? AND reason = 'out_of_scope'",
     )
-    top = urls.origin(end.url) + "/"
+    sql = f"{refused} AND key > ? AND key < ? LIMIT 500"
     if outside := [row[0] for row in db.execute(sql, (lane_id, top, top + "\x7f"))]:
-        status.wider_seed = urls.common_folder([end.url, *outside])
+        status.wider_seed, status.outside = urls.common_folder([end.url, *outside]), len(outside)
+    elif row := db.execute(f"{refused} AND listed LIMIT 1", (lane_id,)).fetchone():
+        status.listed_elsewhere = row[0]

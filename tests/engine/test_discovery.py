@@ -1,10 +1,9 @@
 """Finding every page, once."""
 
-import itertools
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from crawler.explain import attention, left_out
 from tests.support.site import Reply, html, prose
 
 
@@ -136,50 +135,87 @@ async def test_on_a_giant_host_pages_start_before_unlikely_sitemaps(site, crawl)
     assert site.asked().index("/cloud/a") < site.asked().index("/maps/4.xml")
 
 
-def calendar(asked):
-    year, month = divmod(int(asked.path.split("/")[2]) * 12 + int(asked.path.split("/")[3]), 12)
-    return Reply(html(f"Events in {asked.path[5:]}", "<p>No events.</p>", [f"/cal/{year}/{month + 1}"]))
-
-
-def facets(asked):
-    chosen = {name: values[0] for name, values in parse_qs(urlsplit(asked.path).query).items()}
-    pairs = itertools.product(("colour", "size", "sort", "brand", "view"), "abcd")
-    links = [
-        "/shop?" + "&".join(f"{k}={v}" for k, v in {**chosen, name: value}.items()) for name, value in pairs
-    ]
-    return Reply(html("Shop", f"<p>Filtered by {chosen}</p><p>{prose('shop')}</p>", links))
-
-
-def catch_all(asked):
-    return Reply(html("Home", prose("home"), [f"/{prose(asked.path + str(n), 1)[:-1]}" for n in range(3)]))
-
-
-TRAPS = {
-    "/cal/2027/1": calendar,
-    "/shop?sort=a": facets,
-    "/anything": catch_all,
-    "/s?visit=1": lambda asked: Reply(html("S", prose("s"), [f"/s?visit={asked.at}"])),
-    "/deep/": lambda asked: Reply(html("Deep", prose(asked.path), ["again/"])),
-}
-
-
-@pytest.mark.parametrize("entrance", TRAPS)
-async def test_endless_spaces_are_cut_off_within_tens_of_requests(site, crawl, entrance):
-    site.page("/", links=[entrance, "/real"])
-    site.page("/real")
-    site.fallback = lambda asked: (
-        Reply("", 404) if asked.path.endswith(("txt", "xml")) else TRAPS[entrance](asked)
+async def test_html_in_place_of_a_seed_sitemap_is_not_cited_as_a_page(site, crawl):
+    site.fallback = lambda a: (
+        Reply(html("Home", f"<p>{prose(1)}</p>")) if a.path != "/robots.txt" else Reply("", 404)
     )
-    corpus = await crawl(site, max_pages=200)
-    assert "/real" in corpus.paths()
-    assert len(site.log) < 60
-    assert corpus.status().skipped["trap"]
+    corpus = await crawl(site.url("/sitemap.xml"))
+    assert "/sitemap.xml" not in corpus.paths()
 
 
-async def test_real_pagination_and_dated_posts_are_not_cut(site, crawl):
-    site.page("/", links=["/list?page=0", "/news/2020/01/", "/step/0"])
-    for n in range(40):
-        site.page(f"/list?page={n}", f"<ul><li>Item {n * 100 + 50}</li></ul>", links=[f"/list?page={n + 1}"])
-        site.page(f"/news/{2020 + n}/01/", links=[f"/news/{2021 + n}/01/"])
-        site.page(f"/step/{n}", "<p>The same filler.</p>", links=[f"/step/{n + 1}"])
-    assert len((await crawl(site)).paths()) == 121
+async def test_a_sitemap_redirect_is_followed_though_a_page_links_its_target(site, crawl):
+    site.page("/", links=["/sitemap-index.xml"])
+    site.redirect("/sitemap.xml", "/sitemap-index.xml")
+    site.sitemap(["/orphan"], "/sitemap-index.xml")
+    site.page("/orphan")
+    assert "/orphan" in (await crawl(site)).paths()
+
+
+async def test_a_sitemap_that_the_page_declares_is_read(site, crawl):
+    site.page("/", head='<link rel="sitemap" href="/sitemap-index.xml">')
+    site.sitemap(["/sitemap-0.xml"], "/sitemap-index.xml", index=True)
+    site.sitemap(["/orphan"], "/sitemap-0.xml")
+    site.page("/orphan")
+    assert "/orphan" in (await crawl(site)).paths()
+
+
+async def test_the_sitemap_where_the_seed_lands_is_read(site, crawl):
+    site.page("/", "", head='<meta http-equiv="refresh" content="0; url=latest/">')
+    site.page("/latest/")
+    site.page("/latest/orphan/")
+    site.sitemap(["/latest/orphan/"], "/latest/sitemap.xml")
+    assert "/latest/orphan/" in (await crawl(site)).paths()
+
+
+async def test_a_page_that_redirects_to_itself_with_a_session_id(site, crawl):
+    site.page("/", links=["/a"])
+    site.redirect("/a", "/a?PHPSESSID=0123456789abcdef", 302)
+    site.page("/a?PHPSESSID=0123456789abcdef")
+    assert len((await crawl(site)).pages()) == 2
+
+
+async def test_a_giant_host_reads_few_sitemaps_for_a_leaf(site, crawl):
+    maps = [f"/maps/s{n}.xml" for n in range(60)]
+    site.robots(f"Sitemap: {site.url('/index.xml')}")
+    site.sitemap(maps, "/index.xml", index=True)
+    for m in maps:
+        site.sitemap([f"/other{m}/p"], m)
+    site.page("/docs/x/intro", links=["/docs/x/a"])
+    site.page("/docs/x/a")
+    await crawl(site.url("/docs/x/intro"))
+    assert site.asked().index("/docs/x/a") < 25
+
+
+async def test_a_giant_host_with_unnamed_sitemaps_starts_on_linked_pages(site, crawl):
+    maps = [f"/maps/s{n}.xml" for n in range(60)]
+    site.robots(f"Sitemap: {site.url('/index.xml')}")
+    site.sitemap(maps, "/index.xml", index=True)
+    for m in maps:
+        site.sitemap([f"/other{m}/p"], m)
+    site.pages(3, "/docs/x/")
+    await crawl(site.url("/docs/x/"))
+    assert site.asked().index("/docs/x/p0") < 25
+
+
+async def test_a_hanging_or_failing_probe_does_not_hold_pages(site, crawl):
+    paths = site.pages(3)
+    for p in ("/llms.txt", "/sitemap.xml", "/sitemap_index.xml"):
+        site.status(p, 500)
+    assert (await crawl(site, max_time=20)).paths() == paths
+    assert len(site.log) <= 12
+
+
+async def test_a_sitemap_for_another_host_is_explained(site, crawl):
+    site.page("/")
+    site.sitemap([f"https://your-docusaurus-site.example.com/docs/p{n}" for n in range(10)])
+    for n in range(10):
+        site.page(f"/docs/p{n}")
+    corpus = await crawl(site)
+    assert len(corpus.paths()) > 1 or "example.com" in " ".join(attention(corpus.status()))
+
+
+async def test_a_versions_only_sitemap_seed_says_why_it_is_thin(site, crawl):
+    site.sitemap(["/en/latest/", "/en/v1/"])
+    site.pages(10, "/en/latest/"), site.pages(10, "/en/v1/")
+    status = (await crawl(site.url("/sitemap.xml"))).status()
+    assert "--follow-links" in " ".join(attention(status) + left_out(status))

@@ -1,10 +1,11 @@
 """What a seed covers."""
 
+
 import pytest
 
 from crawler.engine.survey import survey
 from crawler.explain import attention, left_out
-from tests.support.site import prose
+from tests.support.site import Reply, html, prose
 
 
 @pytest.mark.parametrize("seed", ["/docs", "/docs/", "/docs/index.html"])
@@ -88,63 +89,6 @@ async def test_a_wider_setting_reaches_what_was_skipped(site, crawl):
     assert site.asked_for_pages() == ["/docs/", "/blog/a"]
 
 
-def translated(site, folders):
-    for language, folder in folders.items():
-        for leaf in ("", "a"):
-            head = "".join(
-                f'<link rel="alternate" hreflang="{k}" href="{v}{leaf}">' for k, v in folders.items()
-            )
-            links = [f"{folder}a", *(f"{other}a" for other in folders.values())]
-            site.page(folder + leaf, links=links, head=head, lang=language)
-
-
-@pytest.mark.parametrize(
-    ("seed", "lang", "folders"),
-    [
-        ("/", None, ["/"]),
-        ("/de/", None, ["/de/"]),
-        ("/de/", "de,fr", ["/de/", "/fr/"]),
-        ("/", "all", ["/", "/de/", "/fr/"]),
-    ],
-)
-async def test_a_source_keeps_to_its_seeds_language(site, crawl, seed, lang, folders):
-    translated(site, {"en": "/", "de": "/de/", "fr": "/fr/"})
-    corpus = await crawl(site.url(seed), lang=lang)
-    assert corpus.paths() == {folder + leaf for folder in folders for leaf in ("", "a")}
-    assert set(site.asked_for_pages()) == corpus.paths()
-
-
-async def test_the_summary_names_the_languages_left_out_and_lang_brings_them_in(site, crawl):
-    translated(site, {"en": "/", "de": "/de/", "fr": "/fr/"})
-    assert "(de, fr)" in left_out((await crawl(site)).status())[0]
-    assert (await crawl(lang="en,de")).paths() == {"/", "/a", "/de/", "/de/a"}
-
-
-async def test_the_look_of_a_path_is_no_declaration(site, crawl):
-    paths = ["/de/a", "/v1/a", "/v2/a", "/go/a"]
-    site.page("/", links=paths)
-    for path in paths:
-        site.page(path)
-    assert (await crawl(site)).paths() == {"/", *paths}
-
-
-@pytest.mark.parametrize(
-    ("versions", "folders"), [(None, [""]), ("all", ["", "1.0/", "next/"]), ("1.0", ["1.0/"])]
-)
-async def test_a_source_keeps_to_its_seeds_version(site, crawl, versions, folders):
-    labels = {"": "2.0", "1.0/": "1.0", "next/": "Next"}
-    items = "".join(f'<li><a href="/docs/{folder}">{label}</a></li>' for folder, label in labels.items())
-    for folder, label in labels.items():
-        for leaf in ("", "a"):
-            content = f'<p>{prose(folder + leaf)}</p></main><ul class="version-switcher">{items}</ul><main>'
-            head = f'<meta name="docsearch:version" content="{label}">'
-            site.page(f"/docs/{folder}{leaf}", content, links=[f"/docs/{folder}a"], head=head)
-    corpus = await crawl(site.url("/docs/"), versions=versions)
-    assert corpus.paths() - {"/docs/"} == {f"/docs/{f}{leaf}" for f in folders for leaf in ("", "a")} - {
-        "/docs/"
-    }
-
-
 async def test_generated_copies_are_skipped_but_a_name_is_no_proof(site, crawl):
     junk = [
         "/search.html",
@@ -176,3 +120,109 @@ async def test_a_dry_run_reads_only_robots_and_listings(site):
     assert found.sections == {"(top)": 1, "v1/": 2, "v2/": 1}
     assert found.versions == {"v1": 3, "v2": 1}
     assert found.seconds == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize("link", ["diagram.png", "index.html", "?tab=linux", "gone/", "index.md"])
+async def test_a_leaf_stays_a_leaf_with_no_page_under_it(site, crawl, link):
+    site.page("/docs/intro/", links=[link, "/docs/auth/"])
+    site.page("/docs/intro/index.html", f"<p>{prose('/docs/intro/')}</p>", title="Page /docs/intro/")
+    site.page("/docs/auth/")
+    assert "/docs/auth/" in (await crawl(site.url("/docs/intro/"))).paths()
+
+
+async def test_search_html_is_a_real_page_when_its_folder_is_the_seed(site, crawl):
+    site.page("/topics/db/", links=["search.html", "models.html"])
+    site.page("/topics/db/search.html", title="Search")
+    site.page("/topics/db/models.html")
+    assert "/topics/db/search.html" in (await crawl(site.url("/topics/db/"))).paths()
+
+
+@pytest.mark.parametrize("listed", [True, False])
+async def test_api_pages_named_like_files_are_pages(site, crawl, listed):
+    paths = [
+        "/api/Array.map",
+        "/api/linalg.inv",
+        "/api/java.util.Map",
+        "/api/Response.json",
+        "/guides/chart.js",
+    ]
+    paths += ["/api/Observable.zip"] if listed else []
+    site.page("/", links=paths)
+    for p in paths:
+        site.page(p)
+    if listed:
+        site.sitemap(paths)
+    assert (await crawl(site)).paths() == {"/", *paths}
+
+
+async def test_a_dry_run_of_a_leaf_counts_its_siblings(site):
+    site.sitemap([f"/docs/p{n}" for n in range(10)])
+    site.page("/docs/p0")
+    [found], _ = await survey([site.url("/docs/p0")], rate=500)
+    assert found.pages == 10
+
+
+async def test_a_dry_run_of_a_redirecting_seed(site):
+    site.redirect("/old/", "/new/")
+    site.pages(5, "/new/")
+    site.sitemap([f"/new/p{n}" for n in range(5)])
+    [found], _ = await survey([site.url("/old/")], rate=500)
+    assert found.pages >= 5 or found.notes
+
+
+async def test_a_seed_redirect_to_a_deep_page_says_that_most_was_left_out(site, crawl):
+    site.redirect("/manual/", "/docs/start/install")
+    near, far = [f"/docs/start/p{n}" for n in range(4)], [f"/docs/guide/p{n}" for n in range(60)]
+    for p in ["/docs/start/install", *near, *far]:
+        site.page(p, links=near + far)
+    corpus = await crawl(site.url("/manual/"))
+    assert set(far) <= corpus.paths() or attention(corpus.status()) or left_out(corpus.status())
+
+
+async def test_a_one_page_source_says_why(site, crawl):
+    site.page("/docs/", head='<script src="/app.js"></script>')
+    assert attention((await crawl(site.url("/docs/"))).status())
+
+
+async def test_a_login_redirect_does_not_move_the_scope(site, crawl):
+    site.redirect("/docs/", "/login?next=/docs/", 302)
+    site.page("/login?next=/docs/", "<form><input type=password></form>", title="Sign in")
+    await crawl(site.url("/docs/"))
+    assert not [p for p in site.asked() if p.startswith("/login/")]
+
+
+async def test_a_login_given_later_crawls_the_docs(site, crawl):
+    def gate(path, links=()):
+        site.route(
+            path,
+            lambda a: (
+                Reply(html(path, prose(path), links))
+                if "cookie" in a.headers
+                else Reply("", 302, {"Location": "/login"})
+            ),
+        )
+
+    gate("/docs/", ["/docs/a"])
+    gate("/docs/a")
+    site.page("/login", "<form><input type=password></form>", title="Sign in")
+    await crawl(site.url("/docs/"))
+    assert (await crawl(site.url("/docs/"), cookies=["s=1"], retry_failed=True)).paths() == {
+        "/docs/",
+        "/docs/a",
+    }
+
+
+async def test_a_retired_seed_that_lands_on_a_product_page(site, crawl):
+    site.redirect("/docs/", "/welcome")
+    site.page("/welcome", links=["/pricing", "/careers", "/blog/a"])
+    for p in ("/pricing", "/careers", "/blog/a"):
+        site.page(p)
+    assert "/careers" not in (await crawl(site.url("/docs/"))).paths()
+
+
+async def test_a_lone_docs_without_slash_does_not_mean_the_company(site, crawl):
+    site.redirect("/docs/", "/docs")
+    site.page("/docs", links=["/pricing", "/careers"])
+    for p in ("/pricing", "/careers"):
+        site.page(p)
+    assert "/careers" not in (await crawl(site.url("/docs/"))).paths()

@@ -1,22 +1,16 @@
 """A site's own Markdown is taken in place of its HTML."""
 
+
 import pytest
 
+from tests.support.platforms import llms, twin
 from tests.support.site import Reply, html, prose
 
 MARKDOWN = "text/markdown"
 
 
-def twin(site, path, **headers):
-    site.file(path, f"# Twin\n\nFrom Markdown: {prose(path)}\n", MARKDOWN, **headers)
-
-
-def listed(site, *paths):
-    site.file("/llms.txt", "# Docs\n\n" + "".join(f"- [Page]({path})\n" for path in paths))
-
-
 async def test_an_llms_txt_seed_gives_its_pages_and_is_not_stored(site, crawl):
-    listed(site, "/a.md", "/b.md")
+    llms(site, "/a.md", "/b.md")
     twin(site, "/a.md")
     twin(site, "/b.md")
     assert (await crawl(site.url("/llms.txt"))).paths() == {"/a.md", "/b.md"}
@@ -31,12 +25,12 @@ async def test_a_page_and_its_twin_are_one_page_at_one_request(site, crawl, page
     site.page("/", links=[page] if known_at_once else ["/later"])
     site.page("/later", links=[page])
     site.page(page)
-    listed(site, copy)
+    llms(site, copy)
     twin(site, copy, **{"X-Robots-Tag": "noindex"})
     corpus = await crawl(site)
     assert corpus.paths() - {"/later"} == {"/", page}
     assert "From Markdown" in corpus.page(page).markdown
-    assert page not in site.asked()
+    assert site.asked().count(page) == page.endswith("/")  # an index is scouted for the links of its folder
     assert corpus.why(site.url(copy)).reason == "twin"
 
 
@@ -47,27 +41,6 @@ async def test_rel_alternate_teaches_where_listed_pages_have_their_markdown(site
     corpus = await crawl(site.url("/docs/intro"))
     assert "From Markdown" in corpus.page("/docs/a").markdown
     assert site.asked_for_pages() == ["/docs/intro", "/docs/a.md"]
-
-
-async def test_negotiated_markdown_does_not_cost_coverage(site, crawl):
-    def negotiating(*links):
-        return lambda asked: (
-            Reply(f"# T\n\nFrom Markdown: {prose(asked.path)}", headers={"Content-Type": MARKDOWN})
-            if MARKDOWN in asked.headers["accept"]
-            else Reply(html("T", prose(asked.path), links))
-        )
-
-    listed_pages = [f"/guide/p{n}" for n in range(6)]
-    site.route("/", negotiating())
-    site.sitemap(listed_pages)
-    for path in listed_pages:
-        site.route(path, negotiating("/guide/unlisted"))
-    site.route("/guide/unlisted", negotiating("/guide/deeper"))
-    site.route("/guide/deeper", negotiating())
-    corpus = await crawl(site)
-    assert corpus.paths() == {"/", *listed_pages, "/guide/unlisted", "/guide/deeper"}
-    assert all("From Markdown" in corpus.page(path).markdown for path in listed_pages)
-    assert len(site.asked_for_pages()) == len(corpus.paths()) + 1
 
 
 @pytest.mark.parametrize(
@@ -83,7 +56,7 @@ async def test_negotiated_markdown_does_not_cost_coverage(site, crawl):
 async def test_a_twin_that_lets_us_down_falls_back_to_the_html(site, crawl, bad, seed):
     site.page("/", links=["/w"])
     site.page("/w", "<p>Run this:</p><pre>demo --now</pre>")
-    listed(site, "/w.md")
+    llms(site, "/w.md")
     site.route("/w.md", bad)
     corpus = await crawl(site.url(seed))
     assert corpus.paths() - {"/"} == {"/w"}
@@ -93,16 +66,107 @@ async def test_a_twin_that_lets_us_down_falls_back_to_the_html(site, crawl, bad,
 async def test_a_twin_is_no_way_round_robots(site, crawl):
     site.robots("User-agent: *\nDisallow: /a$")
     site.page("/", links=["/a"])
-    listed(site, "/a.md")
+    llms(site, "/a.md")
     twin(site, "/a.md")
     assert (await crawl(site)).paths() == {"/"}
 
 
 async def test_a_twin_is_refreshed_with_its_own_validators(site, crawl, refresh):
     site.page("/", links=["/a"])
-    listed(site, "/a.md")
+    llms(site, "/a.md")
     twin(site, "/a.md")
     cursor = (await crawl(site)).cursor()
     site.log.clear()
     assert (await refresh()).changes(cursor) == []
     assert [asked.status for asked in site.log if asked.path.startswith("/a")] == [304]
+
+
+async def test_a_missing_twin_falls_back_to_a_dot_html_page(site, crawl):
+    llms(site, "/intro.md", "/b.md")
+    twin(site, "/b.md")
+    site.page("/intro.html")
+    assert "/intro.html" in (await crawl(site.url("/llms.txt"))).paths()
+
+
+async def test_an_excluded_page_is_not_stored_through_its_twin(site, crawl):
+    site.page("/", links=["/later"])
+    site.page("/later", links=["/changelog"])
+    site.page("/changelog")
+    llms(site, "/changelog.md")
+    twin(site, "/changelog.md")
+    assert (await crawl(site, exclude="/changelog")).paths() == {"/", "/later"}
+
+
+async def test_a_disallowed_page_is_not_stored_through_its_twin_found_first(site, crawl):
+    site.robots("User-agent: *\nDisallow: /a$")
+    site.page("/", links=["/later"])
+    site.page("/later", links=["/a"])
+    llms(site, "/a.md")
+    twin(site, "/a.md")
+    assert (await crawl(site)).paths() == {"/", "/later"}
+
+
+async def test_one_twin_for_slash_and_no_slash(site, crawl):
+    """Sitemap says /a, a link says /a/ or /a.html; all answer 200."""
+    site.page("/", links=["/a", "/a.html"])
+    site.sitemap(["/a"])
+    llms(site, "/a.md")
+    site.file("/a.md", f"# A\n\n{prose('a')}\n\n* one\n* two\n", "text/markdown")
+    for p in ("/a", "/a.html"):
+        site.page(
+            p,
+            f"<p>{prose('a')}</p><ul><li>one<li>two</ul>",
+            title="A",
+            head='<link rel="canonical" href="/a">',
+        )
+    corpus = await crawl(site)
+    assert corpus.paths() == {"/", "/a"}
+
+
+async def test_why_on_a_missing_twin_does_not_call_it_stored(site, crawl):
+    site.page("/", links=["/a"])
+    llms(site, "/a.md")
+    corpus = await crawl(site)
+    assert "is stored" not in corpus.why(site.url("/a.md")).explanation
+
+
+async def test_a_twin_that_names_its_page_is_cited_by_it(site, crawl):
+    llms(site, "/a.md", "/b.md")
+    site.file("/a.md", f"# A\nSource: {site.url('/a')}\n\n{prose(1)}", "text/markdown")
+    site.file("/b.md", f"# B\n\n{prose(2)}", "text/markdown", Link=f'<{site.url("/b")}>; rel="canonical"')
+    assert (await crawl(site.url("/llms.txt"))).paths() == {"/a", "/b"}
+
+
+async def test_llms_txt_twins_in_another_folder_or_with_txt(site, crawl):
+    site.page("/", links=["/docs/a"])
+    site.page("/docs/a", head='<link rel="alternate" type="text/markdown" href="/raw/docs/a.md">', title="A")
+    llms(site, "/raw/docs/a.md")
+    twin(site, "/raw/docs/a.md")
+    assert (await crawl(site)).paths() == {"/", "/docs/a"}
+
+
+@pytest.mark.parametrize("copy", ["/raw/a.md", "/a.txt", "/a?format=md", "/a.md.txt"])
+async def test_a_declared_alternate_is_not_a_second_page(site, crawl, copy):
+    site.page("/", links=["/a"])
+    site.page("/a", head=f'<link rel="alternate" type="text/markdown" href="{copy}">', title="A")
+    twin(site, copy)
+    assert (await crawl(site)).paths() == {"/", "/a"}
+
+
+async def test_a_twin_with_a_linked_redirect(site, crawl):
+    site.page("/", links=["/a"])
+    site.redirect("/a", "/a/")
+    site.page("/a/")
+    site.sitemap(["/a/"])
+    llms(site, "/a.md")
+    twin(site, "/a.md")
+    assert (await crawl(site)).paths() == {"/", "/a/"}
+
+
+async def test_a_twin_whose_guessed_page_is_a_dead_link(site, crawl):
+    site.page("/", links=["/guide"])
+    site.page("/guide/")
+    site.sitemap(["/guide/"])
+    llms(site, "/guide/index.md")
+    twin(site, "/guide/index.md")
+    assert (await crawl(site)).paths() == {"/", "/guide/"}

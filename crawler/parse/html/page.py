@@ -60,6 +60,7 @@ def extract_html(
         directives=declared.directives(agent),
         redirect=redirect,
         twin=declared.related(resolver, "alternate", "text/markdown"),
+        sitemap=declared.related(resolver, "sitemap"),
         translations=declared.translations(resolver),
         version=version,
         versions=other_versions,

@@ -6,7 +6,17 @@ It only points. The Markdown is still written from the page's own tree, so its s
 import warnings
 from collections import Counter
 
-from crawler.parse.html.tree import Node, ancestors, classes, link_size, name_set, remove, size
+from crawler.parse.html.tree import (
+    HEADINGS,
+    Node,
+    ancestors,
+    classes,
+    link_size,
+    name_set,
+    remove,
+    size,
+    text_of,
+)
 
 _LEAST_TEXT = 1_000
 _MOST_TEXT = 100_000
@@ -14,6 +24,8 @@ _KEY_LENGTH = 40
 _FRAME_TAGS = name_set("div table section form center header footer nav aside")
 _PARTS_OF_A_BLOCK = name_set("p li ul ol tbody tr span font blockquote")
 _SIGNS_OF_A_MANUAL = "code,tt,kbd,dt,th"
+_MANUAL_SECTIONS = frozenset(("see also", "synopsis", "syntax", "parameters", "usage", "prerequisites"))
+_SIGNS_OF_NEWS = "meta[name=news_keywords],[itemtype*=NewsArticle],.byline"
 _ANCHORED_HEADINGS = "h2[id],h3[id],h2>a[name],h3>a[name],h2 a[href^='#']"
 
 
@@ -29,14 +41,19 @@ def is_unclear(body: Node) -> bool:
 def is_cluttered(root: Node) -> bool:
     """Whether what a page calls its content is still mostly boxes and links, as on a news site."""
     boxes = len(root.css("div,aside,form"))
-    return boxes > max(15, len(root.css("p"))) and len(root.css("a[href]")) > 15 and _may_be_an_article(root)
+    if boxes <= max(15, len(root.css("p"))):
+        return False
+    is_busy = len(root.css("a[href]")) > 15 or root.parser.css_first(_SIGNS_OF_NEWS) is not None
+    return is_busy and _may_be_an_article(root)
 
 
 def _may_be_an_article(box: Node) -> bool:
     total = size(box)
     if not _LEAST_TEXT < total < _MOST_TEXT or box.css_first("pre") or link_size(box) * 4 > total * 3:
         return False
-    return len(box.css(_SIGNS_OF_A_MANUAL)) < 8 and len(box.css(_ANCHORED_HEADINGS)) < 3
+    if len(box.css(_SIGNS_OF_A_MANUAL)) >= 8 or len(box.css(_ANCHORED_HEADINGS)) >= 3:
+        return False
+    return _MANUAL_SECTIONS.isdisjoint(text_of(heading).lower() for heading in box.css(HEADINGS))
 
 
 def find(body: Node) -> Node | None:

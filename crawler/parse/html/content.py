@@ -9,6 +9,7 @@ from crawler.parse.html.generators import Generator
 from crawler.parse.html.tree import (
     HEADINGS,
     Node,
+    classes,
     link_size,
     name_set,
     outermost,
@@ -27,6 +28,7 @@ _SMALL_PRINT = re.compile(
     r"©|\(c\) \d|copyright|all rights reserved|last (?:modified|updated?|changed)|generated (?:on|by|using)",
     re.IGNORECASE,
 )
+_LONGEST_SMALL_PRINT = 250
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,17 @@ def _generated(page: Node, generator: Generator) -> list[Node]:
     for node in page.css(generator.drop) if generator.drop else ():
         remove(node)
     if generator.title and (title := page.css_first(generator.title)):
-        title.attrs["role"], title.attrs["aria-level"] = "heading", "1"
+        _make_heading(title, 1)
+    for level, selector in enumerate(generator.sections, 2):
+        for node in page.css(selector):
+            _make_heading(node, level)
     for node in page.css(generator.signatures) if generator.signatures else ():
         node.attrs["class"] = "sig"
     return next(filter(None, (outermost(page.css(selector)) for selector in generator.content)), [])
+
+
+def _make_heading(node: Node, level: int) -> None:
+    node.attrs["role"], node.attrs["aria-level"] = "heading", str(level)
 
 
 def _semantic(body: Node) -> Node | None:
@@ -91,7 +100,7 @@ def _with_header(article: Node) -> Node:
 
 def _named(body: Node) -> Node | None:
     for node in sorted(body.css(_USUAL_NAMES)[:20], key=size):
-        if _holds_the_content(node, body, share=0.8) and not any(map(_is_writing, _beside(node, body))):
+        if _holds_the_content(node, body, share=0.8) and not _leaves_writing(node, body):
             return node
     return None
 
@@ -116,6 +125,19 @@ def _share(part: Node, whole: Node) -> float:
     return inside / (inside + outside) if outside else 1
 
 
+def _leaves_writing(part: Node, whole: Node) -> bool:
+    """One <h1> outside may be the site's name; several are the page's sections."""
+    others = list(_beside(part, whole))
+    if sum(other.tag == "h1" for other in others) > 1:
+        return True
+    return any(_is_writing(other) or _is_fellow_section(other, part) for other in others)
+
+
+def _is_fellow_section(node: Node, section: Node) -> bool:
+    is_alike = node.tag == section.tag and classes(node) == classes(section) != ""
+    return is_alike and size(node) > 2 * link_size(node) + _LONGEST_SMALL_PRINT
+
+
 def _is_writing(node: Node) -> bool:
     if node.tag in ("h2", "h3", "h4"):
         return True
@@ -134,7 +156,7 @@ def _densest(body: Node) -> Node:
         largest = max((child for child in root.iter() if child.tag in _BOXES), key=prose_size, default=None)
         if not largest or not _holds_the_content(largest, root, share=0.8):
             break
-        if any(map(_is_writing, _beside(largest, root))) or _is_data(largest):
+        if _leaves_writing(largest, root) or _is_data(largest):
             break
         root = largest
     while root.tag in ("tr", "tbody") and root.parent:
@@ -166,6 +188,8 @@ def _is_bar(node: Node, root: Node) -> bool:
         return False
     if size(node) * 2 > size(root):
         return False
-    if node.tag == "address" or (size(node) < 250 and _SMALL_PRINT.search(node.text())):
+    if node.tag == "address" or (size(node) < _LONGEST_SMALL_PRINT and _SMALL_PRINT.search(node.text())):
         return True
-    return size(node) < 2 * link_size(node) and (node.tag != "p" or len(node.css("a")) > 1)
+    if node.tag == "p" and (len(node.css("a")) < 2 or node.text().rstrip().endswith(".")):
+        return False
+    return size(node) < 2 * link_size(node)

@@ -21,6 +21,7 @@ _COLOPHON = re.compile(
     r"|(?:was|is) this (?:page |article )?(?:helpful|useful)|did this answer your question)",
     re.IGNORECASE,
 )
+_RIGHTS = re.compile(r"[*_]*(?:copyright|©).{4,150}all rights reserved\W{0,3}", re.IGNORECASE)
 _ENDS_WITH_YEAR = re.compile(r" (?:19|20)\d\d\.$")
 _TRAIL = re.compile(r"\) ?[»›>/→] ?[^.]{0,80}$")
 _MOST_SCRAPS = 8
@@ -36,17 +37,19 @@ def trim(blocks: list[str], resolver: Resolver, *, whole_page: bool) -> list[str
         start = 0
     while start < len(blocks) and _is_pager(blocks[start]):
         start += 1
-    kept = blocks[start : _end_of_text(blocks)]
+    if whole_page and len(blocks) > 1 and _RIGHTS.fullmatch(blocks[-1]) and not blocks[-2].startswith("#"):
+        blocks = blocks[:-1]
+    kept = blocks[start : _end_of_text(blocks, bars=blocks[:start])]
     return kept if any(not block.startswith("#") for block in kept) else blocks
 
 
-def _end_of_text(blocks: list[str]) -> int:
-    """The first pager or colophon after which there are only scraps: "Yes", "No", a neighbour's title."""
+def _end_of_text(blocks: list[str], bars: list[str]) -> int:
+    """The first pager, colophon or repeat of a bar above after which come only scraps: "Yes"."""
     end = len(blocks)
     for number in reversed(range(max(0, end - _MOST_SCRAPS), end)):
-        if _is_pager(blocks[number]) or _is_colophon(blocks[number]):
+        if _is_pager(block := blocks[number]) or _is_colophon(block) or ("](" in block and block in bars):
             end = number
-        elif not _is_scrap(blocks[number]):
+        elif not _is_scrap(block):
             break
     return end
 
@@ -66,9 +69,11 @@ def _after_leading_links(blocks: list[str], resolver: Resolver) -> int:
             return number
         if len(block) < _LONGEST_BAR and block.startswith("[") and _TRAIL.search(block):
             continue
-        if len(block) > _LONGEST_CONTENTS or not _LINK.search(block) or _words_outside_links(block):
+        if len(block) > _LONGEST_CONTENTS or not (targets := [target for _, target in _LINK.findall(block)]):
             break
-        targets = [target for _, target in _LINK.findall(block)]
+        # A long bar may have a label, such as "Go to chapter:".
+        if len(_words_outside_links(block)) > (3 if len(targets) > 5 and not block.endswith(".") else 0):
+            break
         if block.startswith("- ") and len(targets) > 5 and not all(map(resolver.stays_on_page, targets)):
             break
     return 0

@@ -6,7 +6,7 @@ the author's own words, so these must also look the part: mostly links, or short
 
 import re
 
-from crawler.parse.html import roles, syntax
+from crawler.parse.html import inline, roles
 from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, link_size, name_set, size, text_of
 from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
 
@@ -217,8 +217,10 @@ def drop_button(writer: Writer, node: Node, attributes: Attributes) -> bool:
         return True
     if writer.in_line or "".join(writer.parts[-3:]).strip():
         return False
-    if "aria-haspopup" not in attributes and ("aria-expanded" in attributes or "aria-controls" in attributes):
-        writer.add_label(syntax.finish(text))
+    unfolds = "aria-expanded" in attributes or "aria-controls" in attributes
+    if "aria-haspopup" not in attributes and (unfolds or node.css_first("p,.http-verb") is not None):
+        inline.spaced_apart(writer, node, attributes)
+        writer.add_label(writer.label(node))
     return True
 
 

@@ -1,5 +1,6 @@
 """What documentation generators emit. This table is the only place that tells one from another."""
 
+import re
 from dataclasses import dataclass
 
 from crawler.parse.html.tree import Node, classes
@@ -8,17 +9,19 @@ from crawler.parse.html.tree import Node, classes
 @dataclass(frozen=True)
 class Generator:
     name: str
-    declared: str = ""  # found in <meta name=generator>, in lower case
+    declared: str = ""  # begins a word of <meta name=generator>, in lower case
     marks: str = ""  # classes and ids that only its pages have, for those that do not declare themselves
     content: tuple[str, ...] = ()  # the first selector that matches gives the content
     drop: str = ""  # furniture of its own
     title: str = ""  # the page's title, where that is not a heading element
+    sections: tuple[str, ...] = ()  # what heads the sections at level 2, 3 and so on, whatever its tag
     signatures: str = ""  # declarations that only a style sheet sets as code
     copies: str = ""  # markup of its search pages, indexes, source views and print-all pages
 
 
 _MATERIAL_FURNITURE = ".md-content__button, .md-source-file, .md-feedback, .md-tags"
 _SPHINX_DOCUMENT = "div:has(> section > h1 > .headerlink), div:has(> .section > h1 > .headerlink)"
+_LINUXDOC_ENTRY = "h2:has(> a[name^=toc]):has(~ h2 > a[name=s1])"  # of the contents, if the text follows
 
 # fmt: off
 GENERATORS = (
@@ -105,6 +108,12 @@ GENERATORS = (
     Generator("Texinfo", "texi", content=("body",), drop="div.header, table.header, .nav-panel"),
     Generator("Texinfo", "makeinfo", content=("body",), drop="div.header, .nav-panel, div.node > p"),
     Generator("LaTeX2HTML", "latex2html", content=("body",), drop="div.navigation, address"),
+    Generator("LinuxDoc", "linuxdoc", content=("body",),
+              drop=f"{_LINUXDOC_ENTRY}, {_LINUXDOC_ENTRY} + ul"),
+    Generator("Swagger UI", marks=".swagger-ui", content=(".swagger-ui:has(.information-container)",),
+              drop=".topbar, .version-stamp, .scheme-container, .response-controls",
+              sections=(".opblock-tag, .models > h4", ".opblock-summary-control")),
+    Generator("Redoc", marks=".redoc-wrap", content=(".api-content",)),
     Generator("Node.js doctool", marks="#apicontent", content=("#apicontent",)),
     Generator("Apache XSLT", marks="#manual-page #quickview", content=("#page-content",),
               drop="#quickview, .toplang, div.top"),
@@ -120,14 +129,16 @@ GENERATORS = (
 )
 # fmt: on
 
+_NOT_A_LETTER = re.compile("[^a-z-]")
 _BY_MARK = {mark: generator for generator in GENERATORS for mark in generator.marks.split()}
 _ANY_MARK = ",".join(_BY_MARK)
 
 
 def recognise(root: Node, declared: str) -> Generator | None:
     if declared:
+        spaced = _NOT_A_LETTER.sub(" ", f" {declared}")
         for generator in GENERATORS:
-            if generator.declared and generator.declared in declared:
+            if generator.declared and f" {generator.declared}" in spaced:
                 return generator
     # The first mark nearly always settles it, and the search for one stops there.
     first = root.css_first(_ANY_MARK)

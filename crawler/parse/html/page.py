@@ -23,7 +23,7 @@ def extract_html(
 ) -> Page:
     """Read one HTML page. `agent` is the product token whose robots meta tags apply besides the general ones.
 
-    Raises Refusal for a page past the limits on nesting or table size.
+    Raises Refusal for a page past the limits on elements, nesting or table size.
     """
     html = tree.decode(body, content_type)
     root = parse_as_shown(html)

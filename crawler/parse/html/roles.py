@@ -10,11 +10,11 @@ Role = Literal["contents", "widget", "menu", "discussion"]
 
 CERTAIN_NAMES = name_set(
     "headerlink header-anchor hash-link heading-anchor anchor-heading anchorjs-link sl-anchor-link "
-    "copiable-link permalink doc-anchor anchor-icon mw-editsection viewcode-link srclink linenos lineno "
-    "line-numbers-wrapper line-numbers-rows linenodiv ttc copybtn copy-button copy-btn copy-code-button "
-    "clipboard-button md-clipboard skip-link skip-to-content skip-to-main footnote-backref footnote-back "
-    "reversefootnote data-footnote-backref backrefs mw-cite-backlink mathjax_preview mathjax_display "
-    "mathjax_chtml material-icons material-symbols-outlined"
+    "copiable-link permalink doc-anchor anchor-icon mw-editsection viewcode-link srclink link-seesrc "
+    "linenos lineno line-numbers-wrapper line-numbers-rows linenodiv ttc copybtn copy-button copy-btn "
+    "copy-code-button clipboard-button md-clipboard skip-link skip-to-content skip-to-main footnote-backref "
+    "footnote-back reversefootnote data-footnote-backref backrefs mw-cite-backlink mathjax_preview "
+    "mathjax_display mathjax_chtml material-icons material-symbols-outlined"
 )
 _CONTENTS_NAME = re.compile(
     r"(?:^|[-_])(?:toc|table-?of-?contents|on-?this-?page|in-this-article)(?:$|[-_])|^(?:short)?contents$"
@@ -22,7 +22,8 @@ _CONTENTS_NAME = re.compile(
 _MENU_NAME = re.compile(
     r"(?:^|[-_])(?:(?:top|sub|side|main|site|page|doc)?(?:nav|navbar|navigation(?:bar)?|menu)|menubar|sidebar"
     r"|sphinxsidebar|pagination|paginator|pager|prev-?next|nav(?:header|footer|links|panel|path)"
-    r"|related-?(?:posts|articles|pages|stories)|(?:post|entry|article)-tags|toolbar|masthead)(?:$|[-_])"
+    r"|related-?(?:posts|articles|pages|stories)|(?:post|entry|article)-tags|toolbar|masthead"
+    r"|more-(?:from|stories)|most-(?:read|popular|viewed)|trending|read-next|suggested-(?:reads|posts))(?:$|[-_])"
 )
 _WIDGET_NAME = re.compile(
     r"breadcrumb|(?:^|[-_])(?:cookies?-?(?:banner|bar|notice|consent|popup|law|message)|consent|gdpr"
@@ -69,8 +70,11 @@ def is_menu(node: Node) -> bool:
 
 def is_frame(node: Node) -> bool:
     """Whether a box beside the content says that it belongs to the site."""
-    if node.tag in ("nav", "aside", "header", "footer", "dialog") or "header" in (node.id, classes(node)):
+    if node.tag in ("nav", "aside", "header", "footer", "dialog"):
         return True
+    if "header" in (node.id, classes(node)):
+        # A site's header leads home. One that has a heading of lower rank and no link opens this page.
+        return node.css_first("h2") is None or node.css_first("a[href]:not([href^='#']),img,form") is not None
     return (
         node.tag in ("div", "ul", "table", "td") and "sect" not in classes(node) and _role(node) is not None
     )

@@ -6,7 +6,7 @@ The tree holds no control character but tab and line ends, so the writer may use
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import filterfalse
+from itertools import filterfalse, islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
@@ -29,6 +29,7 @@ _CONTROL_REFERENCE = re.compile(
     rb"|[xX]0*+(?i:[1-8bcef]|1[\da-f]|7f|8[1df]|9[0d])(?![\da-fA-F]));?"
 )
 _SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][\w:-]*+)(\s[^<>]*)?/>")
+_START_TAG = re.compile(rb"<[a-zA-Z]")
 _TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
 # These close themselves, so a start tag with no end tag says nothing about depth.
 _SELF_CLOSING = re.compile(rb"br|hr|img|input|link|meta|wbr|col|area|p|li|dt|dd|tr|td|th|option")
@@ -47,6 +48,7 @@ def decode(body: bytes, content_type: str) -> bytes:
 def parse(html: bytes) -> Node:
     """The root element."""
     if len(html) > _FEW_TAGS * len("<b>") and html.count(b"<") > _FEW_TAGS:
+        _refuse_too_many_elements(html)
         _refuse_deep_nesting(html)
     return _root(html)
 
@@ -59,6 +61,12 @@ def _root(html: bytes) -> Node:
     root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
     assert root is not None  # the parser supplies <html> for any input
     return root
+
+
+def _refuse_too_many_elements(html: bytes) -> None:
+    """Time and memory go by the element, and a page within the limit on bytes may hold millions."""
+    if html.count(b"<") > limits.ELEMENTS and any(islice(_START_TAG.finditer(html), limits.ELEMENTS, None)):
+        raise Refusal(Reason.TOO_COMPLEX, f"it has more than {limits.ELEMENTS:,} elements")
 
 
 def _refuse_deep_nesting(html: bytes) -> None:

@@ -69,6 +69,8 @@ def test_generators(generator, page):
     [
         f"<nav><ul>{LINKS}</ul></nav>",
         f"<div class=docSidebar_x1><ul>{LINKS}</ul></div>",
+        f"<div class=mostRead><ul>{LINKS}</ul></div>",
+        "<div><a class=link-seesrc href=/queue.nim>Source</a></div>",
         "<ol class=breadcrumb><li><a href=/>Home</a><li>Queues</ol>",
         "<div class=toc><ul><li><a href=#a>First</a></ul></div>",
         "<h2>Contents</h2><ul><li><a href=#a>First</a></ul>",
@@ -134,6 +136,16 @@ def test_a_post_with_no_clear_root(frame):
     assert page.markdown.startswith("# Flood\n\nOn day 0")
     assert page.markdown.count("the river rose") == 14
     assert "teaser" not in page.markdown
+
+
+def test_a_news_story_loses_its_players_transcript():
+    story = "".join(f"<p>On day {day} the river rose again, and {SENTENCE.lower()}</p>" for day in range(14))
+    player = (
+        "<div class=video-controls>" + "<div><span>00:01 so the spoken words</span></div>" * 16 + "</div>"
+    )
+    page = read(f"<article><h1>Flood</h1><span class=byline>Staff</span><aside>{player}</aside>{story}")
+    assert page.markdown.count("the river rose") == 14
+    assert "spoken" not in page.markdown
 
 
 def test_plain_pages_do_not_load_trafilatura():

@@ -84,6 +84,17 @@ def test_nesting_within_the_limit_loses_nothing(tag):
     assert "Deep words" in convert(tag * (limits.NESTING // 2 - 5) + "Deep words")
 
 
+def test_too_many_elements_are_refused():
+    with pytest.raises(Refusal, match="500,000 elements") as refusal:
+        read("<p>a" * (limits.ELEMENTS + 1))
+    assert refusal.value.failure.reason == Reason.TOO_COMPLEX
+
+
+def test_only_start_tags_count_as_elements(monkeypatch):
+    monkeypatch.setattr(limits, "ELEMENTS", 9_000)
+    assert convert("<p>a < b</p>" * 8_999).count("a < b") == 8_999
+
+
 def test_nesting_just_past_the_limit_is_refused():
     with pytest.raises(Refusal):
         convert("<div>" * (limits.NESTING + 5) + "Deep words")

@@ -74,7 +74,7 @@ def add_text(db: sqlite3.Connection, entries: list[keywords.Entry]) -> None:
         [(page, page % SOURCES, f"https://docs.example/{page}", title, now) for page, title in pages.items()],
     )
     db.executemany(
-        "INSERT INTO passages VALUES (?, randomblob(32), ?, ?, NULL, ?, ?, 0, ?)",
+        "INSERT INTO passages VALUES (?, randomblob(32), ?, 0, ?, NULL, ?, ?, 0, ?)",
         [(key, key, key // PAGE, *fields) for key, *fields in entries],
     )
     db.executemany(

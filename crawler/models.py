@@ -153,3 +153,7 @@ class Document:
     fingerprint: bytes  # equal for the same content at different addresses
     sketch: bytes  # similar for similar content
     body_tokens: int  # an estimate of what the page would cost as it was served
+
+    @property
+    def chunk_tokens(self) -> int:
+        return sum(chunk.tokens for chunk in self.chunks)

@@ -49,7 +49,7 @@ class Reason(StrEnum):
     NOT_TEXT = "not_text", "it is not HTML, Markdown, text or PDF"
     NOT_A_LISTING = "not_a_listing", "it is not a sitemap, a feed or an llms.txt"
     BAD_TWIN = "bad_twin", "this Markdown copy lacks the page's content, so the HTML is used"
-    REPLACED = "replaced", "it now shows the same text as many other pages of the site"
+    REPLACED = "replaced", "it now shows a notice, or the same text as many other pages"
     TOO_LARGE = "too_large", "it is larger than the limit"
     TOO_COMPLEX = "too_complex", "it is nested too deeply, or takes too much time or memory to read"
     UNREADABLE = "unreadable", "its content is damaged and could not be read"

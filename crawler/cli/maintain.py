@@ -25,7 +25,12 @@ def forget(target: str, undo: bool, db: Path) -> None:
         click.echo(f"{plain(target)} is allowed again; crawler crawl fetches it.", err=True)
         return
     pages = f"{forgotten.pages:,} page{'' if forgotten.pages == 1 else 's'}"
-    click.echo(f"Removed {pages}. Later crawls keep the {forgotten.kind} {plain(target)} out.", err=True)
+    done = (
+        f"Removed {pages}"
+        if forgotten.pages
+        else "No stored page matches; check the spelling with crawler why"
+    )
+    click.echo(f"{done}. Later crawls keep the {forgotten.kind} {plain(target)} out.", err=True)
     if forgotten.still_at:
         click.echo("These other pages still hold some of the same passages:", err=True)
         click.echo("\n".join(forgotten.still_at))

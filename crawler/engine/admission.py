@@ -23,7 +23,6 @@ class Admission:
     frontier: Frontier
     documents: Documents
     wake: Callable[[Lane, str], None]  # a host has new work
-    run_started: float
     door: Door
 
     def __post_init__(self) -> None:
@@ -95,7 +94,7 @@ class Admission:
             self.frontier.update(known.id, state="skipped", reason=find.reason, queued=False)
         elif find.reason:
             return
-        elif known.has_copy and moved and self._is_from_earlier_run(known):
+        elif known.has_copy and moved and (known.visited_at or 0) < self.lane.started:
             self.queue(known, min(known.priority, Priority.MODIFIED) if known.queued else Priority.MODIFIED)
         elif known.queued:
             if find.priority < known.priority and (known.priority < Priority.LAST or not find.priority):
@@ -118,7 +117,7 @@ class Admission:
         )
 
     def _is_from_earlier_run(self, row: Job) -> bool:
-        return self.lane.refreshing and (row.visited_at or 0) < self.run_started
+        return bool(self.lane.refreshing) and (row.visited_at or 0) < self.lane.started
 
     def queue(self, row: Job, priority: int, **columns: object) -> None:
         self.frontier.queue(row, priority, **columns)
@@ -128,8 +127,7 @@ class Admission:
         """What the user or robots.txt says against an address that is not itself requested."""
         if self.lane.scope.excludes(url):
             return Reason.EXCLUDED
-        robots = self.door.known_robots(url, self.lane.visitor)
-        failure = self.door.objection(robots, url, self.lane.visitor) if robots else None
+        failure = self.door.known_objection(url, self.lane.visitor)
         return failure.reason if failure else None
 
     def withdraw(self, row: Job, reason: Reason) -> None:
@@ -137,7 +135,7 @@ class Admission:
         if row.has_copy:
             self.documents.remove([row.id])
             self.lane.stored -= 1
-            self.counts.update({"removed": 1} if (row.visited_at or 0) < self.run_started else {"added": -1})
+            self.counts.update({"removed": 1} if (row.visited_at or 0) < self.lane.started else {"added": -1})
         self.frontier.update(row.id, state="skipped", reason=reason, queued=False, recipe=None)
 
     def withdraw_other_editions(self) -> None:

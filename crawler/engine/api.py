@@ -7,6 +7,8 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from crawler.engine import policy
 from crawler.engine.cluster import Cluster, open_executor
@@ -122,17 +124,19 @@ async def refresh(
     names = (source,) if isinstance(source, str) else tuple(source)
     seconds = None if max_time is None else parse_duration(max_time)
     with open_writer(db) as connection, open_executor(cluster) as executor:
-        session = Session(connection, executor, seconds, stop, on_progress, prune=prune)
+        session = Session(connection, executor, seconds, stop, on_progress, prune=prune, watching=watch)
         if trust_lastmod:
-            session.shortcut = _unchanged_by_lastmod
+            session.shortcut = partial(_unchanged_by_lastmod, Frontier(connection))
         while True:
-            lanes = _plan_refresh(connection, names, options, all, force)
+            lanes = _plan_refresh(connection, names, options, all, force, watch)
             summary = await session.run("refresh", lanes, names)
             if not watch or summary.ending != "finished":
                 return summary
             if on_summary:
                 on_summary(summary)
             await _sleep_until_due(session, lanes)
+            if stop.is_set() or time.monotonic() >= session.deadline:
+                return replace(summary, ending="interrupted" if stop.is_set() else "time_limit")
             # The first round has done what was asked for once, and a later broken deploy must be held.
             all = force = session.prune = False
 
@@ -144,7 +148,12 @@ _REFRESH_SETTINGS = {
 
 
 def _plan_refresh(
-    db: sqlite3.Connection, names: tuple[str, ...], options: Options, everything: bool, force: bool
+    db: sqlite3.Connection,
+    names: tuple[str, ...],
+    options: Options,
+    everything: bool,
+    force: bool,
+    watching: bool,
 ) -> list[Lane]:
     with editing(db) as documents:
         chunking, planner = agree_chunking(db, {}), Planner(db, documents)
@@ -157,14 +166,22 @@ def _plan_refresh(
             if not countries or lane.country in countries
         ]
         for lane in lanes:
-            planner.queue_refresh(lane, everything, force)
+            planner.queue_refresh(lane, everything, force, watching)
     return lanes
 
 
-def _unchanged_by_lastmod(lane: Lane, job: Job) -> Outcome | None:
+def _unchanged_by_lastmod(frontier: Frontier, lane: Lane, job: Job) -> Outcome | None:
     """A page whose lastmod moved has a higher priority by now, and one that left its listing has none."""
     stands = job.priority == Priority.REVISIT and job.lastmod is not None and not job.reason
-    return Outcome(UNCHANGED) if stands and job.has_copy and job.recipe == lane.recipe_tag else None
+    if not (stands and job.has_copy and job.recipe == lane.recipe_tag):
+        return None
+    listing = frontier.get(job.found_on or 0)
+    is_sound = listing is not None and not (listing.queued or listing.reason or listing.detail)
+    return (
+        Outcome(UNCHANGED)
+        if listing and is_sound and (listing.visited_at or 0) > (job.visited_at or 0)
+        else None
+    )
 
 
 async def _sleep_until_due(session: Session, lanes: list[Lane]) -> None:

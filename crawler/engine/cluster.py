@@ -7,24 +7,18 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import ModuleType
 from typing import Any, ParamSpec, TypeVar
 
-from crawler.engine.pool import WorkerLost, WorkerPool
+from crawler.engine.pool import ExecutorLost, WorkerLost, WorkerPool
 from crawler.errors import CrawlerError, UsageError, require
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _CONNECT_SECONDS = 10
+_LOST = "the Dask scheduler was lost; the same command carries on from here"
 _ADDRESS = re.compile(r"(?:(?:tcp|tls|wss?)://)?[^/\s]+:\d{1,5}")
 
 Cluster = str | Executor | None
 """The address of a Dask scheduler, an executor that the caller keeps, or None for local workers."""
-
-
-class ClusterLost(CrawlerError):
-    """The scheduler is gone. That is no page's fault, so the run stops."""
-
-    def __init__(self) -> None:
-        super().__init__("the Dask scheduler was lost; the same command carries on from here")
 
 
 def open_executor(cluster: Cluster) -> AbstractContextManager[Executor]:
@@ -67,14 +61,14 @@ class _DaskExecutor(Executor):
         try:
             remote = self._executor.submit(fn, *args, **kwargs)
         except self._dask.client.ClosedClientError as error:
-            raise ClusterLost from error
+            raise ExecutorLost(_LOST) from error
         remote.add_done_callback(lambda _: self._relay(remote, future))
         return future
 
     def _relay(self, remote: "Future[Any]", future: "Future[Any]") -> None:
         if not future.set_running_or_notify_cancel():
             return
-        error = ClusterLost() if remote.cancelled() else remote.exception()
+        error = ExecutorLost(_LOST) if remote.cancelled() else remote.exception()
         if isinstance(error, self._dask.KilledWorker):
             error = WorkerLost("it crashed several workers")
         future.set_exception(error) if error else future.set_result(remote.result())

@@ -1,6 +1,7 @@
 """What a worker does with an answer. Parsers are imported inside, so the coordinator never loads them."""
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -16,6 +17,7 @@ Expectation = Literal["page", "listing", "either", "links"]
 Digest = Document | Listing | Page | Failure
 """A bare Page has links to follow and nothing to store."""
 
+_OUTAGE_NOTICE = re.compile(r"maintenance|unavailable|be (?:right )?back", re.IGNORECASE)
 _CANONICAL_HEADER = re.compile(r'<([^<>]+)>[^<,]*;\s*rel="?canonical')
 _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
@@ -45,7 +47,9 @@ def digest(response: Response, recipe: Recipe, expected: Expectation, rendered: 
                 return Failure(Reason.NOT_A_LISTING)
         page = _read_page(response, body, content_type, recipe, rendered)
         if expected == "links" or page.redirect or page.defect not in (None, Reason.BAD_TWIN):
-            return replace(page, markdown="")
+            from crawler.parse.redact import redacted
+
+            return redacted(replace(page, markdown="", anchors=()), recipe.redact)
         return recut(page, recipe.chunking, recipe.redact, body)
     except Refusal as refusal:
         return refusal.failure
@@ -91,22 +95,28 @@ def _read_page(response: Response, body: bytes, content_type: str, recipe: Recip
 
 def _with_signals(page: Page, response: Response, recipe: Recipe) -> Page:
     """Add the header's directives to the page's own, and turn an opt-out into its defect."""
-    from_header = header_directives(response.headers.get("x-robots-tag", ""), recipe.agent)
-    if page.format == "markdown":
-        # Hosts mark each Markdown copy noindex so that search engines list the HTML instead.
-        from_header -= {"noindex", "nofollow", "none"}
-    directives = page.directives | from_header
+    header = response.headers.get("x-robots-tag", "")
+    directives = page.directives | header_directives(header, recipe.agent, page.format == "markdown")
     if not directives:
         return page
     if "none" in directives:
         directives |= {"noindex", "nofollow"}
-    opt_out = Reason.NOAI if "noai" in directives else Reason.NOINDEX if "noindex" in directives else None
+    defect = opt_out(directives) or page.defect
     # Error and challenge pages say noindex about themselves, not about the page that they stand in for.
-    stands_in = page.defect in (Reason.BOT_WALL, Reason.LOGIN, Reason.SOFT_404)
-    return replace(page, directives=directives, defect=page.defect if stands_in else opt_out or page.defect)
+    if page.defect in (Reason.BOT_WALL, Reason.LOGIN, Reason.SOFT_404):
+        defect = page.defect
+    elif defect is Reason.NOINDEX and len(page.markdown) < 500 and _OUTAGE_NOTICE.search(page.title):
+        defect = Reason.REPLACED
+    return replace(page, directives=directives, defect=defect)
 
 
-def header_directives(header: str, agent: str) -> set[str]:
+def opt_out(directives: Set[str]) -> Reason | None:
+    return (
+        Reason.NOAI if "noai" in directives else Reason.NOINDEX if directives & {"noindex", "none"} else None
+    )
+
+
+def header_directives(header: str, agent: str, on_twin: bool) -> set[str]:
     """The X-Robots-Tag directives that address every crawler, or ours."""
     found: set[str] = set()
     for line in header.lower().splitlines():
@@ -121,4 +131,5 @@ def header_directives(header: str, agent: str) -> set[str]:
                 addressed, part = name in ("*", agent.lower()), rest
             if addressed:
                 found.update(part.split())
-    return found
+    # Hosts mark each Markdown copy noindex so that search engines list the HTML instead.
+    return found - {"noindex", "nofollow", "none"} if on_twin else found

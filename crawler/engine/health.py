@@ -11,10 +11,12 @@ GRACE = 65.0
 OUTAGE_GRACE = 1_800.0
 _GRACE_IF_NEVER_REACHED = 10.0
 _LONGEST_AWAITED_PAUSE = 310.0
+_LONGEST_FIRST_PAUSE = 90.0  # of a host that has given no page yet
 _RESTS = (1.0, 2.0, 4.0, 8.0, 15.0, 15.0, 30.0, 60.0)
 _FAILED_URLS = 10
 _HOSTS_FOR_OUTAGE = 3
-_NO_CONNECTION = frozenset({Reason.UNREACHABLE, Reason.TIMEOUT, Reason.CUT_OFF, Reason.NO_EXIT})
+_NO_CONNECTION = frozenset({Reason.UNREACHABLE, Reason.NO_EXIT})
+_LATE_ANSWER = 2.0  # an answer is counted only once a worker has read it
 
 
 class Health:
@@ -27,29 +29,34 @@ class Health:
         self.since = 0.0
         self.rest_until = 0.0
         self.rests = 0
-        self._failed: set[int] = set()
+        self.suspects: set[int] = set()  # URLs that were throttled, though the host then answered another
+        self._failed: dict[int, Reason] = {}
+        self._failed_at = 0.0
         self._newly_failed = 0
 
-    def succeeded(self, now: float) -> None:
+    def succeeded(self, job: Job, now: float) -> None:
         self.answered_at, self.failure, self.failing = now, None, False
         self.rest_until = self.rests = self._newly_failed = 0
-        self._failed.clear()
+        if self._failed or self.suspects:
+            self.suspects.update(url for url, reason in self._failed.items() if reason is Reason.THROTTLED)
+            self.suspects.discard(job.id)
+            self._failed.clear()
 
-    def failed(self, job: Job, failure: Failure, now: float) -> bool:
+    def failed(self, job: Job, failure: Failure, started: float, now: float) -> bool:
         """Note a passing fault. True if this URL has failed before with no answer in between."""
         again = job.id in self._failed
         self.since = self.since if self.failure else now
-        self.failure = failure
-        self._failed.add(job.id)
+        self.failure, self._failed[job.id] = failure, failure.reason
         self._newly_failed += not again and not job.attempts
-        widespread = self._newly_failed >= _FAILED_URLS or (
-            len(self._failed) > 1 and now - self.since > GRACE
-        )
-        self.failing = self.failing or widespread or failure.reason in HOST_FAULTS
-        if self.failing and now >= self.rest_until:
+        if failure.reason is Reason.TIMEOUT:
+            self.since = min(self.since, max(started, self.answered_at or 0))
+        is_lasting = len(self._failed) > 1 and now - self.since > GRACE - 10
+        self.failing |= self._newly_failed >= _FAILED_URLS or is_lasting or failure.reason in HOST_FAULTS
+        # Requests that were in flight together count as one.
+        if self.failing and started >= self._failed_at:
             # After a 429 the pace does the waiting, for every source on the host.
             rest = 0 if failure.reason is Reason.THROTTLED else _RESTS[min(self.rests, len(_RESTS) - 1)]
-            self.rest_until, self.rests = now + rest, self.rests + 1
+            self.rest_until, self.rests, self._failed_at = now + rest, self.rests + 1, now
         return again
 
     def is_hopeless(self, pause: float, now: float) -> bool:
@@ -57,8 +64,8 @@ class Health:
         if not self.failing or self.failure is None:
             return pause > _LONGEST_AWAITED_PAUSE
         reason, reached = self.failure.reason, self.answered_at is not None
-        if reason is Reason.THROTTLED and reached and self.rests == 1:
-            return pause > _LONGEST_AWAITED_PAUSE
+        if reason is Reason.THROTTLED and self.rests <= 1:
+            return pause > (_LONGEST_AWAITED_PAUSE if reached else _LONGEST_FIRST_PAUSE)
         if not reached and reason is Reason.TLS:
             return True
         brief = not reached and reason in (Reason.UNREACHABLE, Reason.NO_EXIT)
@@ -73,6 +80,6 @@ def is_outage(waiting: Collection[tuple[str, Health]], last_answer: float, now: 
         if health.answered_at is not None
         and health.failure is not None
         and health.failure.reason in _NO_CONNECTION
-        and health.since > last_answer - 10
+        and health.since > last_answer - _LATE_ANSWER
     }
     return len(lost) >= _HOSTS_FOR_OUTAGE and now - last_answer < OUTAGE_GRACE

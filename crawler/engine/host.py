@@ -14,10 +14,10 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from crawler.engine import policy
-from crawler.engine.cluster import ClusterLost
 from crawler.engine.health import Health
 from crawler.engine.lane import Lane
 from crawler.engine.policy import Outcome
+from crawler.engine.pool import ExecutorLost
 from crawler.engine.recorder import Retry
 from crawler.engine.visit import Visit
 from crawler.engine.workshop import Workshop
@@ -101,20 +101,10 @@ class Host:
         if queue.drained or (health.failing and (queue.open or time.monotonic() < health.rest_until)):
             return None
         # Pages wait for the seed and the first listings, which may move the scope or name their twins.
-        below = (
-            Priority.MODIFIED
-            if lane.listings_open
-            else Priority.LISTED
-            if lane.is_full
-            else Priority.LAST + 1
-        )
+        below = Priority.LISTED if lane.is_full else Priority.LAST + 1
+        below = Priority.MODIFIED if lane.listings_open else below
         job = None
-        if (
-            health.failing
-            and health.rests % 2
-            and health.failure
-            and health.failure.reason in policy.ATTEMPTS
-        ):
+        if health.rests % 2 and health.failure and health.failure.reason in policy.ATTEMPTS:
             # One broken section must not hide a sound site, so every other try is from the far end.
             job = self._run.frontier.next_job(
                 lane.id, self.name, queue.busy, min(below, Priority.LAST), last=True
@@ -152,13 +142,15 @@ class Host:
     def _count(self, queue: Queue, job: Job, step: int) -> None:
         self._open += step
         queue.open += step
-        if job.priority <= Priority.LISTING or job.kind == "scout":
+        # One that has failed before may wait long for its host, and the pages must not.
+        if (job.priority <= Priority.LISTING or job.kind == "scout") and job.reason not in policy.PASSING:
             queue.lane.listings_open += step
         if job.kind == "page" and not job.has_copy:
             queue.lane.new_pages_open += step
 
     async def _visit(self, queue: Queue, job: Job) -> None:
         sizes: list[int] = []
+        started = time.monotonic()
 
         def answered(response: Response) -> None:
             self._fetching -= not sizes
@@ -166,23 +158,29 @@ class Host:
             self._run.attend(self)
 
         outcome = await _guarded(Visit(self._run.workshop, queue.lane, job, answered), job)
-        finished = self._judge(queue, job, outcome)
+        finished = self._judge(queue, job, outcome, started)
         finished.size = sum(sizes)
         self._run.submit(finished)
         if not sizes:
             self._fetching -= 1
             self._run.attend(self)
 
-    def _judge(self, queue: Queue, job: Job, outcome: Outcome) -> Finished:
+    def _judge(self, queue: Queue, job: Job, outcome: Outcome, started: float) -> Finished:
         health, now, failure = queue.health, time.monotonic(), outcome.result
         if not isinstance(failure, Failure) or failure.reason not in policy.PASSING:
-            health.succeeded(now)
+            health.succeeded(job, now)
             return Finished(queue, job, outcome)
-        again = health.failed(job, failure, now)
+        again = health.failed(job, failure, started, now)
         if health.failing:
             self._later(health.rest_until - now, lambda: None)
-            demoted = again or failure.reason not in policy.HOST_FAULTS
-            return Finished(queue, job, Retry(failure, charged=False, demoted=demoted))
+            # A 503 may be one page's alone, so another URL is tried next.
+            is_throttle = failure.reason is Reason.THROTTLED
+            charged = is_throttle and job.id in health.suspects
+            if charged and policy.throttles_alone(job, failure):
+                health.succeeded(job, now)
+                return Finished(queue, job, outcome)
+            demoted = again or is_throttle or failure.reason not in policy.HOST_FAULTS
+            return Finished(queue, job, Retry(failure, charged, demoted))
         if (delay := policy.retry_delay(job, failure.reason)) is None:
             return Finished(queue, job, outcome)
         return Finished(queue, job, Retry(failure, charged=True, demoted=False), delay=delay)
@@ -217,7 +215,7 @@ async def _guarded(visit: Visit, job: Job) -> Outcome:
     """Whatever one page does to a parser costs that page alone."""
     try:
         return await visit.outcome()
-    except (sqlite3.Error, ClusterLost):
+    except (sqlite3.Error, ExecutorLost):
         raise
     except Exception as error:
         log.debug("could not read %s", job.url, exc_info=True)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import sqlite3
+import time
 from dataclasses import asdict, dataclass, field
 from importlib.util import find_spec
 
@@ -21,6 +22,16 @@ from crawler.settings import Settings
 from crawler.store import sources
 from crawler.store.frontier import Job
 from crawler.store.takedowns import Bans
+
+RECIPE_SETTINGS = (
+    "content_selector",
+    "remove_selectors",
+    "redact",
+    "render",
+    "accept_language",
+    "ignore_page_signals",
+)
+"""With any of these changed, the same bytes may give another page."""
 
 _BARREN_SCOUTS = 3
 
@@ -76,23 +87,16 @@ class Lane:
         self.traps = Traps()
         self.seen_links: set[str] = set()  # spares the store the navigation that every page repeats
         self.html_folders: set[str] | None = None  # folders whose navigation is read, once Markdown turns up
-        self.barren_scouts = 0
-        self.probed = False
         self.stored = 0
         self.new_pages_open = 0
         self.listings_open = 0
-        self.visits = 0
+        self.begin_pass()
+
+    def begin_pass(self) -> None:
+        self.started, self.probed, self.visits, self.barren_scouts = time.time(), False, 0, 0
 
     def _recipe_tag(self) -> str:
-        s = self.settings
-        parts = (
-            s.content_selector,
-            s.remove_selectors,
-            s.redact,
-            s.render,
-            s.accept_language,
-            s.ignore_page_signals,
-        )
+        parts = [getattr(self.settings, name) for name in RECIPE_SETTINGS]
         return hashlib.blake2s(repr((EXTRACTOR_VERSION, parts)).encode(), digest_size=4).hexdigest()
 
     def save(self, db: sqlite3.Connection) -> None:

@@ -7,7 +7,8 @@ from crawler.engine.discovery import Discovery
 from crawler.engine.policy import Outcome, Result
 from crawler.models import Document, Failure, Listing, Page
 from crawler.reasons import Reason
-from crawler.store.frontier import Job
+from crawler.scope import SCOPE_REASONS
+from crawler.store.frontier import Job, Priority
 
 # Such a page stands in for another, so it says nothing about the site.
 _STAND_INS = (Reason.BOT_WALL, Reason.LOGIN)
@@ -18,30 +19,39 @@ class Lessons:
         self._admission, self._discovery = admission, discovery
         self._lane, self._scope = admission.lane, admission.lane.scope
 
-    def draw(self, job: Job, outcome: Outcome) -> Result:
-        """Learn from a visit and follow its links. Its page may prove not to belong to the source."""
+    def judge(self, job: Job, outcome: Outcome) -> Result:
+        """Learn where a page lies. It may prove not to belong to the source after all."""
         page, result = outcome.page, outcome.result
         if isinstance(result, Listing) or outcome.reason is Reason.REDIRECT:
             return result
         if page is None or outcome.reason in _STAND_INS:
             if job.is_seed:
                 self._land_without_page(job, outcome)
-            self._lane.barren_scouts += job.kind == "scout"
             return result
         if job.is_seed and job.via != "seed" and self._scope.is_retired(page):
             return Failure(Reason.RETIRED)
-        queued = self._admission.newly_queued
-        refusal = self._place(job, page, outcome)
-        if job.is_seed or not refusal:
-            self._note_twins(job, page, outcome)
-            self._note_text(job, page, result)
-            self._discovery.links(job, page)
-        if job.kind == "scout":
-            paid = refusal or self._admission.newly_queued > queued
-            self._lane.barren_scouts = 0 if paid else self._lane.barren_scouts + 1
-        if isinstance(result, Document) and self._lane.bans.cover_content(job.lane_id, result.fingerprint):
+        if refusal := self._place(job, page, outcome):
+            return Failure(refusal)
+        if isinstance(result, Document) and self._lane.bans.cover_content(job.lane_id, result):
             return Failure(Reason.FORGOTTEN)
-        return Failure(refusal) if refusal else result
+        return result
+
+    def follow(self, job: Job, outcome: Outcome, verdict: Result) -> None:
+        """Queue what a page leads to. This comes after it is stored, since it can change that row too."""
+        reason, queued = (
+            verdict.reason if isinstance(verdict, Failure) else None,
+            self._admission.newly_queued,
+        )
+        is_foreign = reason in SCOPE_REASONS and reason is not outcome.reason and not job.is_seed
+        if outcome.page and not is_foreign and reason not in (*_STAND_INS, Reason.REDIRECT, Reason.RETIRED):
+            self._note_twins(job, outcome.page, outcome)
+            self._note_text(job, outcome.page, outcome.result)
+            self._discovery.links(job, outcome.page)
+        if job.kind == "scout":
+            paid = is_foreign or self._admission.newly_queued > queued
+            self._lane.barren_scouts = 0 if paid else self._lane.barren_scouts + 1
+        if job.priority <= Priority.LISTING and reason is not Reason.RETIRED:
+            self._probe(job, outcome)
 
     def _place(self, job: Job, page: Page, outcome: Outcome) -> Reason | None:
         scope = self._scope
@@ -95,7 +105,7 @@ class Lessons:
             text_hash = hash(tuple(chunk.text for chunk in chunks) or page.title)
             self._lane.traps.saw(job.id, job.url, job.found_on, page.markdown, text_hash)
 
-    def probe(self, job: Job, outcome: Outcome) -> None:
+    def _probe(self, job: Job, outcome: Outcome) -> None:
         """Look for listings once the seed has landed, and again if one that was announced is not there."""
         lane, scope = self._lane, self._scope
         announced_in_vain = job.via == "robots" and outcome.reason not in (None, Reason.REDIRECT)

@@ -87,19 +87,15 @@ def _take_down(
         named = list(_rows_named(db, frontier, target, kind))
     copies = takedowns.copies_of(db, named)
     jobs = [job for url_id in {*named, *(copy[0] for copy in copies)} if (job := frontier.get(url_id))]
-    addresses = {url for job in jobs for url in (job.url, job.twin) if url} | (
-        {target} if kind == "url" else set()
-    )
-    marks = {
-        urls.comparable(url) for address in addresses for url in (address, *twins.twin_addresses(address))
-    }
-    marks |= {
-        takedowns.content_mark(lane_id, fingerprint) for _, lane_id, fingerprint in copies if not source
-    }
+    addresses = {url for job in jobs for url in (job.url, job.twin) if url}
+    addresses.update([target] if kind == "url" else [])
+    marks = {urls.comparable(url) for address in addresses for url in _spellings(address)}
+    for _, lane_id, fingerprint, content_hash in () if source else copies:
+        marks.update(takedowns.content_marks(lane_id, fingerprint, content_hash))
     takedowns.ban(db, target, kind, marks)
     passages = takedowns.passages_of(db, [copy[0] for copy in copies])
     documents.remove(copy[0] for copy in copies)
-    for job in jobs:
+    for job in (job for job in jobs if job.reason != Reason.TWIN):
         frontier.update(
             job.id, state="skipped", reason=Reason.FORGOTTEN, detail="", queued=False, due_at=None
         )
@@ -111,23 +107,33 @@ def _take_down(
     return Forgotten(kind, len(copies), tuple(takedowns.pages_holding(db, passages)))
 
 
+def _spellings(url: str) -> list[str]:
+    """An address with and without its slash or index file, and its twins."""
+    if "?" in url or "#" in url:
+        return [url]
+    if twins.is_markdown_address(url):
+        return [url, *twins.page_addresses(url)]
+    folder = url.removesuffix("index.html").rstrip("/")
+    forms = [folder, f"{folder}/", f"{folder}/index.html"]
+    return [url, *(form for form in forms if form.count("/") > 2), *twins.twin_addresses(url)]
+
+
 def _rows_named(
     db: sqlite3.Connection, frontier: Frontier, target: str, kind: takedowns.Kind
 ) -> Iterator[int]:
-    """The rows that a URL or glob names, and where they redirect."""
+    """The rows that a URL or glob names, and where such a URL has moved."""
+    spellings = set(map(urls.comparable, _spellings(target))) if kind == "url" else set()
 
     def names(url: str) -> bool:
-        return (
-            urls.matches(url, target) if kind == "glob" else urls.comparable(url) == urls.comparable(target)
-        )
+        return urls.matches(url, target) if kind == "glob" else urls.comparable(url) in spellings
 
     for url_id, url, twin in takedowns.addresses(db):
         if (names(url) or (twin and names(twin))) and (job := frontier.get(url_id)):
-            # A glob means its own section, not the home page that an old address there leads to.
-            yield from (row.id for row in (frontier.redirect_chain(job) if kind == "url" else [job]))
-            if job.reason == Reason.TWIN:
-                pages = (frontier.lookup(job.lane_id, address) for address in twins.page_addresses(url))
-                yield from (page.id for page in pages if page)
+            yield job.id
+            chain = frontier.redirect_chain(job)
+            # A page that is gone often leads to the home page, or to the top of its section.
+            is_above = job.url.startswith(twins.stem(chain[-1].url) + "/") or chain[-1].is_seed
+            yield from (row.id for row in chain if kind == "url" and not is_above)
 
 
 def rechunk(

@@ -67,7 +67,9 @@ class Pairing:
     def reconcile(self, job: Job) -> None:
         """With /a from Markdown and /a/ from HTML, only the HTML of /a tells whether they are one page."""
         rows = [
-            row for row in self._rows_at(twins.page_addresses(f"{twins.stem(job.url)}.md")) if row.has_copy
+            row
+            for row in self._rows_at(twins.page_addresses(f"{twins.stem(job.url)}/index.md"))
+            if row.has_copy
         ]
         from_html = [row for row in rows if row.twin == ""]
         for row in rows if from_html else ():

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 
 from crawler.engine import policy
-from crawler.engine.lane import Lane, Source
+from crawler.engine.lane import RECIPE_SETTINGS, Lane, Source
 from crawler.errors import UsageError
 from crawler.models import Chunking
 from crawler.options import CHUNK_FIELDS, build_chunking
@@ -80,6 +80,8 @@ class Planner:
             schedule.reschedule(self._db, lane.id, lane.ttl, policy.wait)
         if changed & _SCOPE_SETTINGS:
             self._rescope(lane)
+        if changed.intersection(RECIPE_SETTINGS):
+            schedule.queue_due(self._db, lane.id, lane.recipe_tag, 0, 0)
         if changed & _LOGIN_SETTINGS:
             self._requeue_redirects(lane, lambda end: end.state != "stored")
         self._requeue(lane, [reason for key in changed for reason in _CURES.get(key, ())])
@@ -129,12 +131,20 @@ class Planner:
             if row.reason in policy.FAILURES or row.reason == Reason.EMPTY:
                 self._frontier.queue(row, row.priority)
 
-    def queue_refresh(self, lane: Lane, everything: bool, force: bool) -> None:
-        """A refresh that was cut short is finished first, so that --all does not start over."""
-        due_by = float("inf") if (everything or force) and not lane.refreshing else time.time()
-        if schedule.queue_due(self._db, lane.id, due_by, lane.recipe_tag, force and not lane.refreshing):
-            lane.refreshing = True
-            sources.set_refreshing(self._db, lane.id, True)
+    def queue_refresh(
+        self, lane: Lane, everything: bool = False, force: bool = False, watching: bool = False
+    ) -> None:
+        """`everything` leaves out what a refresh that was cut short has visited, so that it resumes."""
+        now = time.time()
+        began = lane.refreshing or now
+        if force:
+            schedule.drop_validators(self._db, lane.id)
+        # Each round reads robots.txt and the listings, so a watch takes along what is nearly due.
+        is_due = watching and (schedule.next_due(self._db, [lane.id]) or now) < now
+        due_by = now + lane.settings.ttl / 10 if is_due else now
+        if schedule.queue_due(self._db, lane.id, lane.recipe_tag, due_by, began if everything else 0):
+            lane.refreshing = began
+            sources.set_refreshing(self._db, lane.id, began)
 
     def prune_sources(self) -> None:
         """Delete the paused sources and countries."""

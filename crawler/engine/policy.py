@@ -12,7 +12,7 @@ from crawler.store.frontier import Job
 HOST_FAULTS = frozenset(
     {Reason.UNREACHABLE, Reason.TLS, Reason.THROTTLED, Reason.ROBOTS_UNREADABLE, Reason.NO_EXIT}
 )
-"""These say nothing about the URL, so they never use up its attempts."""
+"""These say nothing about the URL, so they do not use up its attempts."""
 
 ATTEMPTS = {Reason.SERVER_ERROR: 4, Reason.CUT_OFF: 4, Reason.TIMEOUT: 3, Reason.RENDER_FAILED: 2}
 PASSING = HOST_FAULTS.union(ATTEMPTS)
@@ -46,6 +46,7 @@ class Outcome:
     etag: str | None = None
     last_modified: str | None = None
     twin: str | None = None  # a new value for the row's twin
+    is_temporary: bool = False  # of a redirect
 
     @property
     def reason(self) -> Reason | None:
@@ -76,9 +77,15 @@ def retry_delay(job: Job, reason: Reason) -> float | None:
     return 1.2 * 2.0**job.attempts if job.attempts + 1 < attempts else None
 
 
+def throttles_alone(job: Job, failure: Failure) -> bool:
+    """Whether a URL has been refused so often, between answers for others, that it is given up."""
+    return job.attempts + 1 >= (3 if failure.detail == "HTTP 503" else 7)
+
+
 def final_state(job: Job, reason: Reason) -> str:
-    """A guess at a listing's address cannot fail: it can only be wrong."""
-    return "failed" if reason in FAILURES and job.via != "probe" and job.kind != "scout" else "skipped"
+    """A guess at a listing's address that is refused was merely wrong."""
+    failures = PASSING if job.via == "probe" else FAILURES
+    return "failed" if reason in failures and job.kind != "scout" else "skipped"
 
 
 def next_pace(pace: float, changed: bool) -> float:

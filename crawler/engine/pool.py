@@ -17,6 +17,7 @@ from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 from crawler import limits, machine
+from crawler.errors import CrawlerError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,6 +39,10 @@ class WorkerLost(Exception):
     """The call crashed its worker or took too long."""
 
 
+class ExecutorLost(CrawlerError):
+    """No call can run. That is no page's fault, so the run stops."""
+
+
 class _Worker:
     def __init__(self, deadline: float) -> None:
         self._deadline = deadline
@@ -47,7 +52,7 @@ class _Worker:
     def call(self, message: bytes) -> tuple[bool, Any]:
         self.busy_since = time.monotonic()
         try:
-            process = self._process = self._process or self._start()
+            process = self._process or self._start()
             assert process.stdin and process.stdout
             process.stdin.write(message)
             process.stdin.flush()
@@ -60,13 +65,18 @@ class _Worker:
     def _start(self) -> "subprocess.Popen[bytes]":
         # Threads of numerical libraries would spin, and their stacks count against the memory cap.
         single = {"OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
-        return subprocess.Popen(
+        process = self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT, str(self._deadline), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | single,
         )
+        assert process.stdout
+        if not process.stdout.read(1):
+            self.close()
+            raise ExecutorLost(f"{sys.executable} cannot start a worker process; is memory short?")
+        return process
 
     def busy_for(self) -> float:
         since = self.busy_since
@@ -142,7 +152,7 @@ class WorkerPool(Executor):
     def _attempt(self, worker: _Worker, message: bytes, again: bool = True) -> tuple[bool, Any]:
         try:
             return worker.call(message)
-        except WorkerLost as lost:
+        except (WorkerLost, ExecutorLost) as lost:
             # The worker may have died of something else, such as a kill from outside.
             if again and not worker.is_overdue() and not self._closed.is_set():
                 return self._attempt(worker, message, again=False)

@@ -1,7 +1,7 @@
 """One outcome into the store: its page, validators, links and next due time, in the caller's transaction."""
 
 import sqlite3
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from crawler import limits
 from crawler.engine import policy, twins
@@ -41,7 +41,10 @@ class Recorder:
             runs.count(self._db, run_id, self._lane.id, self._counts)
 
     def retry(self, job: Job, retry: Retry) -> None:
-        priority = Priority.LAST if retry.demoted and not job.is_seed else job.priority
+        priority = job.priority
+        if retry.demoted and (not job.is_seed or self._lane.scope.landing):
+            # --max-pages must not hold back what is already stored.
+            priority = Priority.LISTED - 1 if job.state == "stored" or job.is_seed else Priority.LAST
         failure, attempts = retry.failure, job.attempts + retry.charged
         self._frontier.update(
             job.id, attempts=attempts, priority=priority, reason=failure.reason, detail=failure.detail
@@ -56,39 +59,42 @@ class Recorder:
             self.record(job, Outcome(Failure(reason)))
 
     def record(self, job: Job, outcome: Outcome) -> None:
-        if (self._lane.twins.has_loose_copies and job.twin != "") or twins.is_markdown_address(job.url):
-            job = self._under_page_address(job, outcome)
-            if not job.queued and job.state == "skipped":
-                return  # it was withdrawn while it was on its way
-        habit = astuple(self._lane.twins)
-        result = self._lessons.draw(job, outcome)
+        habit = dict(vars(self._lane.twins))
+        result = self._lessons.judge(job, outcome)
+        if twins.is_markdown_address(job.url):
+            self._take_page_address(job, outcome)
+        # While it was on its way its row may have been given another address, or withdrawn.
+        job = (self._frontier.get(job.id) or job)._replace(priority=job.priority)
+        if job.state == "skipped" and not job.queued:
+            return
         match result:
+            case Document() if job.has_copy and self._is_emptied(job, result):
+                self._fail(job, Failure(Reason.EMPTY))
             case Document():
                 self._store(job, result, outcome)
             case Listing():
                 self._read_listing(job, result, outcome)
+            case Failure(Reason.REDIRECT):
+                # A seed that is stored does not take the scope along to a passing notice.
+                is_detour = job.is_seed and job.has_copy and outcome.is_temporary
+                self._fail(
+                    job, self._followed(job._replace(priority=Priority.LINKED) if is_detour else job, result)
+                )
             case Failure():
-                self._fail(job, self._followed(job, result) if result.reason is Reason.REDIRECT else result)
+                self._fail(job, result)
             case _:
                 self._confirm(job)
-        if job.priority <= Priority.LISTING and result != Failure(Reason.RETIRED):
-            self._lessons.probe(job, outcome)
-        if job.is_seed or job.kind == "listing" or habit != astuple(self._lane.twins):
+        self._lessons.follow(job, outcome, result)
+        if job.is_seed or job.kind == "listing" or habit != vars(self._lane.twins):
             self._lane.save(self._db)
 
-    def _under_page_address(self, job: Job, outcome: Outcome) -> Job:
-        """The page of a Markdown copy may have turned up while the copy was on its way, or through it."""
-        job = (self._frontier.get(job.id) or job)._replace(priority=job.priority)
-        if (
-            (page := outcome.page)
-            and isinstance(outcome.result, Document)
-            and twins.is_markdown_address(job.url)
-        ):
+    def _take_page_address(self, job: Job, outcome: Outcome) -> None:
+        """A twin may name its page, or have given way to it."""
+        if isinstance(outcome.result, Document) and not job.is_seed:
+            page, row = outcome.result.page, self._frontier.get(job.id)
             address = page.url if page.format == "html" else page.canonical or job.url
-            if address in twins.page_addresses(job.url) and not job.is_seed:
-                self._admission.pairing.readdress(job, address)
-                return self._frontier.get(job.id) or job
-        return job
+            if row and row.url == job.url and address in twins.page_addresses(job.url):
+                self._admission.pairing.readdress(row, address)
 
     def _done(self, job: Job, wait: float, **columns: object) -> None:
         self._frontier.update(
@@ -103,6 +109,14 @@ class Recorder:
             "recipe": self._lane.recipe_tag,
             **twin,
         }
+
+    def _is_emptied(self, job: Job, document: Document) -> bool:
+        """Only headings are left of a page that had more."""
+        lines = document.page.markdown[:1_000].splitlines()
+        if any(line and not line.startswith("#") for line in lines):
+            return False
+        old = self._documents.copy(job.id)
+        return old is not None and old.chunk_tokens > 2 * document.chunk_tokens
 
     def _store(self, job: Job, document: Document, outcome: Outcome) -> None:
         lane, ttl = self._lane, self._lane.ttl(job.url)
@@ -153,11 +167,7 @@ class Recorder:
         if any(row.id == job.id for row in chain) and not any(
             row.queued and row.id != job.id for row in chain
         ):
-            stale = [
-                row
-                for row in chain
-                if row.id != job.id and (row.visited_at or 0) < self._admission.run_started
-            ]
+            stale = [row for row in chain if row.id != job.id and (row.visited_at or 0) < self._lane.started]
             if not stale:
                 return Failure(Reason.BAD_REDIRECT, "a loop")
             for row in stale:

@@ -1,21 +1,34 @@
 """The end of a refresh: pending removals are applied, unless they look like a broken deploy."""
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
 
 from crawler.engine import policy
 from crawler.engine.lane import Lane
+from crawler.models import Failure
 from crawler.reasons import Reason
 from crawler.settings import DAY
 from crawler.store import pending, runs, similarity
 from crawler.store.database import transaction
-from crawler.store.documents import Documents
+from crawler.store.documents import Copy, Documents
 from crawler.store.frontier import Frontier, Job
 
 # Two pages may be merged into one. More than that is a notice or a redirect to the home page.
 _MOST_MERGED = 2
+_SHRUNK = 4
 
 Cases = list[tuple[pending.Pending, Job]]
+
+
+class Successor(NamedTuple):
+    """What takes a page's place: its new text, or the page that it redirects to."""
+
+    fingerprint: bytes
+    title: str
+    chunk_tokens: int
+    changed_at: float
 
 
 class Removals:
@@ -24,45 +37,75 @@ class Removals:
         self._frontier = Frontier(db)
         self.counts: Counter[str] = Counter()
 
-    def settle(self, prune: bool) -> None:
+    def settle(self, prune: bool, finished: bool) -> None:
+        """A refresh that is not `finished` may have seen only the start of a broken deploy."""
         harmless, losses = self._sort()
-        pages, lost_today = (
-            self._frontier.count_stored(self._lane.id),
-            runs.lost_since(self._db, self._lane.id, self._now - DAY),
-        )
-        # A daily job starts at the same hour, not at the same second.
-        agreed = [
-            (row, job) for row, job in losses if (job.visited_at or 0) - row.since >= policy.wait(DAY, 1)
-        ]
-        doubted = [
-            (row, job) for row, job in losses if (job.visited_at or 0) - row.since < policy.wait(DAY, 1)
-        ]
-        if not prune and policy.is_mass_removal(lost_today + len(losses), pages + lost_today):
+        pages = self._frontier.count_stored(self._lane.id)
+        lost_today, removed_today = runs.lost_since(self._db, self._lane.id, self._now - DAY)
+        agreed: Cases = []
+        doubted: Cases = []
+        for row, job in losses:
+            # A daily job starts at the same hour, not at the same second.
+            (agreed if (job.visited_at or 0) - row.since >= policy.wait(DAY, 1) else doubted).append(
+                (row, job)
+            )
+        if not prune and policy.is_mass_removal(lost_today + len(losses), pages + removed_today):
             self._hold(doubted)
             doubted = []
+        elif not prune and not finished:
+            doubted = [(row, job) for row, job in doubted if self._now - row.since > DAY]
         self.counts["lost"] += len(agreed) + len(doubted)
         self._apply([*harmless, *agreed, *doubted])
         self._expire()
 
+    def obey(self, origin: str, objection: Callable[[str], Failure | None]) -> None:
+        """New rules in robots.txt also hold for the pages that were not due."""
+        for job in self._frontier.stored_under(self._lane.id, f"{origin}/"):
+            if job.has_copy and (failure := objection(job.url)):
+                self._remove([job._replace(reason=failure.reason)])
+                self._frontier.update(job.id, reason=failure.reason, detail=failure.detail)
+
     def _sort(self) -> tuple[Cases, Cases]:
         """Moves and rewrites, and real losses. What is neither yet stays pending."""
-        destinations: defaultdict[object, Cases] = defaultdict(list)
+        losses: Cases = []
+        heirs: list[tuple[pending.Pending, Job, Copy, Successor]] = []
         for row in pending.in_lane(self._db, self._lane.id):
-            job = self._frontier.get(row.id)
-            assert job is not None
+            job, old = self._frontier.get(row.id), self._documents.copy(row.id)
+            assert job is not None and old is not None
             end = self._frontier.redirect_chain(job)[-1]
             if row.fingerprint:
-                destinations[row.fingerprint].append((row, job))
-            elif end.id != job.id and end.has_copy and not end.reason:
-                destinations[end.id].append((row, job))
+                heirs.append(
+                    (row, job, old, Successor(row.fingerprint, row.title, row.chunk_tokens, self._now))
+                )
+            elif end.id != job.id and not end.reason and (to := self._documents.copy(end.id)):
+                heirs.append(
+                    (row, job, old, Successor(to.fingerprint, to.title, to.chunk_tokens, to.changed_at))
+                )
             elif not _is_undecided(end):
-                destinations[None].append((row, job))
+                losses.append((row, job))
+        crowds = self._crowds([(old, new) for _, _, old, new in heirs])
+        began = min((row.since for row, *_ in heirs), default=0)
         harmless: Cases = []
-        losses = destinations.pop(None, [])
-        for arrivals in destinations.values():
-            merged = len({row.old_fingerprint for row, _ in arrivals})
-            (harmless if merged <= _MOST_MERGED else losses).extend(arrivals)
+        for row, job, old, new in heirs:
+            is_another_page = new.title != old.title and (
+                crowds[new.title] > _MOST_MERGED or new.changed_at < began
+            )
+            is_notice = (
+                crowds[new.fingerprint] > _MOST_MERGED or new.chunk_tokens * _SHRUNK < old.chunk_tokens
+            )
+            is_lost = new.fingerprint != old.fingerprint and (is_another_page or is_notice)
+            (losses if is_lost else harmless).append((row, job))
         return harmless, losses
+
+    def _crowds(self, changes: list[tuple[Copy, Successor]]) -> Counter[object]:
+        """How many pages have each title and each text, counting those of earlier refreshes."""
+        if not changes:
+            return Counter()
+        crowds = self._documents.count_with(self._lane.id, "title")
+        crowds += self._documents.count_with(self._lane.id, "fingerprint")
+        for new in {old.fingerprint: new for old, new in changes}.values():
+            crowds.update((new.title, new.fingerprint))
+        return crowds
 
     def _hold(self, rows: Cases) -> None:
         for row, job in rows:

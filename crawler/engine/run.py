@@ -16,12 +16,14 @@ from crawler.engine.progress import Meter, Progress
 from crawler.engine.recorder import Recorder, Retry
 from crawler.engine.workshop import Workshop
 from crawler.reasons import Reason
-from crawler.store.documents import editing
+from crawler.store.documents import Rankings, editing
 from crawler.store.frontier import Frontier
 
 log = logging.getLogger("crawler")
 
 Ending = Literal["finished", "time_limit", "interrupted"]
+Reopen = Callable[[list[Lane]], list[Lane]]
+"""Given the lanes that have no work, it queues more for some, and returns those."""
 
 _TICK = 0.5
 _DRAIN_SECONDS = 3.0
@@ -30,9 +32,16 @@ _PAGE_WEIGHT = 64 * 1024  # what a parsed page holds in memory, beside its body
 
 
 class Run:
-    def __init__(self, db: sqlite3.Connection, run_id: int, lanes: list[Lane], workshop: Workshop) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        run_id: int,
+        lanes: list[Lane],
+        workshop: Workshop,
+        reopen: Reopen | None,
+    ) -> None:
+        self._reopen = reopen
         self.frontier, self.workshop = Frontier(db), workshop
-        self.started = time.time()
         self._db, self._run_id, self._lanes = db, run_id, lanes
         self._hosts: dict[str, Host] = {}
         self._queues: dict[tuple[int, str], Queue] = {}
@@ -49,15 +58,15 @@ class Run:
         self._crash: BaseException | None = None
         self._meter = Meter()
         self._in_outage = False
+        self._rankings: Rankings = {}
+        self._on_first_pass = set(lanes)
 
     async def crawl(
         self, deadline: float, stop: asyncio.Event, on_progress: Callable[[Progress], None] | None
     ) -> Ending:
         """Work until nothing is left that is worth waiting for, `stop` is set, or the deadline passes."""
         for lane in self._lanes:
-            lane.stored = self.frontier.count_stored(lane.id)
-            for name in list(self.frontier.queued_hosts(lane.id)):
-                self.wake(lane, name)
+            self._open(lane)
         clock = asyncio.create_task(self._keep_time(deadline))
         try:
             while not stop.is_set() and time.monotonic() < deadline:
@@ -71,6 +80,11 @@ class Run:
         finally:
             clock.cancel()
             await self._wind_down()
+
+    def _open(self, lane: Lane) -> None:
+        lane.stored = self.frontier.count_stored(lane.id)
+        for name in list(self.frontier.queued_hosts(lane.id)):
+            self.wake(lane, name)
 
     def unfinished(self) -> list[Queue]:
         return [queue for queue in self._queues.values() if queue.has_work]
@@ -158,12 +172,12 @@ class Run:
         batch, self._finished = self._finished, []
         self._commit_due, self._commit_timer = False, None
         recorders: dict[Lane, Recorder] = {}
-        with editing(self._db) as documents:
+        with editing(self._db, self._rankings) as documents:
             for finished in batch:
                 lane = finished.queue.lane
                 if lane not in recorders:
                     door = self.workshop.door
-                    admission = Admission(lane, self.frontier, documents, self.wake, self.started, door)
+                    admission = Admission(lane, self.frontier, documents, self.wake, door)
                     recorders[lane] = Recorder(self._db, admission, time.time())
                 _record(recorders[lane], finished)
             for recorder in recorders.values():
@@ -182,6 +196,14 @@ class Run:
         """Report progress. True if only hosts that keep failing remain."""
         self._tick_due, now = False, time.monotonic()
         waiting = [queue for host in self._working for queue in host.queues if queue.has_work]
+        # While a slow source is on its first pass, the others go round again on their own clocks.
+        busy = {queue.lane for queue in waiting}
+        self._on_first_pass &= busy
+        if self._reopen and self._on_first_pass:
+            for lane in self._reopen([lane for lane in self._lanes if lane not in busy]):
+                self._rankings.clear()
+                self.workshop.forget_answers()
+                self._open(lane)
         if on_progress:
             on_progress(self._meter.read(self._lanes, waiting, self.frontier, self.workshop.door.requests))
         last_answer = max((queue.health.answered_at or 0 for queue in self._queues.values()), default=0)
@@ -189,7 +211,8 @@ class Run:
         if outage and not self._in_outage and now - last_answer > 5:
             log.warning("Several hosts stopped connecting at once. Waiting up to 30 minutes for the network.")
         self._in_outage = outage and now - last_answer > 5
-        return not outage and all(queue.health.is_hopeless(queue.host.pace.delay(), now) for queue in waiting)
+        hopeless = (queue.health.is_hopeless(queue.host.pace.delay(), now) for queue in self.unfinished())
+        return not outage and all(hopeless)
 
     async def _wind_down(self) -> None:
         """Send nothing more, give what has left a moment to finish, and commit it."""

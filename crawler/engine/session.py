@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import partial
 
 from crawler import urls
 from crawler.engine.digest import warm_up
@@ -21,9 +22,9 @@ from crawler.fetch.door import Door
 from crawler.fetch.network import Network
 from crawler.models import Failure
 from crawler.reasons import Reason
-from crawler.store import feed, runs, sources
+from crawler.store import feed, runs, schedule, sources
 from crawler.store.database import transaction
-from crawler.store.documents import editing
+from crawler.store.documents import Documents, editing
 from crawler.store.frontier import Frontier
 from crawler.store.politeness import PoliteMemory
 from crawler.store.status import SourceStatus, source_statuses
@@ -57,6 +58,7 @@ class Session:
     on_progress: Callable[[Progress], None] | None = None
     shortcut: Shortcut = field(default=lambda lane, job: None)
     prune: bool = False
+    watching: bool = False
 
     def __post_init__(self) -> None:
         self.deadline = time.monotonic() + (self.max_time or float("inf"))
@@ -70,23 +72,55 @@ class Session:
         async with Network(named.union(*(lane.settings.allow_hosts for lane in lanes))) as network:
             door = Door(network, PoliteMemory(self.db))
             if command == "refresh":
-                door.expire_robots()
+                self._expire_robots(door, lanes)
             elif lanes and Frontier(self.db).count_queued():
                 self.executor.submit(warm_up, lanes[0].recipe.chunking)
             workshop = Workshop(door, self.executor, self.shortcut)
-            run = Run(self.db, run_id, lanes, workshop)
+            run = Run(
+                self.db,
+                run_id,
+                lanes,
+                workshop,
+                partial(self._reopen, run_id, door) if self.watching else None,
+            )
             try:
                 ending = await run.crawl(self.deadline, self.stop, self.on_progress)
             finally:
                 await workshop.close()
         if ending != "interrupted":
-            self._conclude(run_id, lanes, run.unfinished(), ending)
+            self._conclude(run_id, door, lanes, run.unfinished(), ending)
         statuses = tuple(status for status in source_statuses(self.db, names) if not status.paused)
         return Summary(
             ending, time.monotonic() - started, door.requests, *runs.totals(self.db, run_id), statuses
         )
 
-    def _conclude(self, run_id: int, lanes: list[Lane], unfinished: list[Queue], ending: Ending) -> None:
+    def _expire_robots(self, door: Door, lanes: list[Lane]) -> None:
+        door.expire_robots(host for lane in lanes for host in Frontier(self.db).queued_hosts(lane.id))
+
+    def _reopen(self, run_id: int, door: Door, idle: list[Lane]) -> list[Lane]:
+        now = time.time()
+        due = [lane for lane in idle if (schedule.next_due(self.db, [lane.id]) or now) < now]
+        for lane in due:
+            with editing(self.db) as documents:
+                self._settle(run_id, door, documents, lane, finished=True)
+                lane.begin_pass()
+                Planner(self.db, documents).queue_refresh(lane, watching=True)
+        self._expire_robots(door, due)
+        return due
+
+    def _settle(self, run_id: int, door: Door, documents: Documents, lane: Lane, finished: bool) -> None:
+        removals = Removals(self.db, documents, lane, time.time())
+        for origin in door.new_rules:
+            removals.obey(origin, partial(door.known_objection, visitor=lane.visitor))
+        removals.settle(self.prune, finished)
+        runs.count(self.db, run_id, lane.id, removals.counts)
+        if finished:
+            lane.refreshing = None
+            sources.set_refreshing(self.db, lane.id, None)
+
+    def _conclude(
+        self, run_id: int, door: Door, lanes: list[Lane], unfinished: list[Queue], ending: Ending
+    ) -> None:
         frontier, now = Frontier(self.db), time.time()
         cut_short = {queue.lane.id for queue in unfinished} if ending == "time_limit" else set()
         with editing(self.db) as documents:
@@ -100,11 +134,7 @@ class Session:
             for queue in unfinished:
                 self._explain_wait(frontier, queue, now, gave_up=ending == "finished")
             for lane in lanes:
-                removals = Removals(self.db, documents, lane, now)
-                removals.settle(self.prune)
-                runs.count(self.db, run_id, lane.id, removals.counts)
-                if lane.id not in cut_short:
-                    sources.set_refreshing(self.db, lane.id, False)
+                self._settle(run_id, door, documents, lane, finished=lane.id not in cut_short)
             if self.prune:
                 Planner(self.db, documents).prune_pages(lanes)
             feed.expire_tombstones(self.db)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from crawler.engine import policy, twins
-from crawler.engine.digest import Digest, Expectation, digest
+from crawler.engine.digest import Digest, Expectation, digest, header_directives, opt_out
 from crawler.engine.lane import Lane
 from crawler.engine.policy import UNCHANGED, Outcome
 from crawler.engine.pool import WorkerLost
@@ -59,7 +59,9 @@ class Visit:
         return await self._read_twin(job.twin or lane.twins.guess(job.url))
 
     async def _read_seed(self) -> Outcome:
-        outcome = await self._read(self._job.url, "either", _ACCEPT_HTML)
+        # Where the seed has come to lead elsewhere, the scope needs the page itself.
+        landed_here = self._lane.scope.landing == self._job.url
+        outcome = await self._read(self._job.url, "either", _ACCEPT_HTML, conditional=landed_here)
         if outcome.page is None or outcome.page.format != "html":
             return outcome
         if _SURE_LISTING.search(self._job.url) and not outcome.reason:
@@ -118,9 +120,13 @@ class Visit:
         if lane.visitor.obeys_signals and refuses_ai_input(reply.headers.get("content-signal", "")):
             return Outcome(Failure(Reason.NOAI, "Content-Signal header"))
         if reply.status == 304 and validators:
-            return Outcome(UNCHANGED)
+            said = header_directives(
+                reply.headers.get("x-robots-tag", ""), lane.recipe.agent, self._job.twin != ""
+            )
+            reason = opt_out(said) if lane.visitor.obeys_signals and self._job.kind == "page" else None
+            return Outcome(Failure(reason) if reason else UNCHANGED)
         if failure := policy.status_failure(reply):
-            return Outcome(failure)
+            return Outcome(failure, is_temporary=reply.status in (302, 303, 307))
         result = await self._digest(reply, expected)
         if isinstance(result, Failure) and result.reason in policy.PASSING:
             self._workshop.forget(reply)

@@ -20,6 +20,8 @@ def serve(deadline: float) -> None:
     _cap_memory()
     gc.set_threshold(20_000, 20, 100)  # pages leave little cyclic garbage
     with suppress(EOFError, OSError, pickle.UnpicklingError):
+        answers.write(b"!")  # from here on, a crash is a call's doing
+        answers.flush()
         while True:
             function, arguments, keywords = pickle.load(calls)
             # Native code can hold the GIL past the parent's death, and only a signal ends that.

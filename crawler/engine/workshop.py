@@ -73,6 +73,10 @@ class Workshop:
                 del self._recent[key]
                 self._recent_bytes -= _weight(response)
 
+    def forget_answers(self) -> None:
+        self._recent.clear()
+        self._recent_bytes = 0
+
     def _trim(self, added: Response | None) -> None:
         self._recent_bytes += _weight(added)
         while (

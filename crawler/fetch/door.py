@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from typing import Protocol
@@ -23,6 +23,7 @@ THROTTLES = frozenset({429, 503})
 _LONGEST_PAUSE = 7 * 86_400.0
 # Gaps up to this are simply waited out after a restart; longer ones are written down before each request.
 _UNRECORDED_GAP = 3.0
+_BACKOFF_HALF_LIFE = 300.0  # between runs
 
 
 class Memory(Protocol):
@@ -94,6 +95,7 @@ class Door:
     def __init__(self, network: Network, memory: Memory | None = None) -> None:
         self.requests = 0
         self.waiting: set[object] = set()  # tasks whose request has not left yet
+        self.new_rules: set[str] = set()  # origins whose robots.txt has changed
         self._network, self._memory = network, memory
         self._opened = time.monotonic()
         self._paces: dict[str, Pace] = {}
@@ -101,12 +103,12 @@ class Door:
         self._robots: dict[tuple[str, str, str], tuple[float, Robots]] = {}
         self._bodies: dict[tuple[str, str], tuple[float, bytes]] = {}
         self._robots_locks: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._robots_valid_from = 0.0
+        self._robots_valid_from: dict[str, float] = {}
         self._private: dict[str, Failure] = {}
 
-    def expire_robots(self) -> None:
-        """Read each robots.txt again before the next request to its origin."""
-        self._robots_valid_from = time.time()
+    def expire_robots(self, hosts: Iterable[str]) -> None:
+        """Read their robots.txt again before the next request."""
+        self._robots_valid_from |= dict.fromkeys(hosts, time.time())
 
     async def release(self, host: str) -> None:
         await self._network.release(host)
@@ -127,15 +129,20 @@ class Door:
         return domain
 
     def _recall(self, host: str, pace: Pace) -> None:
-        if self._memory and (remembered := self._memory.load_pace(host)):
+        if not self._memory:
+            return
+        if remembered := self._memory.load_pace(host):
             pace.backoff, not_before = remembered
-            pace.not_before = time.monotonic() + not_before - time.time()
-            # The last run may have been killed just after a request, and its gap is only known later.
-            pace.last_departure = self._opened if not not_before else float("-inf")
-            pace.not_before = max(pace.not_before, self._opened + min(pace.floor, _UNRECORDED_GAP))
-            pace.retune()
-        elif self._memory:
-            self._memory.save_pace(host, 0, 0)
+            rested = time.time() - not_before
+            pace.not_before = time.monotonic() - rested
+            pace.relax(0.5 ** (max(rested, 0) / _BACKOFF_HALF_LIFE))
+            self._wait_out_last_run(pace, pace.floor)
+        else:
+            self._memory.save_pace(host, 0, 0)  # so that the next run knows that this one was here
+
+    def _wait_out_last_run(self, pace: Pace, gap: float) -> None:
+        """It may have been killed just after a request."""
+        pace.not_before = max(pace.not_before, self._opened + min(gap, _UNRECORDED_GAP))
 
     def remember_pace(self, host: str, pace: Pace) -> None:
         if self._memory:
@@ -143,21 +150,29 @@ class Door:
 
     def known_robots(self, url: str, visitor: Visitor) -> Robots | None:
         """The rules for a URL, if they are at hand and fresh."""
-        origin, country, agent = urls.origin(url), visitor.route.country, visitor.headers["User-Agent"]
-        oldest = max(time.time() - ROBOTS_LIFETIME, self._robots_valid_from)
-        if (known := self._robots.get((origin, country, agent))) and known[0] >= oldest:
+        key = (urls.origin(url), visitor.route.country, visitor.headers["User-Agent"])
+        oldest = max(time.time() - ROBOTS_LIFETIME, self._robots_valid_from.get(urls.host(url), 0))
+        if (known := self._robots.get(key)) and known[0] >= oldest:
             return known[1]
-        saved = (
-            self._memory.load_robots(origin, country) if self._memory else self._bodies.get((origin, country))
-        )
-        if saved is None or saved[0] < oldest:
+        saved = self._saved_robots(*key[:2])
+        if saved is None or (known and known[0] == saved[0]):
             return None
-        robots = Robots.parse(saved[1], product_token(agent))
-        self._robots[origin, country, agent] = saved[0], robots
-        pace = self.pace(urls.host(url), visitor.rate)
-        pace.crawl_delay = max(pace.crawl_delay, robots.crawl_delay or 0)
+        robots = Robots.parse(saved[1], product_token(key[2]))
+        self._robots[key] = saved[0], robots
+        pace, delay = self.pace(urls.host(url), visitor.rate), robots.crawl_delay or 0
+        if key[:2] not in self._bodies:
+            self._wait_out_last_run(pace, delay)
+        if saved[0] < oldest:
+            return None
+        pace.crawl_delay = max(pace.crawl_delay, delay)
         pace.require(pace.crawl_delay)
+        if key[:2] in self._bodies and pace.interval > _UNRECORDED_GAP:
+            self.remember_pace(urls.host(url), pace)
         return robots
+
+    def _saved_robots(self, origin: str, country: str) -> tuple[float, bytes] | None:
+        saved = self._bodies.get((origin, country))
+        return saved or (self._memory.load_robots(origin, country) if self._memory else None)
 
     async def robots(self, url: str, visitor: Visitor) -> Robots | Failure:
         origin, country = urls.origin(url), visitor.route.country
@@ -168,10 +183,11 @@ class Door:
                 body = await self._fetch_robots(origin, visitor)
                 if isinstance(body, Failure):
                     return body
+                if (earlier := self._saved_robots(origin, country)) and earlier[1] != body:
+                    self.new_rules.add(origin)
+                self._bodies[origin, country] = time.time(), body
                 if self._memory:
                     self._memory.save_robots(origin, country, time.time(), body)
-                else:
-                    self._bodies[origin, country] = time.time(), body
         return robots
 
     async def _fetch_robots(self, origin: str, visitor: Visitor) -> bytes | Failure:
@@ -199,6 +215,11 @@ class Door:
         if visitor.obeys_signals and not robots.allows_ai_input(url):
             return Failure(Reason.NOAI, "Content-Signal in robots.txt")
         return None
+
+    def known_objection(self, url: str, visitor: Visitor) -> Failure | None:
+        """As far as the rules are at hand."""
+        robots = self.known_robots(url, visitor)
+        return self.objection(robots, url, visitor) if robots else None
 
     async def get(self, url: str, visitor: Visitor, headers: Mapping[str, str]) -> Response | Failure:
         """One request. A redirect is returned, so that its target comes through the door again."""

@@ -15,6 +15,7 @@ MOST_IN_FLIGHT = 4
 _FIRST_BACKOFF = 0.2
 _LONGEST_BACKOFF = 60.0
 _RECOVERY = 0.85
+_LONG_BACKOFF = 8.0  # past this, gentle steps would take many minutes
 _SLOW_REPLY = 1.0
 _LONGEST_YIELD = 10.0
 
@@ -113,9 +114,13 @@ class Pace(Spacing):
             self.retune()
         self.not_before = max(self.not_before, now + max(retry_after or 0, self.interval))
 
+    def relax(self, share: float) -> None:
+        self.backoff = self.backoff * share if self.backoff * share > self.floor else 0.0
+        self.retune()
+
     def answered(self, latency: float) -> None:
         """A good reply. Errors never come here, so a quick error cannot shorten a gap."""
-        self.backoff = self.backoff * _RECOVERY if self.backoff * _RECOVERY > self.floor else 0.0
+        self.relax(0.5 if self.backoff > max(_LONG_BACKOFF, 4 * self.floor) else _RECOVERY)
         self._latency = latency if self._latency is None else 0.7 * self._latency + 0.3 * latency
         self._best_latency = min(self._best_latency, self._latency)
         struggling = self._latency > min(_SLOW_REPLY, max(0.15, 4 * self._best_latency))

@@ -17,8 +17,7 @@ _HTML_BYTES_A_TOKEN = 3.3
 
 def prepare(page: Page, chunking: Chunking, *, redact: Sequence[str] = (), body: bytes = b"") -> Document:
     """`redact` holds regular expressions or the word "email". `body` is the page as it was served."""
-    if redact:
-        page = redacted(page, redact)
+    page = redacted(page, redact)
     chunks = tuple(chunk(page.markdown, chunking, page.anchors, page.url))
     html_tokens = round(len(body) / _HTML_BYTES_A_TOKEN) if page.format == "html" else 0
     return Document(

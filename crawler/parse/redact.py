@@ -27,7 +27,8 @@ Span = tuple[int, int]
 
 def redacted(page: Page, rules: Sequence[str]) -> Page:
     """`rules` are regular expressions, or the word "email"."""
-    patterns = [_pattern(rule) for rule in rules]
+    if not (patterns := [_pattern(rule) for rule in rules]):
+        return page
     spans = _spans(page.markdown, patterns)
     anchors = _moved(page.anchors, page.markdown, spans)
     return replace(
@@ -36,6 +37,7 @@ def redacted(page: Page, rules: Sequence[str]) -> Page:
         markdown=_without(page.markdown, spans),
         # An address with a hole in it leads nowhere, so it goes whole.
         anchors=tuple(anchor for anchor in anchors if not _spans(anchor[1], patterns)),
+        canonical=None if _spans(page.canonical or "", patterns) else page.canonical,
         links=tuple(link for link in page.links if not _spans(link, patterns)),
     )
 

@@ -130,6 +130,8 @@ class Scope:
 
     def land(self, url: str, page: Page | None) -> None:
         """The seed led to this address. The scope follows it there."""
+        if url != self.landing:
+            self.roots, self.edition_roots = [section_of(self.seed)], []
         self.landing, self.leaf_parent, section = url, None, section_of(url)
         if urls.site(url) == urls.site(self.seed):
             ours = [root for root in self.roots if urls.site(root) == urls.site(url)]

@@ -8,11 +8,11 @@ Which address is cited depends only on what is stored, never on the order in whi
 import json
 import sqlite3
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from crawler import urls
 from crawler.models import Chunk, Document
@@ -23,6 +23,8 @@ _CITATIONS = """
     SELECT passage_id, document_id, url, anchor, title, section, language, version, source, country
     FROM citations WHERE {} = ? ORDER BY document_id, position
 """
+_EXHUME = "DELETE FROM tombstones WHERE hash = ?"
+_MANY_CITATIONS = 32
 
 
 class Citation(NamedTuple):
@@ -41,6 +43,11 @@ class Citation(NamedTuple):
         return urls.address_rank(self.url), self.source, self.country or ""
 
 
+Rankings = dict[int, dict[int, Citation]]
+"""For passages on very many pages, their citations by document, worst first. It is valid while every
+change to the corpus goes through it, and spares reading them all again each time that the best is lost."""
+
+
 class Copy(NamedTuple):
     """What is already stored for a URL."""
 
@@ -54,17 +61,17 @@ class Copy(NamedTuple):
 
 
 @contextmanager
-def editing(db: sqlite3.Connection) -> Iterator["Documents"]:
+def editing(db: sqlite3.Connection, rankings: Rankings | None = None) -> Iterator["Documents"]:
     """One transaction on the corpus."""
     with transaction(db):
-        documents = Documents(db)
+        documents = Documents(db, rankings)
         yield documents
         documents.finish()
 
 
 class Documents:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, rankings: Rankings | None = None) -> None:
+        self._db, self._rankings = db, {} if rankings is None else rankings
         self._seq: int = get_meta(db, "seq")
         # FTS5 writes a segment whenever another statement intervenes, so its rows wait for the end.
         self._to_index: dict[int, tuple[int, str, str, str]] = {}
@@ -81,6 +88,11 @@ class Documents:
         sql = "SELECT url FROM documents WHERE id = (SELECT alias_of FROM documents WHERE id = ?)"
         row = self._db.execute(sql, (url_id,)).fetchone()
         return row[0] if row else None
+
+    def count_with(self, lane_id: int, column: Literal["title", "fingerprint"]) -> Counter[object]:
+        """How many of a lane's documents have each value."""
+        sql = f"SELECT {column}, count(*) FROM documents WHERE lane_id = ? GROUP BY 1"
+        return Counter(dict(self._db.execute(sql, (lane_id,)).fetchall()))
 
     def surviving_tokens(self, url_id: int, document: Document) -> int:
         """How much of the stored copy a new document would keep."""
@@ -102,7 +114,7 @@ class Documents:
                 (
                     *(url_id, lane_id, url, document.fingerprint, page.title, page.language, page.version),
                     *(page.canonical, page.modified, page.format, document.content_hash),
-                    *(sum(chunk.tokens for chunk in document.chunks), document.body_tokens, document.sketch),
+                    *(document.chunk_tokens, document.body_tokens, document.sketch),
                     *(now, changed_at, now + ttl, self._next_seq()),
                 ),
             )
@@ -146,7 +158,7 @@ class Documents:
 
     def remove(self, url_ids: Iterable[int]) -> None:
         copies = [(url_id, old) for url_id in url_ids if (old := self.copy(url_id))]
-        # Worst address first, or each removal would send a shared passage looking for its next citation.
+        # Worst address first, or each removal would elect a new one among a page's aliases.
         for url_id, old in sorted(copies, key=lambda pair: urls.address_rank(pair[1].url), reverse=True):
             with self._reciting(old.lane_id, {old.fingerprint}, url_id):
                 self._db.execute("DELETE FROM occurrences WHERE document_id = ?", (url_id,))
@@ -157,7 +169,7 @@ class Documents:
         """Feed every passage of a source again, because its name has changed."""
         sql = "SELECT DISTINCT passage_id FROM citations WHERE source = ?"
         for (passage_id,) in self._db.execute(sql, (source_name,)).fetchall():
-            self._cite(min(self._citations("passage_id", passage_id), key=Citation.rank))
+            self._cite(min(self._citations("passage_id", passage_id), key=Citation.rank), has_left=True)
 
     def finish(self) -> None:
         set_meta(self._db, "seq", self._seq)
@@ -178,12 +190,13 @@ class Documents:
         digest = chunk.digest
         if row := self._db.execute("SELECT id FROM passages WHERE hash = ?", (digest,)).fetchone():
             return int(row[0])
+        seq, was_dropped = self._next_seq(), self._db.execute(_EXHUME, (digest,)).rowcount
+        place = (url_id, chunk.anchor, title, chunk.section)
         passage_id = self._db.execute(
-            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (digest, self._next_seq(), url_id, chunk.anchor, title, chunk.section, chunk.tokens, chunk.text),
+            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (digest, seq, seq if was_dropped else 0, *place, chunk.tokens, chunk.text),
         ).lastrowid
         assert passage_id is not None
-        self._db.execute("DELETE FROM tombstones WHERE hash = ?", (digest,))
         self._to_index[passage_id] = (passage_id, title, chunk.section, chunk.text)
         created.add(passage_id)
         return passage_id
@@ -253,25 +266,47 @@ class Documents:
             JOIN lanes l ON l.id = d.lane_id JOIN sources s ON s.id = l.source_id WHERE p.id = ?
         """
         row = self._db.execute(sql, (passage_id,)).fetchone()
+        if gained:
+            self._rankings.pop(passage_id, None)
+        for citation in lost:
+            self._rankings.get(passage_id, {}).pop(citation.document_id, None)
         if row is None or any(citation.document_id == row[1] for citation in lost):
-            candidates = self._citations("passage_id", passage_id)
+            best = self._best_citation(passage_id)
         elif {c.url for c in lost} == {c.url for c in gained}:
             return  # only the heading or title at another place moved, and no export shows those
         else:
-            candidates = [Citation._make(row), *gained]
-        if candidates:
-            self._cite(min(candidates, key=Citation.rank))
-        else:
+            best = min(Citation._make(row), *gained, key=Citation.rank) if gained else Citation._make(row)
+        if best is None:
             self._drop(passage_id)
+        else:
+            stays_in = {(c.source, c.country) for c in (best, *gained)}
+            self._cite(best, has_left=any((c.source, c.country) not in stays_in for c in lost))
 
-    def _cite(self, best: Citation) -> None:
+    def _best_citation(self, passage_id: int) -> Citation | None:
+        if (ranked := self._rankings.get(passage_id)) is None:
+            citations = sorted(self._citations("passage_id", passage_id), key=Citation.rank, reverse=True)
+            ranked = {citation.document_id: citation for citation in citations}
+            if len(ranked) > _MANY_CITATIONS:
+                self._rankings[passage_id] = ranked
+        return next(reversed(ranked.values()), None)
+
+    def _cite(self, best: Citation, has_left: bool) -> None:
         old = self._indexed_row(best.passage_id)
         if old[1:3] != (best.title, best.section):
             self._unindex(old)
             self._to_index[best.passage_id] = (best.passage_id, best.title, best.section, old[3])
         self._db.execute(
-            "UPDATE passages SET seq = ?, document_id = ?, anchor = ?, title = ?, section = ? WHERE id = ?",
-            (self._next_seq(), best.document_id, best.anchor, best.title, best.section, best.passage_id),
+            """UPDATE passages SET seq = ?1, left_seq = iif(?2, ?1, left_seq),
+                document_id = ?3, anchor = ?4, title = ?5, section = ?6 WHERE id = ?7""",
+            (
+                self._next_seq(),
+                has_left,
+                best.document_id,
+                best.anchor,
+                best.title,
+                best.section,
+                best.passage_id,
+            ),
         )
 
     def _drop(self, passage_id: int) -> None:

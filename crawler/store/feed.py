@@ -49,7 +49,9 @@ def changes(
 def _upserts(db: sqlite3.Connection, selection: Row) -> Iterator[Row]:
     sql = f"""
         SELECT {OCCURS_IN_SELECTION} AS selected, * FROM chunks
-        WHERE seq > :since AND (seq > :began OR selected) ORDER BY seq
+        WHERE seq > :since
+            AND (selected OR (SELECT left_seq FROM passages WHERE id = passage_id) > max(:since, :began))
+        ORDER BY seq
     """
     for row in db.execute(sql, selection):
         if row["selected"]:
@@ -57,7 +59,7 @@ def _upserts(db: sqlite3.Connection, selection: Row) -> Iterator[Row]:
             del chunk["selected"]
             yield {"seq": row["seq"], "op": "upsert", **chunk}
         else:
-            # It may have left the selection while living on in another source.
+            # It has left the selection while living on in another source.
             yield {"seq": row["seq"], "op": "delete", "id": row["id"]}
 
 

@@ -11,9 +11,10 @@ from crawler.models import Chunk, Document, Page
 class Pending(NamedTuple):
     id: int
     since: float
-    held: bool
-    fingerprint: bytes | None  # of the replacement, if there is one
-    old_fingerprint: bytes
+    # Of the replacement, if there is one.
+    fingerprint: bytes | None
+    title: str
+    chunk_tokens: int
 
 
 class Replacement(NamedTuple):
@@ -40,8 +41,9 @@ def hold(db: sqlite3.Connection, url_id: int) -> None:
 
 def in_lane(db: sqlite3.Connection, lane_id: int) -> list[Pending]:
     sql = """
-        SELECT id, since, held, p.fingerprint, d.fingerprint FROM pending p JOIN documents d USING (id)
-        WHERE p.lane_id = ? ORDER BY id
+        SELECT id, since, fingerprint, json_extract(replacement, '$[0].page.title'),
+            (SELECT sum(json_extract(value, '$.tokens')) FROM json_each(replacement, '$[0].chunks'))
+        FROM pending WHERE lane_id = ? ORDER BY id
     """
     return [Pending(*row) for row in db.execute(sql, (lane_id,))]
 

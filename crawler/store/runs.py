@@ -36,10 +36,11 @@ def count(db: sqlite3.Connection, run_id: int, lane_id: int, counts: Counter[str
     )
 
 
-def lost_since(db: sqlite3.Connection, lane_id: int, since: float) -> int:
-    """The removals that count towards a hold."""
-    sql = "SELECT total(lost) FROM run_counts WHERE lane_id = ? AND at > ?"
-    return int(db.execute(sql, (lane_id, since)).fetchone()[0])
+def lost_since(db: sqlite3.Connection, lane_id: int, since: float) -> tuple[int, int]:
+    """The losses that count towards a hold, and how many of them left no page behind."""
+    sql = "SELECT total(lost), total(min(lost, removed)) FROM run_counts WHERE lane_id = ? AND at > ?"
+    lost, removed = map(int, db.execute(sql, (lane_id, since)).fetchone())
+    return lost, removed
 
 
 def totals(db: sqlite3.Connection, run_id: int) -> tuple[int, int, int]:

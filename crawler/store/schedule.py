@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from crawler.store.frontier import Priority
 
 _QUEUE = f"""
-    UPDATE urls SET queued = 1, attempts = 0, hops = 0, priority = CASE
+    UPDATE urls SET queued = 1, attempts = 0, priority = CASE
         WHEN via = 'seed' THEN {Priority.SEED:d}
         WHEN kind = 'listing' THEN {Priority.LISTING:d}
         WHEN state = 'stored' AND kind = 'page' THEN {Priority.REVISIT:d}
@@ -16,15 +16,22 @@ _QUEUE = f"""
 """
 
 
-def queue_due(db: sqlite3.Connection, lane_id: int, due_by: float, recipe: str, force: bool) -> int:
+def queue_due(db: sqlite3.Connection, lane_id: int, recipe: str, due_by: float, visited_before: float) -> int:
     """Queue what is due or was extracted in another way, and with it the listings. Return how much."""
-    parameters = {"lane": lane_id, "due_by": due_by, "recipe": recipe}
-    if force:
-        db.execute("UPDATE urls SET recipe = '' WHERE lane_id = :lane AND recipe IS NOT NULL", parameters)
-    count = db.execute(f"{_QUEUE} AND (due_at <= :due_by OR recipe != :recipe)", parameters).rowcount
-    if count:
+    parameters = {"lane": lane_id, "due_by": due_by, "recipe": recipe, "before": visited_before}
+    sql = f"{_QUEUE} AND (due_at <= :due_by OR visited_at < :before OR recipe != :recipe)"
+    if count := db.execute(sql, parameters).rowcount:
         db.execute(f"{_QUEUE} AND kind = 'listing'", parameters)
     return count
+
+
+def drop_validators(db: sqlite3.Connection, lane_id: int) -> None:
+    """Unless an earlier run did so, and has not yet read everything again."""
+    sql = """
+        UPDATE urls SET recipe = '' WHERE lane_id = ?1 AND recipe IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM urls WHERE lane_id = ?1 AND recipe = '' AND queued AND reason = '')
+    """
+    db.execute(sql, (lane_id,))
 
 
 def next_due(db: sqlite3.Connection, lane_ids: Collection[int]) -> float | None:

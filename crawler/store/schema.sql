@@ -21,7 +21,7 @@ CREATE TABLE lanes (
     scope TEXT,  -- JSON: what the seed turned out to cover
     note TEXT NOT NULL DEFAULT '',  -- why its last run stopped short
     paused INTEGER NOT NULL DEFAULT 0,
-    refreshing INTEGER NOT NULL DEFAULT 0,  -- a refresh began and has not ended
+    refreshing REAL,  -- when a refresh began that has not ended
     compared INTEGER NOT NULL DEFAULT 1,  -- near_duplicate_of is up to date
     UNIQUE (source_id, country)
 );
@@ -113,6 +113,7 @@ CREATE TABLE passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, so a vector cannot meet the wrong text
     hash BLOB NOT NULL UNIQUE,
     seq INTEGER NOT NULL,
+    left_seq INTEGER NOT NULL,  -- its seq when it last left a source or country
     document_id INTEGER NOT NULL,
     anchor TEXT,
     title TEXT NOT NULL,

@@ -27,7 +27,7 @@ class StoredLane:
     country: str
     scope: dict[str, Any] | None
     paused: bool
-    refreshing: bool
+    refreshing: float | None  # since when
 
 
 def all_sources(db: sqlite3.Connection) -> list[StoredSource]:
@@ -79,7 +79,7 @@ def delete_source(db: sqlite3.Connection, documents: Documents, source_id: int) 
 def lanes_of(db: sqlite3.Connection, source_id: int) -> list[StoredLane]:
     sql = "SELECT id, country, scope, paused, refreshing FROM lanes WHERE source_id = ? ORDER BY id"
     return [
-        StoredLane(row[0], source_id, row[1], json.loads(row[2] or "null"), bool(row[3]), bool(row[4]))
+        StoredLane(row[0], source_id, row[1], json.loads(row[2] or "null"), bool(row[3]), row[4])
         for row in db.execute(sql, (source_id,))
     ]
 
@@ -108,5 +108,5 @@ def save_note(db: sqlite3.Connection, lane_id: int, note: str) -> None:
     db.execute("UPDATE lanes SET note = ? WHERE id = ?", (note, lane_id))
 
 
-def set_refreshing(db: sqlite3.Connection, lane_id: int, refreshing: bool) -> None:
-    db.execute("UPDATE lanes SET refreshing = ? WHERE id = ?", (refreshing, lane_id))
+def set_refreshing(db: sqlite3.Connection, lane_id: int, since: float | None) -> None:
+    db.execute("UPDATE lanes SET refreshing = ? WHERE id = ?", (since, lane_id))

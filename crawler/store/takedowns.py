@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from typing import Literal
 
 from crawler import urls
+from crawler.models import Document
 
 Kind = Literal["url", "glob", "source"]
 
@@ -23,13 +24,14 @@ class Bans:
     def cover(self, url: str) -> bool:
         return urls.comparable(url) in self._marks or any(urls.matches(url, glob) for glob in self._globs)
 
-    def cover_content(self, lane_id: int, fingerprint: bytes) -> bool:
+    def cover_content(self, lane_id: int, document: Document) -> bool:
         """The same page at an address that was not known at the time."""
-        return content_mark(lane_id, fingerprint) in self._marks
+        return not self._marks.isdisjoint(content_marks(lane_id, document.fingerprint, document.content_hash))
 
 
-def content_mark(lane_id: int, fingerprint: bytes) -> str:
-    return f"{lane_id}:{fingerprint.hex()}"
+def content_marks(lane_id: int, fingerprint: bytes, content_hash: str) -> tuple[str, str]:
+    """The fingerprint outlives a change of address, and the hash a change of chunk settings."""
+    return f"{lane_id}:{fingerprint.hex()}", f"{lane_id}:{content_hash}"
 
 
 def ban(db: sqlite3.Connection, target: str, kind: Kind, marks: set[str]) -> None:
@@ -52,10 +54,10 @@ def addresses(db: sqlite3.Connection) -> Iterator[tuple[int, str, str | None]]:
     return db.execute("SELECT id, url, twin FROM urls WHERE kind = 'page'")
 
 
-def copies_of(db: sqlite3.Connection, url_ids: Collection[int]) -> list[tuple[int, int, bytes]]:
-    """(id, lane, fingerprint) of these documents and of their aliases."""
+def copies_of(db: sqlite3.Connection, url_ids: Collection[int]) -> list[tuple[int, int, bytes, str]]:
+    """(id, lane, fingerprint, hash) of these documents and of their aliases."""
     sql = """
-        SELECT id, lane_id, fingerprint FROM documents WHERE (lane_id, fingerprint) IN (
+        SELECT id, lane_id, fingerprint, content_hash FROM documents WHERE (lane_id, fingerprint) IN (
             SELECT lane_id, fingerprint FROM documents WHERE id IN (SELECT value FROM json_each(?))
         )
     """

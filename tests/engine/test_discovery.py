@@ -1,6 +1,5 @@
 """Finding every page, once."""
 
-
 import pytest
 
 from crawler.explain import attention, left_out

@@ -1,6 +1,5 @@
 """Translations and versions."""
 
-
 import pytest
 
 from crawler.explain import left_out
@@ -106,7 +105,8 @@ async def test_a_version_that_a_sitemap_lists_can_be_chosen(site, crawl):
 
 async def test_a_regional_translation_is_another_edition(site, crawl):
     for folder, lang in (("/", "zh"), ("/zh-hant/", "zh-Hant")):
-        head = '<link rel="alternate" hreflang="zh" href="/"><link rel="alternate" hreflang="zh-Hant" href="/zh-hant/">'
+        head = '<link rel="alternate" hreflang="zh" href="/">'
+        head += '<link rel="alternate" hreflang="zh-Hant" href="/zh-hant/">'
         site.page(folder, links=["/zh-hant/"], head=head, lang=lang)
     assert (await crawl(site)).paths() == {"/"}
 

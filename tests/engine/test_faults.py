@@ -10,7 +10,7 @@ import time
 import pytest
 
 from crawler import limits
-from crawler.engine.pool import WorkerLost, WorkerPool
+from crawler.engine.pool import ExecutorLost, WorkerLost, WorkerPool
 from tests.support.crawled import Crawled
 from tests.support.site import Reply, html, prose
 
@@ -165,3 +165,9 @@ def test_many_hosts_work_under_a_low_open_file_limit(new_site, cli, db):
     run = cli("crawl", *(site.url() for site in sites), "--rate", 5, preexec_fn=limited("RLIMIT_NOFILE", 128))
     assert run.returncode == 0
     assert len(Crawled(db).pages()) == len(sites)
+
+
+def test_workers_that_cannot_start_stop_the_run(monkeypatch):
+    monkeypatch.setenv("PYTHONHOME", os.devnull)
+    with WorkerPool() as pool, pytest.raises(ExecutorLost, match="cannot start a worker"):
+        pool.submit(abs, 1).result()

@@ -1,6 +1,5 @@
 """What a seed covers."""
 
-
 import pytest
 
 from crawler.engine.survey import survey

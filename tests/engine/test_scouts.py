@@ -1,7 +1,5 @@
 """Markdown has no navigation, and that costs no page."""
 
-
-
 from tests.support.platforms import llms, negotiating, twin
 from tests.support.site import Reply, html, prose
 

@@ -1,6 +1,5 @@
 """A site's own Markdown is taken in place of its HTML."""
 
-
 import pytest
 
 from tests.support.platforms import llms, twin

@@ -16,6 +16,7 @@ from crawler.parse.html.tree import (
     prose_size,
     remove,
     size,
+    text_of,
 )
 
 _USUAL_NAMES = (
@@ -28,6 +29,7 @@ _SMALL_PRINT = re.compile(
     r"©|\(c\) \d|copyright|all rights reserved|last (?:modified|updated?|changed)|generated (?:on|by|using)",
     re.IGNORECASE,
 )
+_REFERS_ON = re.compile(r"^see also|\.$", re.IGNORECASE)
 _LONGEST_SMALL_PRINT = 250
 
 
@@ -190,6 +192,6 @@ def _is_bar(node: Node, root: Node) -> bool:
         return False
     if node.tag == "address" or (size(node) < _LONGEST_SMALL_PRINT and _SMALL_PRINT.search(node.text())):
         return True
-    if node.tag == "p" and (len(node.css("a")) < 2 or node.text().rstrip().endswith(".")):
+    if node.tag == "p" and (len(node.css("a")) < 2 or _REFERS_ON.search(text_of(node))):
         return False
     return size(node) < 2 * link_size(node)

@@ -22,6 +22,8 @@ _COLOPHON = re.compile(
     re.IGNORECASE,
 )
 _RIGHTS = re.compile(r"[*_]*(?:copyright|©).{4,150}all rights reserved\W{0,3}", re.IGNORECASE)
+_LEGAL_HEADING = re.compile(r"#.{0,40}(?:copyright|licen[cs]|legal|author)", re.IGNORECASE)
+_WAY_BACK = re.compile(r"\W*(?:(?:back|return) to|index of all|table of contents)\b", re.IGNORECASE)
 _ENDS_WITH_YEAR = re.compile(r" (?:19|20)\d\d\.$")
 _TRAIL = re.compile(r"\) ?[»›>/→] ?[^.]{0,80}$")
 _MOST_SCRAPS = 8
@@ -37,10 +39,15 @@ def trim(blocks: list[str], resolver: Resolver, *, whole_page: bool) -> list[str
         start = 0
     while start < len(blocks) and _is_pager(blocks[start]):
         start += 1
-    if whole_page and len(blocks) > 1 and _RIGHTS.fullmatch(blocks[-1]) and not blocks[-2].startswith("#"):
+    if whole_page and _ends_with_rights(blocks):
         blocks = blocks[:-1]
     kept = blocks[start : _end_of_text(blocks, bars=blocks[:start])]
     return kept if any(not block.startswith("#") for block in kept) else blocks
+
+
+def _ends_with_rights(blocks: list[str]) -> bool:
+    """Under a heading of its own, the notice is a section of the page."""
+    return len(blocks) > 1 and bool(_RIGHTS.fullmatch(blocks[-1])) and not _LEGAL_HEADING.match(blocks[-2])
 
 
 def _end_of_text(blocks: list[str], bars: list[str]) -> int:
@@ -89,6 +96,8 @@ def _is_pager(block: str) -> bool:
     block = _IMAGE.sub(r"\1", block).lower()
     if outside := _words_outside_links(block):
         return _PAGER_WORDS.issuperset(outside) and ("prev" in outside or "previous" in outside)
+    if all(_WAY_BACK.match(label) for label, _ in _LINK.findall(block)) and _LINK.search(block):
+        return True
     labels = [_WORD.findall(label) for label, _ in _LINK.findall(block)]
     return any(labels) and all(
         _PAGER_WORDS.issuperset(words) or (len(labels) > 1 and words[0] in ("previous", "prev", "next"))

@@ -70,6 +70,12 @@ def drop_aside(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return is_list and _drop_links(writer, node, MENU)
 
 
+def drop_unprinted(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Links that a theme leaves off the printed page lead elsewhere in the site."""
+    is_links = "role" not in attributes and link_size(node) * 2 > size(node)
+    return is_links and _drop_links(writer, node, MENU)
+
+
 def _drop_links(writer: Writer, node: Node, rank: int) -> bool:
     if not _may_be_furniture(writer, node):
         return False

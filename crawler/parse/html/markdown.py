@@ -84,6 +84,7 @@ _ADMONITION = re.compile(
 )
 _KIND = re.compile(rf"(?:^|[ _-])({_KINDS})(?: |$)")
 _SPOKEN = re.compile(r"(?:^|[ _-])(?:sr-?only|visually-?hidden|screen-?reader-(?:text|only))(?: |$)")
+_UNPRINTED = re.compile(r"print:[\w-]*hidden|\b(?:d-print-none|no-?print|hidden-print)\b")
 _GAP = re.compile(r"(?:^|[ :-])(?:gap|gap-x|space-x)-(?!0(?: |$))")
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _PREFORMATTED = re.compile(r"white-space\s*:\s*pre\s*(?:;|$)")
@@ -100,7 +101,11 @@ def _class_rule(class_names: str | None) -> Rule | None:
         return blocks.admonition(kind[1] if (kind := _KIND.search(spaced)) else "")
     if _SPOKEN.search(spaced):
         return furniture.drop_spoken_only
-    return furniture.rule_for(class_names) or (inline.spaced_apart if _GAP.search(spaced) else None)
+    if rule := furniture.rule_for(class_names):
+        return rule
+    if _GAP.search(spaced):
+        return inline.spaced_apart
+    return furniture.drop_unprinted if _UNPRINTED.search(spaced) else None
 
 
 def _by_style(writer: Writer, node: Node, attributes: Attributes) -> bool:

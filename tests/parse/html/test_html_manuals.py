@@ -93,3 +93,32 @@ def test_redoc_keeps_methods_responses_and_samples():
 def test_the_parts_of_a_folded_sections_title_stay_apart():
     button = "<button aria-expanded=false><span>Step 1</span><span>Install</span></button>"
     assert convert(f"{TEXT}{button}<p>More.").endswith("**Step 1 Install**\n\nMore.")
+
+
+def test_docbooks_bars_are_left_out_in_capitals_too():
+    page = read(
+        "<!doctype html><meta name=generator content='Modular DocBook HTML Stylesheet'>"
+        f"<div class=NAVHEADER><table><tr><th>The Acme Guide</table></div><div>{TEXT}</div>"
+    )
+    assert page.markdown == MARKDOWN
+
+
+def test_see_also_is_no_bar():
+    links = "<a href=a>start_queue</a>, <a href=b>stop_queue</a>, <a href=c>empty_queue</a>"
+    assert "[stop_queue]" in read(f"{TEXT}<p>{SENTENCE}<p><b>See Also</b> {links}").markdown
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        "<a href=index.html>Back to the list of queues</a>",
+        "<a href=a>Index of all routines</a><br><a href=b>Table of Contents for the manual</a>",
+        "<div class='flex print:x-hidden'><a href=a>Hosts</a><a href=b>Limits</a></div>",
+    ],
+)
+def test_closing_links_to_the_rest_of_the_site_are_left_out(links):
+    assert read(f"<main>{TEXT}{links}</main>").markdown == MARKDOWN
+
+
+def test_unprinted_prose_is_kept():
+    assert SENTENCE in convert(f"<h1>Queues</h1><div class=noprint>{SENTENCE} <a href=a>More</a></div>")

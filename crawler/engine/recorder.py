@@ -1,5 +1,6 @@
 """One outcome into the store: its page, validators, links and next due time, in the caller's transaction."""
 
+import logging
 import sqlite3
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ from crawler.scope import SCOPE_REASONS
 from crawler.settings import DAY
 from crawler.store import pending, runs
 from crawler.store.frontier import Job, Priority
+
+log = logging.getLogger("crawler")
 
 _CLEAN = {"state": "stored", "reason": "", "detail": "", "failing_since": None}
 
@@ -59,6 +62,16 @@ class Recorder:
             self.record(job, Outcome(Failure(reason)))
 
     def record(self, job: Job, outcome: Outcome) -> None:
+        """An answer that cannot be recorded costs its own URL. Left queued, it would stop every later run."""
+        try:
+            self._record(job, outcome)
+        except (ValueError, LookupError, OverflowError) as error:
+            log.debug("could not record %s", job.url, exc_info=True)
+            state = "stored" if self._documents.copy(job.id) else "failed"
+            wait = policy.wait(self._lane.ttl(job.url), 1)
+            self._done(job, wait, state=state, reason=Reason.UNREADABLE, detail=type(error).__name__)
+
+    def _record(self, job: Job, outcome: Outcome) -> None:
         habit = dict(vars(self._lane.twins))
         result = self._lessons.judge(job, outcome)
         if twins.is_markdown_address(job.url):

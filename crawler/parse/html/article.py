@@ -23,7 +23,7 @@ _MOST_TEXT = 100_000
 _KEY_LENGTH = 40
 _FRAME_TAGS = name_set("div table section form center header footer nav aside")
 _PARTS_OF_A_BLOCK = name_set("p li ul ol tbody tr span font blockquote")
-_SIGNS_OF_A_MANUAL = "code,tt,kbd,dt,th"
+_SIGNS_OF_A_MANUAL = "code,tt,kbd,dt,th,td a[name]"
 _MANUAL_SECTIONS = frozenset(("see also", "synopsis", "syntax", "parameters", "usage", "prerequisites"))
 _SIGNS_OF_NEWS = "meta[name=news_keywords],[itemtype*=NewsArticle],.byline"
 _ANCHORED_HEADINGS = "h2[id],h3[id],h2>a[name],h3>a[name],h2 a[href^='#']"
@@ -31,11 +31,11 @@ _ANCHORED_HEADINGS = "h2[id],h3[id],h2>a[name],h3>a[name],h2 a[href^='#']"
 
 def is_unclear(body: Node) -> bool:
     """Whether this is prose among the boxes of a site's frame, rather than a manual or a plain page."""
-    if not _may_be_an_article(body):
+    if len(body.css("div")) <= 3 or not _may_be_an_article(body):
         return False
     loose = (child for child in body.iter(True) if child.tag not in _FRAME_TAGS)
     unboxed = sum(size(child) for child in loose if child.is_text_node or not child.css_first("div div"))
-    return unboxed * 2 < size(body) and len(body.css("div")) > 3
+    return unboxed * 2 < size(body)
 
 
 def is_cluttered(root: Node) -> bool:
@@ -48,8 +48,10 @@ def is_cluttered(root: Node) -> bool:
 
 
 def _may_be_an_article(box: Node) -> bool:
+    if box.css_first("pre"):
+        return False
     total = size(box)
-    if not _LEAST_TEXT < total < _MOST_TEXT or box.css_first("pre") or link_size(box) * 4 > total * 3:
+    if not _LEAST_TEXT < total < _MOST_TEXT or link_size(box) * 4 > total * 3:
         return False
     if len(box.css(_SIGNS_OF_A_MANUAL)) >= 8 or len(box.css(_ANCHORED_HEADINGS)) >= 3:
         return False

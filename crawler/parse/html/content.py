@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, islice, pairwise
 
 from crawler.parse.html import article, roles
 from crawler.parse.html.generators import Generator
@@ -78,7 +79,7 @@ def _semantic(body: Node) -> Node | None:
     mains = [
         main
         for main in outermost(body.css("main,[role=main]"))[:5]
-        if main.css_first("h1") or _share(main, body) > 0.3
+        if main.css_first("h1") or _has_share(main, body, 0.3)
     ]
     scope = max(mains, key=size) if mains else body
     if articles := outermost(scope.css("article")):
@@ -118,13 +119,14 @@ def _beside(part: Node, whole: Node) -> Iterator[Node]:
 
 def _holds_the_content(part: Node, whole: Node, share: float) -> bool:
     """Whether a part has that share of the prose, and leaves no code outside."""
-    has_code = any(other.is_element_node and other.css_first("pre") for other in _beside(part, whole))
-    return not has_code and prose_size(part) > 0 and _share(part, whole) > share
+    if not prose_size(part) or not _has_share(part, whole, share):
+        return False
+    return not any(other.is_element_node and other.css_first("pre") for other in _beside(part, whole))
 
 
-def _share(part: Node, whole: Node) -> float:
-    inside, outside = prose_size(part), sum(map(prose_size, _beside(part, whole)))
-    return inside / (inside + outside) if outside else 1
+def _has_share(part: Node, whole: Node, share: float) -> bool:
+    inside, outside = prose_size(part), accumulate(map(prose_size, _beside(part, whole)))
+    return all(inside > share * (inside + so_far) for so_far in outside if so_far)
 
 
 def _leaves_writing(part: Node, whole: Node) -> bool:
@@ -172,14 +174,15 @@ def _is_data(node: Node) -> bool:
 
 def _trim(root: Node) -> None:
     """Remove the bars of links above a plain page, and the bars and small print below it."""
-    children = [child for child in root.iter(True, True) if size(child)]
+    children = list(root.iter(True, True))
     if not any(prose_size(child) > 40 for child in children):
         return
-    for child in children[:4]:
+    last = list(islice(filter(size, reversed(children)), 5))
+    for child in islice(filter(size, children), 4):
         if not _is_bar(child, root):
             break
         remove(child)
-    for child, before in zip(children[:-5:-1], children[-2::-1], strict=False):
+    for child, before in pairwise(last):
         if not _is_bar(child, root) or before.tag in HEADINGS.split(","):
             break
         remove(child)
@@ -188,10 +191,15 @@ def _trim(root: Node) -> None:
 def _is_bar(node: Node, root: Node) -> bool:
     if node.is_text_node or node.tag in ("ul", "ol", "dl", "a") or node.css_first(f"pre,{HEADINGS}"):
         return False
-    if size(node) * 2 > size(root):
-        return False
-    if node.tag == "address" or (size(node) < _LONGEST_SMALL_PRINT and _SMALL_PRINT.search(node.text())):
-        return True
+    return (_is_small_print(node) or _is_links(node)) and size(node) * 2 <= size(root)
+
+
+def _is_small_print(node: Node) -> bool:
+    is_short = size(node) < _LONGEST_SMALL_PRINT
+    return node.tag == "address" or (is_short and _SMALL_PRINT.search(node.text()) is not None)
+
+
+def _is_links(node: Node) -> bool:
     if node.tag == "p" and (len(node.css("a")) < 2 or _REFERS_ON.search(text_of(node))):
         return False
     return size(node) < 2 * link_size(node)

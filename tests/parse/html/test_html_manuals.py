@@ -122,3 +122,12 @@ def test_closing_links_to_the_rest_of_the_site_are_left_out(links):
 
 def test_unprinted_prose_is_kept():
     assert SENTENCE in convert(f"<h1>Queues</h1><div class=noprint>{SENTENCE} <a href=a>More</a></div>")
+
+
+def test_a_reference_page_of_linked_signatures_is_not_taken_for_news():
+    entries = "".join(
+        f"<div class=head><table><tr><td><a name=q{n}></a><a href=#q{n}>queue_{n}</a></table></div>"
+        f"<div><p>In case {n}: {SENTENCE * 2}</div>"
+        for n in range(9)
+    )
+    assert read(f"<div><div><h1>Queues</h1>{entries}</div></div>").markdown.count("[queue_") == 9

@@ -4,6 +4,9 @@ PYTHON ?= python3
 # Most tests wait on a crawl's pace, so more workers than cores pay off.
 WORKERS ?= 6
 
+# The tests start hundreds of processes, which must not each compile the package.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
@@ -29,7 +32,6 @@ lint: .venv/.dev-ready
 
 # The headline figures. It needs Linux with apt and nginx; benchmarks/README.md lists the others.
 bench: .venv/.bench-ready
-	$(BIN)/python -m compileall -q crawler
 	$(BIN)/python -m benchmarks.cpu --scrapy
 	$(BIN)/python -m benchmarks.floor
 

@@ -40,7 +40,7 @@ def test_the_format_is_told_by_bytes_type_and_name(body, name, content_type, exp
     ("body", "name", "content_type"),
     [
         (random.Random(0).randbytes(3_000), "a", "text/html"),
-        (gzip.compress(HTML), "a", "text/html"),
+        (gzip.compress(HTML, mtime=0), "a", "text/html"),
         (b"\x89PNG\r\n\x1a\n", "a.md", ""),
         (b'{"error": "none"}', "a", "text/html"),
         (b"[1, 2]", "a", "application/ld+json"),

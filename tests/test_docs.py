@@ -22,7 +22,9 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TIMEOUTS = "<p>To set a timeout, pass the seconds to wait for a slow server.</p>"
 # These never end by themselves or need servers of their own. Their tests are elsewhere; here they are parsed.
-NOT_RUN = re.compile(r"crawler (serve|mcp)\b|--(watch|proxy|cluster|endpoint|model|country)\b")
+NOT_RUN = re.compile(
+    r"crawler (serve|mcp)\b|--(watch|proxy|cluster|endpoint|model|country)\b|https?://(?!docs\.example\.com)"
+)
 
 
 def blocks(page, language):
@@ -36,7 +38,8 @@ def commands(page):
 
 def parse(line):
     words = shlex.split(re.split(r" [>|] ", line)[0], comments=True)
-    main.get_command(click.Context(main), words[1]).make_context(words[1], words[2:])
+    root = click.Context(main, **main.context_settings)
+    main.get_command(root, words[1]).make_context(words[1], words[2:], parent=root)
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_the_manual_lists_every_setting_with_its_true_default():
     assert set(rows) == set(CHECKS)
     defaults = check_options(tomllib.loads("\n".join(f"{key} = {rows[key]}" for key in rows if rows[key])))
     assert build_settings(defaults) == Settings()
-    assert build_chunking(defaults, Chunking(2, 1, "other", "all")) == Chunking()
+    assert build_chunking(defaults, Chunking(20, 1, "other", "all")) == Chunking()
 
 
 @pytest.mark.parametrize("example", re.findall(r"```(?:text|toml)\n(.*?)```", MANUAL, re.DOTALL), ids=len)

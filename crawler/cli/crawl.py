@@ -64,6 +64,8 @@ def crawl(
     from crawler.engine import api
 
     _check_embedding(embed)
+    if dry_run or not db.exists():
+        _import_sqlite_utils_lightly()
     with Display(db, log_format, quiet, arguments["max_time"]) as display:
         if dry_run:
             from crawler.cli.summary import show_surveys
@@ -144,6 +146,17 @@ def _until_signal(work: Callable[["asyncio.Event"], Awaitable[T]]) -> tuple[T, i
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)
     return asyncio.run(main()), caught
+
+
+def _import_sqlite_utils_lightly() -> None:
+    """It loads numpy and pandas if it can, which takes as long as a hundred pages and serves us nothing."""
+    hidden = {"numpy", "pandas"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import sqlite_utils  # noqa: F401
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _check_embedding(embed: bool) -> None:

@@ -109,9 +109,5 @@ def _show_stats(document: "Document", body: bytes, tokenizer: str | None) -> Non
         )
         click.echo(f"{name:<11}{tokens:>9,} tokens{share}")
     sizes = sorted(chunk.tokens for chunk in document.chunks)
-    spread = (
-        f" tokens each: smallest {sizes[0]}, median {sizes[len(sizes) // 2]}, largest {sizes[-1]}"
-        if sizes
-        else ""
-    )
+    spread = f" of {sizes[0]} to {sizes[-1]} tokens, median {sizes[len(sizes) // 2]}" if sizes else ""
     click.echo(f"{'Chunks':<11}{len(sizes):>9,}{spread}")

@@ -29,6 +29,14 @@ sys.path[:] = sys.argv[2:]
 from crawler.engine.worker import serve
 serve(float(sys.argv[1]))
 """
+_ENVIRONMENT = {
+    # Threads of numerical libraries would spin, and their stacks count against the memory cap.
+    "OPENBLAS_NUM_THREADS": "1",
+    "RAYON_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    # Lookups in the token table land all over 70 MB, so large pages help where glibc can give them.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 # Three workers keep the coordinator, the fourth core, fully busy.
 _MOST_WORKERS = 3
 # A worker costs as much to start as some hundred pages, so a short queue is left to those that run.
@@ -63,14 +71,12 @@ class _Worker:
             raise WorkerLost("it was too slow" if self.is_overdue() else "its worker crashed") from error
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        # Threads of numerical libraries would spin, and their stacks count against the memory cap.
-        single = {"OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
         process = self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT, str(self._deadline), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | single,
+            env=os.environ | _ENVIRONMENT,
         )
         assert process.stdout
         if not process.stdout.read(1):

@@ -117,10 +117,8 @@ class Run:
         self._finished.append(finished)
         if self._commit_timer is None:
             # A commit costs as much as several pages, so outcomes gather while other hosts have work.
-            gathering = max(0.003 * (len(self._working) - 1), finished.queue.host.pace.interval / 10)
-            self._commit_timer = asyncio.get_running_loop().call_later(
-                min(gathering, 0.25), self._call_commit
-            )
+            gathering = max(0.008 * (len(self._working) - 1), finished.queue.host.pace.interval / 10)
+            self._commit_timer = asyncio.get_running_loop().call_later(min(gathering, 0.3), self._call_commit)
 
     def wake(self, lane: Lane, name: str) -> None:
         """A lane has new work on a host."""

@@ -11,6 +11,9 @@ from contextlib import suppress
 
 from crawler import limits
 
+_GARBAGE = 20_000
+_YOUNG_COLLECTIONS = 100
+
 
 def serve(deadline: float) -> None:
     calls, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
@@ -18,7 +21,7 @@ def serve(deadline: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     _cap_memory()
-    gc.set_threshold(20_000, 20, 100)  # pages leave little cyclic garbage
+    gc.disable()  # in the middle of a page it would walk much that is about to be freed
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         answers.write(b"!")  # from here on, a crash is a call's doing
         answers.flush()
@@ -33,6 +36,8 @@ def serve(deadline: float) -> None:
             _alarm(0)
             answers.write(answer)
             answers.flush()
+            if gc.get_count()[0] > _GARBAGE:
+                gc.collect(0 if gc.get_count()[1] < _YOUNG_COLLECTIONS else 2)
     os._exit(0)  # freeing the tokenizer's tables takes longer than many pages
 
 

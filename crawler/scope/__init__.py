@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import InitVar, dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from crawler import limits, urls
@@ -22,6 +23,7 @@ SCOPE_REASONS = frozenset(
 )
 _FILE_NAME = re.compile(r"\.(?:x?html?|php|aspx?|jsp|mdx?|rst|txt|xml|gz|pdf)$", re.IGNORECASE)
 _HOME_PATH = re.compile(r"/(?:[a-z]{2}(?:-[a-z]{2})?/?|home/?|index\.html?)?", re.IGNORECASE)
+_comparable_root = lru_cache(maxsize=4096)(urls.comparable)
 
 
 def section_of(url: str) -> str:
@@ -106,7 +108,7 @@ class Scope:
 
     def _below_root(self, url: str) -> str | None:
         url = urls.comparable(url)
-        for root in map(urls.comparable, (*reversed(self.roots), *self.edition_roots)):
+        for root in map(_comparable_root, (*reversed(self.roots), *self.edition_roots)):
             if url.startswith(root):
                 return url[len(root) :]
             if url.partition("?")[0] == root[:-1]:

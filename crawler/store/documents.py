@@ -186,9 +186,10 @@ class Documents:
         self._seq += 1
         return self._seq
 
-    def _passage(self, chunk: Chunk, url_id: int, title: str, created: set[int]) -> int:
+    def _passage(self, chunk: Chunk, url_id: int, title: str, created: dict[int, bool]) -> int:
         digest = chunk.digest
         if row := self._db.execute("SELECT id FROM passages WHERE hash = ?", (digest,)).fetchone():
+            created.setdefault(row[0], False)
             return int(row[0])
         seq, was_dropped = self._next_seq(), self._db.execute(_EXHUME, (digest,)).rowcount
         place = (url_id, chunk.anchor, title, chunk.section)
@@ -198,22 +199,24 @@ class Documents:
         ).lastrowid
         assert passage_id is not None
         self._to_index[passage_id] = (passage_id, title, chunk.section, chunk.text)
-        created.add(passage_id)
+        created[passage_id] = True
         return passage_id
 
     @contextmanager
-    def _reciting(self, lane_id: int, fingerprints: set[bytes], url_id: int) -> Iterator[set[int]]:
-        """Restore the invariants after one document changes. Yields a set for the passages that are new."""
+    def _reciting(self, lane_id: int, fingerprints: set[bytes], url_id: int) -> Iterator[dict[int, bool]]:
+        """Restore the invariants after one document changes. The caller notes which passages it creates."""
         old_heads = {fingerprint: self._head(lane_id, fingerprint) for fingerprint in fingerprints}
         before = {c for head in old_heads.values() if head for c in self._citations("document_id", head)}
-        created: set[int] = set()
+        created: dict[int, bool] = {}
         yield created
+        self._changed_lanes.add(lane_id)
+        if not any(old_heads.values()) and all(created.values()):
+            return  # a page that is new in every way is cited rightly already
         heads = [self._elect(lane_id, fingerprint, head == url_id) for fingerprint, head in old_heads.items()]
         after = {c for head in heads if head for c in self._citations("document_id", head)}
-        self._changed_lanes.add(lane_id)
         changes: defaultdict[int, list[Citation]] = defaultdict(list)
         for citation in before ^ after:
-            if citation.passage_id not in created:
+            if not created.get(citation.passage_id):
                 changes[citation.passage_id].append(citation)
         for passage_id, citations in changes.items():
             self._recite(

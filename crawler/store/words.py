@@ -88,7 +88,12 @@ def humps(text: str) -> Iterator[str]:
     end = 0
     while (hump := shape.find(b"aA", end)) >= 0:
         start, end = shape.rfind(b" ", 0, hump) + 1, shape.find(b" ", hump)
-        yield " ".join(_HUMP.findall(text, start, end))
+        yield _parts(text[start:end])
+
+
+@lru_cache(maxsize=1 << 12)
+def _parts(name: str) -> str:
+    return " ".join(_HUMP.findall(name))
 
 
 def umlauts_spelt_out(text: str) -> list[str]:

@@ -7,7 +7,7 @@ _SHADOW_HOST = "template[shadowrootmode],template[shadowroot]"
 
 def parse_as_shown(html: bytes) -> Node:
     root = parse(html)
-    if root.parser.tags("template"):
+    if b"<template" in html:
         _open_shadow_roots(root)
         _place_streamed_parts(root)
     return root

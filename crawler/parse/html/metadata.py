@@ -11,6 +11,13 @@ _MODIFIED_NAMES = (
     *("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "dc.date.modified"),
     *("last-modified", "last_modified", "updated_at", "revised"),
 )
+_SIGNS = {
+    "meta": b"<meta",
+    "link": b"<link",
+    "base": b"<base",
+    "script": b"datemodified",
+    "time": b"datemodified",
+}
 _MODIFIED_IN_JSON = re.compile(r'"dateModified"\s*:\s*"([^"]+)')
 _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z0-9]{1,8})*")
@@ -19,18 +26,20 @@ _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z0-9]{1,8})*")
 class Declarations:
     """A page's <meta>, <link>, <base> and <title> elements, and its links that carry a language."""
 
-    def __init__(self, page: Node) -> None:
+    def __init__(self, page: Node, html: bytes) -> None:
         self._html = page.attributes
         self._meta: dict[str, list[str]] = {}
         self._links: list[Attributes] = []
         self.base: str | None = None
-        self.title = ""
-        # Finding elements by name takes a third of the time of a selector.
-        for name in ("meta", "link", "base", "title", "script", "time"):
-            for node in page.parser.tags(name):
+        # Finding elements by name takes a third of the time of a selector, and searching bytes far less.
+        lower = html.lower()
+        for name, sign in _SIGNS.items():
+            for node in page.parser.tags(name) if sign in lower else ():
                 self._note(node, node.attributes)
-        for node in page.css("[hreflang]:not(link)"):
+        for node in page.css("[hreflang]:not(link)") if b"hreflang" in lower else ():
             self._note(node, node.attributes)
+        title = page.css_first("head>title,body>title")
+        self.title = text_of(title) if title else ""
 
     def _note(self, node: Node, attributes: Attributes) -> None:
         tag = node.tag
@@ -43,9 +52,6 @@ class Declarations:
         elif tag == "script" or tag == "time":
             if date := _modified_in(node, attributes):
                 self._meta.setdefault("datemodified", []).append(date)
-        elif tag == "title":
-            if not self.title and node.parent is not None and node.parent.tag in ("head", "body"):
-                self.title = text_of(node)
         elif tag == "base":
             self.base = self.base or attributes.get("href")
         elif attributes.get("href") and (tag == "link" or _switches_language(node, attributes)):

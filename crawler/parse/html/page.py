@@ -27,7 +27,7 @@ def extract_html(
     """
     html = tree.decode(body, content_type)
     root = parse_as_shown(html)
-    declared = Declarations(root)
+    declared = Declarations(root, html)
     resolver = Resolver(url, declared.base, hash_routes=hash_routes)
     links = page_links(root, resolver, declared.refresh)
     version, other_versions = versions.read(root, html, declared, resolver)

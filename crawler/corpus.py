@@ -122,7 +122,7 @@ class Corpus:
 
     def _selection(self, source: str | None, country: str | None) -> tuple[str | None, str | None]:
         if source is not None:
-            source = sources.select(sources.all_sources(self.connection), [source])[0].name
+            source = sources.name_of(self.connection, source)
         return source, country and country.lower()
 
     def _stream(self, rows: Iterator[reading.Row]) -> Iterator[Record]:

@@ -10,7 +10,9 @@ from crawler.seeds import parse_seed
 from crawler.store import sources
 from crawler.store.documents import Documents
 from crawler.store.frontier import Frontier, Job
-from crawler.store.status import FEW_PAGES, SourceStatus, iso
+from crawler.store.status import FEW_PAGES, SourceStatus
+from crawler.wording import count as counted
+from crawler.wording import iso
 
 _FOUND = {
     "seed": "it is the seed",
@@ -50,7 +52,7 @@ def why(db: sqlite3.Connection, typed: str) -> list[Fate]:
                 fate = Fate(
                     *(job.url, source.name, lane.country or None, job.state, job.reason or None),
                     *(_sentence(db, job), found.format(parent.url if parent else "a page that is gone")),
-                    *(iso(job.visited_at), iso(job.due_at)),
+                    *(iso(moment) if moment else None for moment in (job.visited_at, job.due_at)),
                 )
                 fates.append(fate)
     # The source that it belongs to says more than those that merely link to it.
@@ -88,7 +90,7 @@ def attention(status: SourceStatus) -> list[str]:
     lines = list(status.notes)
     if status.held:
         lines.append(
-            f"{_count(status.held, 'removal')} held, as they look like a broken deploy;"
+            f"{counted(status.held, 'removal')} held, as they look like a broken deploy;"
             " a refresh a day later applies them, or crawler refresh --prune does now"
         )
     if (
@@ -97,7 +99,7 @@ def attention(status: SourceStatus) -> list[str]:
         and not status.notes
         and (cause := _thin_cause(status))
     ):
-        lines.append(f"{'only ' + _count(status.pages, 'page') if status.pages else 'no pages'}: {cause}")
+        lines.append(f"{'only ' + counted(status.pages, 'page') if status.pages else 'no pages'}: {cause}")
     else:
         lines += [_problem(count, "URL", "failed", why) for why, count in status.failed.most_common(3)]
     if status.stale and not status.held and not status.notes:
@@ -107,7 +109,7 @@ def attention(status: SourceStatus) -> list[str]:
         if count := status.skipped[reason]:
             chromium = " and install Chromium" if extra == "browser" else ""
             lines.append(
-                f"{_count(count, 'page')} waiting for the {extra} extra ({reason}):"
+                f"{counted(count, 'page')} waiting for the {extra} extra ({reason}):"
                 f" {install_command(extra)}{chromium}, then crawl again"
             )
     return lines + [
@@ -127,7 +129,7 @@ def left_out(status: SourceStatus) -> list[str]:
             lines.append(f"other {noun} left out{named}; {flag} all keeps them")
     if status.pages >= FEW_PAGES and status.outside > 4 * status.pages:
         lines.append(
-            f"the seed redirects to a small section, and {_count(status.outside, 'link')} lead outside it;"
+            f"the seed redirects to a small section, and {counted(status.outside, 'link')} lead outside it;"
             f" try the wider seed {status.wider_seed}"
         )
     wishes = (Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW, Reason.TRAP)
@@ -150,15 +152,11 @@ def _thin_cause(status: SourceStatus) -> str | None:
         return None if status.pages or causes else "the seed leads to no page"
     reason, count = causes[0]
     if reason == Reason.OUT_OF_SCOPE and status.wider_seed:
-        return f"{_count(status.outside, 'link')} outside its scope; try the wider seed {status.wider_seed}"
+        return f"{counted(status.outside, 'link')} outside its scope; try the wider seed {status.wider_seed}"
     if reason in (Reason.NEEDS_BROWSER, Reason.NEEDS_PDF) or (status.pages and count < FEW_PAGES):
         return None
     return _problem(count, "URL", "skipped", reason)
 
 
 def _problem(count: int, noun: str, state: str, reason: str) -> str:
-    return f"{_count(count, noun)} {state} ({reason}): {Reason(reason).advice}"
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{counted(count, noun)} {state} ({reason}): {Reason(reason).advice}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 DAY = 86_400.0
+LOGIN_SETTINGS = frozenset({"headers", "basic_auth", "cookies"})
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""Counts and spans of time, as people read them."""
+"""Counts, moments and spans of time, as people read them."""
 
+import time
 from collections.abc import Mapping, Sequence
 
 
@@ -15,6 +16,11 @@ def span(seconds: float) -> str:
             rest = whole % size // part
             return f"{whole // size:,}{unit}" + (f" {rest}{part_unit}" if rest else "")
     return f"{whole}s"
+
+
+def iso(seconds: float) -> str:
+    """A moment in ISO 8601, in UTC."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def tally(counts: Mapping[str, int], most: int | None = None) -> str:

@@ -74,7 +74,12 @@ def crawl(
             for name in ("retry_failed", "prune", "reset", "cluster"):
                 del arguments[name]
             surveyed, _ = _until_signal(
-                lambda stop: survey(stop=stop, on_progress=display.progress, **arguments)
+                lambda stop: survey(
+                    remembered=db if db.exists() else None,
+                    stop=stop,
+                    on_progress=display.progress,
+                    **arguments,
+                )
             )
         else:
             summary, caught = _until_signal(

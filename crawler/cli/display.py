@@ -16,8 +16,7 @@ import click
 
 from crawler.cli.shared import discard, plain
 from crawler.cli.summary import next_step, summary_lines
-from crawler.store.status import iso
-from crawler.wording import span, tally
+from crawler.wording import iso, span, tally
 
 if TYPE_CHECKING:
     from crawler.engine.progress import Progress

@@ -68,6 +68,8 @@ def export(kind: str, form: str | None, output: str | None, db: Path, **selectio
 def _inferred_format(kind: str, output: str) -> str:
     if kind == "pages" and output and (output.endswith(("/", "\\")) or Path(output).is_dir()):
         return "markdown"
+    if output.endswith(("/", "\\")):
+        raise UsageError(f"only pages are exported to a folder; name a file, such as {output}{kind}.jsonl")
     if (suffix := Path(output).suffix.lower()) in _OTHER_FORMATS:
         raise UsageError(
             f"no export is a {suffix} file; end the name in .jsonl, .csv or .parquet, or pass --format"

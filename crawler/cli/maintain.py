@@ -7,6 +7,7 @@ import click
 
 from crawler.cli import options
 from crawler.cli.shared import db_option, plain
+from crawler.wording import count
 
 
 @click.command()
@@ -24,9 +25,8 @@ def forget(target: str, undo: bool, db: Path) -> None:
     if undo:
         click.echo(f"{plain(target)} is allowed again; crawler crawl fetches it.", err=True)
         return
-    pages = f"{forgotten.pages:,} page{'' if forgotten.pages == 1 else 's'}"
     done = (
-        f"Removed {pages}"
+        f"Removed {count(forgotten.pages, 'page')}"
         if forgotten.pages
         else "No stored page matches; check the spelling with crawler why"
     )

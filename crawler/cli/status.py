@@ -117,6 +117,9 @@ def why(url: str, as_json: bool, db: Path) -> None:
         click.echo("\n".join(wrapped(fate.explanation, 2, sys.stdout)))
         click.echo("\n".join(f"  {label:<8} {plain(text)}" for label, text in rows.items() if text))
     if not fates:
+        from crawler.seeds import parse_seed
+
+        url = parse_seed(url).url  # without any password that was typed
         click.echo(f"{plain(url)} was never seen: no page or listing read so far names it.", err=True)
-        click.echo(f"To fetch it: {command_line(db, 'crawl', url)}", err=True)
+        click.echo(f"To add it as a source: {command_line(db, 'crawl', url)}", err=True)
         sys.exit(1)

@@ -65,6 +65,8 @@ def next_step(summary: "Summary", db: Path) -> tuple[str, str]:
         return "To see why", command_line(db, "why", empty[0].seed)
     if problems(summary.sources):
         return "For the details", command_line(db, "status")
+    if not summary.requests:
+        return "Nothing was due. To visit every page anyway", command_line(db, "refresh", "--all")
     return "Next", command_line(db, "search", "your question")
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from crawler import limits, urls
 from crawler.engine.lane import Lane
 from crawler.engine.pairing import Pairing
+from crawler.engine.policy import OPT_OUTS
 from crawler.fetch.door import Door
 from crawler.reasons import Reason
 from crawler.store.documents import Documents
@@ -136,7 +137,21 @@ class Admission:
             self.documents.remove([row.id])
             self.lane.stored -= 1
             self.counts.update({"removed": 1} if (row.visited_at or 0) < self.lane.started else {"added": -1})
-        self.frontier.update(row.id, state="skipped", reason=reason, queued=False, recipe=None)
+        due_at = row.due_at if reason in OPT_OUTS else None  # a publisher may change their mind
+        self.frontier.update(row.id, state="skipped", reason=reason, queued=False, recipe=None, due_at=due_at)
+
+    def obey_new_rules(self, url: str) -> None:
+        """A changed robots.txt also holds for the pages that are not due."""
+        lane, origin = self.lane, urls.origin(url)
+        if origin in lane.rules_checked or (mark := self.door.rules_mark(url, lane.visitor)) is None:
+            return
+        lane.rules_checked.add(origin)
+        if lane.rules.get(origin) != mark:
+            for row in self.frontier.stored_under(lane.id, f"{origin}/"):
+                if row.has_copy and (failure := self.door.known_objection(row.url, lane.visitor)):
+                    self.withdraw(row, failure.reason)
+            lane.rules[origin] = mark
+            lane.save(self.frontier.db)
 
     def withdraw_other_editions(self) -> None:
         """So that a corpus does not depend on which pages came before the one that declared an edition."""

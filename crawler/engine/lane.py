@@ -81,6 +81,7 @@ class Lane:
         learnt = stored.scope or {}
         self.scope = Scope(self.settings, source.seed, **learnt.get("scope", {}))
         self.twins = TwinHabit(**learnt.get("twins", {}))
+        self.rules: dict[str, int] = learnt.get("rules", {})  # the robots.txt that each origin's pages obey
         self.visitor = visitor_for(source.seed, self.settings, stored.country)
         self.recipe = recipe_for(self.settings, chunking)
         self.recipe_tag = self._recipe_tag()
@@ -94,17 +95,15 @@ class Lane:
 
     def begin_pass(self) -> None:
         self.started, self.probed, self.visits, self.barren_scouts = time.time(), False, 0, 0
+        self.rules_checked: set[str] = set()
 
     def _recipe_tag(self) -> str:
         parts = [getattr(self.settings, name) for name in RECIPE_SETTINGS]
         return hashlib.blake2s(repr((EXTRACTOR_VERSION, parts)).encode(), digest_size=4).hexdigest()
 
     def save(self, db: sqlite3.Connection) -> None:
-        sources.save_scope(
-            db,
-            self.id,
-            {"scope": self.scope.state(), "twins": asdict(self.twins), **self.scope.choice.left_out()},
-        )
+        learnt = {"scope": self.scope.state(), "twins": asdict(self.twins), "rules": self.rules}
+        sources.save_scope(db, self.id, learnt | self.scope.choice.left_out())
 
     def ttl(self, url: str) -> float:
         overrides = (ttl for glob, ttl in self.settings.ttl_overrides if urls.matches(url, glob))

@@ -45,7 +45,7 @@ class Lessons:
         is_foreign = reason in SCOPE_REASONS and reason is not outcome.reason and not job.is_seed
         if outcome.page and not is_foreign and reason not in (*_STAND_INS, Reason.REDIRECT, Reason.RETIRED):
             self._note_twins(job, outcome.page, outcome)
-            self._note_text(job, outcome.page, outcome.result)
+            self._note_text(job, outcome.page, outcome)
             self._discovery.links(job, outcome.page)
         if job.kind == "scout":
             paid = is_foreign or self._admission.newly_queued > queued
@@ -93,17 +93,25 @@ class Lessons:
             row = frontier.get(row.found_on or 0)
         if row is None or twins.stem(row.url) != twins.stem(scout.url):
             return
-        if outcome.reason in policy.OPT_OUTS:
+        is_opt_out = outcome.reason in policy.OPT_OUTS
+        if twins.is_markdown_address(row.url) and (is_opt_out or outcome.reason is Reason.TWIN):
+            self._admission.pairing.readdress(row, scout.url)
+        if is_opt_out and outcome.reason and (row := frontier.get(row.id)):
             self._admission.withdraw(row, outcome.reason)
             frontier.update(row.id, twin="")
-        elif outcome.reason is Reason.TWIN and twins.is_markdown_address(row.url):
-            self._admission.pairing.readdress(row, scout.url)
 
-    def _note_text(self, job: Job, page: Page, result: Result) -> None:
-        if not job.listed and job.kind == "page":
-            chunks = result.chunks if isinstance(result, Document) else ()
-            text_hash = hash(tuple(chunk.text for chunk in chunks) or page.title)
-            self._lane.traps.saw(job.id, job.url, job.found_on, page.markdown, text_hash)
+    def _note_text(self, job: Job, page: Page, outcome: Outcome) -> None:
+        if job.listed or job.kind != "page":
+            return
+        if isinstance(outcome.result, Document):
+            text, text_hash = page.markdown, hash(tuple(chunk.text for chunk in outcome.result.chunks))
+        elif outcome.reason is Reason.SOFT_404:
+            text, text_hash = "", hash(page.title)
+        else:  # a page that is not stored, such as a noindex list of articles, is worth its new links
+            own = job.url.partition("?")[0] + "?"
+            text = "\n".join(url for url in page.links if url not in self._lane.seen_links and own not in url)
+            text_hash = hash(text)
+        self._lane.traps.saw(job.id, job.url, job.found_on, text, text_hash)
 
     def _probe(self, job: Job, outcome: Outcome) -> None:
         """Look for listings once the seed has landed, and again if one that was announced is not there."""

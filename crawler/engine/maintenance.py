@@ -11,9 +11,9 @@ from crawler import urls
 from crawler.engine import twins
 from crawler.engine.cluster import open_executor
 from crawler.engine.digest import recut
+from crawler.engine.likeness import link_near_duplicates
 from crawler.engine.planning import check_tokenizer
 from crawler.engine.pool import WorkerLost
-from crawler.engine.removals import link_near_duplicates
 from crawler.errors import CrawlerError, UsageError
 from crawler.models import Chunking, Document
 from crawler.options import CHUNK_FIELDS, build_chunking, check_options

@@ -27,7 +27,8 @@ class Pairing:
             return self._join_page(find) if find.reason in ("", Reason.OUT_OF_SCOPE) else None
         if lane.twins.has_loose_copies and "?" not in find.url:
             copies = (self._frontier.lookup(lane.id, url) for url in twins.twin_addresses(find.url))
-            if copy := next((row for row in copies if row and _is_loose_copy(row)), None):
+            copy = next((row for row in copies if row and _is_loose_copy(row)), None)
+            if copy and not (find.via == "redirect" and find.found_on == copy.id):
                 self.readdress(copy, find.url)
         return None
 

@@ -13,7 +13,7 @@ from crawler.models import Chunking
 from crawler.options import CHUNK_FIELDS, build_chunking
 from crawler.reasons import Reason
 from crawler.scope import SCOPE_REASONS, Scope
-from crawler.settings import Options
+from crawler.settings import LOGIN_SETTINGS, Options
 from crawler.store import schedule, sources
 from crawler.store.database import get_meta, read_chunking, write_chunking
 from crawler.store.documents import Documents
@@ -23,7 +23,6 @@ from crawler.store.takedowns import Bans
 log = logging.getLogger("crawler")
 
 _SCOPE_SETTINGS = frozenset({"include", "exclude", "lang", "versions", "follow_links", "url"})
-_LOGIN_SETTINGS = frozenset({"headers", "basic_auth", "cookies"})
 # What a change of each setting may have cured.
 _CURES = {
     "ignore_page_signals": (Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW),
@@ -32,7 +31,7 @@ _CURES = {
     "content_selector": (Reason.EMPTY,),
     "remove_selectors": (Reason.EMPTY,),
     "render": (Reason.EMPTY,),
-    **dict.fromkeys(_LOGIN_SETTINGS, (Reason.LOGIN, Reason.FORBIDDEN)),
+    **dict.fromkeys(LOGIN_SETTINGS, (Reason.LOGIN, Reason.FORBIDDEN)),
 }
 
 
@@ -82,7 +81,7 @@ class Planner:
             self._rescope(lane)
         if changed.intersection(RECIPE_SETTINGS):
             schedule.queue_due(self._db, lane.id, lane.recipe_tag, 0, 0)
-        if changed & _LOGIN_SETTINGS:
+        if changed & LOGIN_SETTINGS:
             self._requeue_redirects(lane, lambda end: end.state != "stored")
         self._requeue(lane, [reason for key in changed for reason in _CURES.get(key, ())])
 

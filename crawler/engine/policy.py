@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from crawler.fetch.door import REDIRECTS, THROTTLES, redirect_target
+from crawler.fetch.replies import REDIRECTS, THROTTLES, redirect_target
 from crawler.models import Document, Failure, Listing, Page, Response
 from crawler.reasons import Reason
 from crawler.settings import DAY

@@ -43,7 +43,18 @@ class Recorder:
         if any(self._counts.values()):
             runs.count(self._db, run_id, self._lane.id, self._counts)
 
+    def _current(self, job: Job) -> Job | None:
+        """While a URL is on its way, its row may be given another address, or be withdrawn."""
+        row = self._frontier.get(job.id)
+        return (
+            None
+            if row is None or (row.state == "skipped" and not row.queued)
+            else row._replace(priority=job.priority)
+        )
+
     def retry(self, job: Job, retry: Retry) -> None:
+        if self._current(job) is None:
+            return
         priority = job.priority
         if retry.demoted and (not job.is_seed or self._lane.scope.landing):
             # --max-pages must not hold back what is already stored.
@@ -55,6 +66,8 @@ class Recorder:
 
     def refuse(self, job: Job, reason: Reason) -> None:
         """A URL that is not fetched. A copy that has fallen out of scope stays until --prune."""
+        if self._current(job) is None:
+            return
         if reason in SCOPE_REASONS or reason is Reason.URL_TOO_LONG:
             state = "stored" if job.has_copy else "skipped"
             self._frontier.update(job.id, state=state, reason=reason, detail="", queued=False, due_at=None)
@@ -66,7 +79,7 @@ class Recorder:
         try:
             self._record(job, outcome)
         except (ValueError, LookupError, OverflowError) as error:
-            log.debug("could not record %s", job.url, exc_info=True)
+            log.warning("The answer for %s could not be recorded (%s).", job.url, type(error).__name__)
             state = "stored" if self._documents.copy(job.id) else "failed"
             wait = policy.wait(self._lane.ttl(job.url), 1)
             self._done(job, wait, state=state, reason=Reason.UNREADABLE, detail=type(error).__name__)
@@ -76,10 +89,13 @@ class Recorder:
         result = self._lessons.judge(job, outcome)
         if twins.is_markdown_address(job.url):
             self._take_page_address(job, outcome)
-        # While it was on its way its row may have been given another address, or withdrawn.
-        job = (self._frontier.get(job.id) or job)._replace(priority=job.priority)
-        if job.state == "skipped" and not job.queued:
+        self._admission.obey_new_rules(job.url)
+        if (row := self._current(job)) is None:
             return
+        if row.url != job.url and isinstance(result, Failure):
+            self._admission.queue(row, row.priority, twin="")  # that was the twin's failure, not the page's
+            return
+        job = row
         match result:
             case Document() if job.has_copy and self._is_emptied(job, result):
                 self._fail(job, Failure(Reason.EMPTY))
@@ -154,10 +170,11 @@ class Recorder:
 
     def _confirm(self, job: Job) -> None:
         ttl, pace = self._lane.ttl(job.url), policy.next_pace(job.pace, changed=False)
+        damage = job.detail if job.kind == "listing" and not job.reason else ""
         if job.has_copy:
             pending.cancel(self._db, job.id)
             self._documents.confirm(job.id, self._now, ttl)
-        self._done(job, policy.wait(ttl, pace), pace=pace, **_CLEAN)
+        self._done(job, policy.wait(ttl, pace), pace=pace, **{**_CLEAN, "detail": damage})
 
     def _read_listing(self, job: Job, listing: Listing, outcome: Outcome) -> None:
         if job.has_copy:
@@ -184,7 +201,7 @@ class Recorder:
             if not stale:
                 return Failure(Reason.BAD_REDIRECT, "a loop")
             for row in stale:
-                self._frontier.queue(row, job.priority)
+                self._admission.queue(row, job.priority)
         self._discovery.redirect(job, target)
         if not job.listed and job.kind == "page":
             self._lane.traps.saw_redirect(job.url, target)

@@ -2,16 +2,13 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable
 from typing import NamedTuple
 
 from crawler.engine import policy
 from crawler.engine.lane import Lane
-from crawler.models import Failure
 from crawler.reasons import Reason
 from crawler.settings import DAY
-from crawler.store import pending, runs, similarity
-from crawler.store.database import transaction
+from crawler.store import pending, runs
 from crawler.store.documents import Copy, Documents
 from crawler.store.frontier import Frontier, Job
 
@@ -57,13 +54,6 @@ class Removals:
         self.counts["lost"] += len(agreed) + len(doubted)
         self._apply([*harmless, *agreed, *doubted])
         self._expire()
-
-    def obey(self, origin: str, objection: Callable[[str], Failure | None]) -> None:
-        """New rules in robots.txt also hold for the pages that were not due."""
-        for job in self._frontier.stored_under(self._lane.id, f"{origin}/"):
-            if job.has_copy and (failure := objection(job.url)):
-                self._remove([job._replace(reason=failure.reason)])
-                self._frontier.update(job.id, reason=failure.reason, detail=failure.detail)
 
     def _sort(self) -> tuple[Cases, Cases]:
         """Moves and rewrites, and real losses. What is neither yet stays pending."""
@@ -158,12 +148,3 @@ def _is_undecided(end: Job) -> bool:
         or end.reason in policy.FAILURES
         or end.reason in (Reason.EMPTY, Reason.NEEDS_BROWSER)
     )
-
-
-def link_near_duplicates(db: sqlite3.Connection) -> None:
-    if lane_ids := similarity.lanes_to_compare(db):
-        from crawler.parse.similar import near_duplicates
-
-        with transaction(db):
-            for lane_id in lane_ids:
-                similarity.link(db, lane_id, near_duplicates(similarity.sketches(db, lane_id)))

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from crawler import urls
 from crawler.engine.lane import Source, visitor_for
 from crawler.errors import UsageError
 from crawler.fetch.chromium import find_chromium
 from crawler.fetch.tls import tls_context
 from crawler.options import CHUNK_FIELDS, build_settings, without_secrets
 from crawler.seeds import read_seed_file
-from crawler.settings import Options, Seed, Settings
+from crawler.settings import LOGIN_SETTINGS, Options, Seed, Settings
 from crawler.store import sources
 from crawler.store.documents import Documents
 from crawler.store.sources import StoredSource
@@ -27,7 +28,7 @@ log = logging.getLogger("crawler")
 
 PROXY_VARIABLE = "CRAWLER_PROXY"
 Layers = dict[str, Options]
-_NOT_SHOWN = ("proxy", "headers", "basic_auth", "cookies")
+_NOT_SHOWN = ("proxy", *LOGIN_SETTINGS)
 
 
 def _merged(layers: Layers) -> Options:
@@ -80,6 +81,7 @@ class Roster:
 
     def enrol(self, seeds: list[Seed]) -> list[Source]:
         """Start the new seeds, apply changed settings, and pause what their files no longer name."""
+        self._only_origin([seed.url for seed in seeds], "put it in that [[source]] of a TOML seed file")
         bans, enrolled = Bans(self.db), []
         by_seed = {source.seed: source for source in self._known}
         by_name = {source.name: source for source in self._known}
@@ -137,27 +139,44 @@ class Roster:
 
     def recall(self, names: tuple[str, ...] = ()) -> list[Source]:
         """The remembered sources that are not paused. One that lacks a secret waits, and says so."""
-        recalled = []
-        for known in sources.select(self._known, names):
-            if known.paused:
-                continue
+        recalled, chosen = [], [known for known in sources.select(self._known, names) if not known.paused]
+        login_origin = self._login_origin(chosen)
+        for known in chosen:
             try:
-                recalled.append(self.recall_one(known))
+                recalled.append(self._recall(known, login_origin))
             except UsageError as error:
                 for lane in sources.lanes_of(self.db, known.id):
                     sources.save_note(self.db, lane.id, f"it is waiting: {error}")
         return recalled
 
     def recall_one(self, known: StoredSource) -> Source:
-        options = ({} if self.reset else known.settings.get("options", {})) | self.options
-        layers = {**known.settings, "options": options}
-        return self._save(known, known.name, known.seed, known.seed_file, layers)
+        return self._recall(known, self._login_origin(self._known))
+
+    def _recall(self, known: StoredSource, login_origin: str | None) -> Source:
+        withheld = () if urls.origin(known.seed) == login_origin else LOGIN_SETTINGS
+        given = {key: value for key, value in self.options.items() if key not in withheld}
+        options = ({} if self.reset else known.settings.get("options", {})) | given
+        return self._save(
+            known, known.name, known.seed, known.seed_file, {**known.settings, "options": options}
+        )
+
+    def _login_origin(self, chosen: list[StoredSource]) -> str | None:
+        """A login that is given with no seed is for the one site that has had such a login."""
+        given = LOGIN_SETTINGS & self.options.keys()
+        owners = [known for known in chosen if given & _merged(known.settings).keys()]
+        return self._only_origin([known.seed for known in owners or chosen], "name its seed, or its --source")
+
+    def _only_origin(self, seeds: list[str], remedy: str) -> str | None:
+        origins = set(map(urls.origin, seeds))
+        if len(origins) > 1 and LOGIN_SETTINGS & self.options.keys():
+            raise UsageError(f"a login is for one site, and this one would go to {len(origins)}; {remedy}")
+        return min(origins, default=None)
 
     def _save(
         self, known: StoredSource | None, name: str, seed: str, file: str | None, layers: Layers
     ) -> Source:
         layers = with_proxy_variable(layers)
-        settings = checked_settings(seed, self._with_secrets(_merged(layers), seed, file))
+        settings = checked_settings(seed, self._with_secrets(layers, seed, file))
         if known and not self.remember:
             return Source(known.id, name, seed, settings)
         stored = _storable(layers)
@@ -175,7 +194,7 @@ class Roster:
             return Source(source_id, name, seed, settings)
         if known.name != name:
             log.info("Renamed: %s to %s", known.name, name)
-            self.documents.announce(name)
+            self.documents.passages.announce(name)
         changes = _differences(
             {**_merged(known.settings), "url": known.seed}, {**_merged(stored), "url": seed}
         )
@@ -183,15 +202,16 @@ class Roster:
             log.info("Changed: %s: %s", name, "; ".join(changes.values()))
         return Source(source_id, name, seed, settings, frozenset(changes))
 
-    def _with_secrets(self, merged: Options, seed: str, file: str | None) -> Options:
+    def _with_secrets(self, layers: Layers, seed: str, file: str | None) -> Options:
         """Fill in what was too secret to store, from this run's options or from the seed file."""
+        merged = _merged(layers)
         missing = [key for key, value in merged.items() if value is None]
         if not missing:
             return merged
         written = next((s for s in self._read_file(file) if s.url == seed), None) if file else None
         at_hand = {
             **(written.defaults if written else {}),
-            **self.options,
+            **{key: value for key, value in layers.get("options", {}).items() if value is not None},
             **(written.own if written else {}),
         }
         if "proxy" in missing and "proxy_file" in self.options:

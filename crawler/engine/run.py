@@ -16,13 +16,14 @@ from crawler.engine.progress import Meter, Progress
 from crawler.engine.recorder import Recorder, Retry
 from crawler.engine.workshop import Workshop
 from crawler.reasons import Reason
-from crawler.store.documents import Rankings, editing
+from crawler.store.documents import editing
 from crawler.store.frontier import Frontier
+from crawler.store.passages import Rankings
 
 log = logging.getLogger("crawler")
 
 Ending = Literal["finished", "time_limit", "interrupted"]
-Reopen = Callable[[list[Lane]], list[Lane]]
+Reopen = Callable[[list[Lane], Rankings], list[Lane]]
 """Given the lanes that have no work, it queues more for some, and returns those."""
 
 _TICK = 0.5
@@ -198,8 +199,7 @@ class Run:
         busy = {queue.lane for queue in waiting}
         self._on_first_pass &= busy
         if self._reopen and self._on_first_pass:
-            for lane in self._reopen([lane for lane in self._lanes if lane not in busy]):
-                self._rankings.clear()
+            for lane in self._reopen([lane for lane in self._lanes if lane not in busy], self._rankings):
                 self.workshop.forget_answers()
                 self._open(lane)
         if on_progress:

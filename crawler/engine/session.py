@@ -13,9 +13,10 @@ from crawler import urls
 from crawler.engine.digest import warm_up
 from crawler.engine.host import Queue
 from crawler.engine.lane import Lane
+from crawler.engine.likeness import link_near_duplicates
 from crawler.engine.planning import Planner
 from crawler.engine.progress import Progress
-from crawler.engine.removals import Removals, link_near_duplicates
+from crawler.engine.removals import Removals
 from crawler.engine.run import Ending, Run
 from crawler.engine.workshop import Shortcut, Workshop
 from crawler.fetch.door import Door
@@ -26,6 +27,7 @@ from crawler.store import feed, runs, schedule, sources
 from crawler.store.database import transaction
 from crawler.store.documents import Documents, editing
 from crawler.store.frontier import Frontier
+from crawler.store.passages import Rankings
 from crawler.store.politeness import PoliteMemory
 from crawler.store.status import SourceStatus, source_statuses
 
@@ -88,7 +90,7 @@ class Session:
             finally:
                 await workshop.close()
         if ending != "interrupted":
-            self._conclude(run_id, door, lanes, run.unfinished(), ending)
+            self._conclude(run_id, lanes, run.unfinished(), ending)
         statuses = tuple(status for status in source_statuses(self.db, names) if not status.paused)
         return Summary(
             ending, time.monotonic() - started, door.requests, *runs.totals(self.db, run_id), statuses
@@ -97,30 +99,28 @@ class Session:
     def _expire_robots(self, door: Door, lanes: list[Lane]) -> None:
         door.expire_robots(host for lane in lanes for host in Frontier(self.db).queued_hosts(lane.id))
 
-    def _reopen(self, run_id: int, door: Door, idle: list[Lane]) -> list[Lane]:
+    def _reopen(self, run_id: int, door: Door, idle: list[Lane], rankings: Rankings) -> list[Lane]:
         now = time.time()
+        for lane in (lane for lane in idle if lane.refreshing):
+            with editing(self.db, rankings) as documents:
+                self._settle(run_id, documents, lane, finished=True)
         due = [lane for lane in idle if (schedule.next_due(self.db, [lane.id]) or now) < now]
         for lane in due:
-            with editing(self.db) as documents:
-                self._settle(run_id, door, documents, lane, finished=True)
-                lane.begin_pass()
+            lane.begin_pass()
+            with editing(self.db, rankings) as documents:
                 Planner(self.db, documents).queue_refresh(lane, watching=True)
         self._expire_robots(door, due)
         return due
 
-    def _settle(self, run_id: int, door: Door, documents: Documents, lane: Lane, finished: bool) -> None:
+    def _settle(self, run_id: int, documents: Documents, lane: Lane, finished: bool) -> None:
         removals = Removals(self.db, documents, lane, time.time())
-        for origin in door.new_rules:
-            removals.obey(origin, partial(door.known_objection, visitor=lane.visitor))
         removals.settle(self.prune, finished)
         runs.count(self.db, run_id, lane.id, removals.counts)
         if finished:
             lane.refreshing = None
             sources.set_refreshing(self.db, lane.id, None)
 
-    def _conclude(
-        self, run_id: int, door: Door, lanes: list[Lane], unfinished: list[Queue], ending: Ending
-    ) -> None:
+    def _conclude(self, run_id: int, lanes: list[Lane], unfinished: list[Queue], ending: Ending) -> None:
         frontier, now = Frontier(self.db), time.time()
         cut_short = {queue.lane.id for queue in unfinished} if ending == "time_limit" else set()
         with editing(self.db) as documents:
@@ -134,7 +134,7 @@ class Session:
             for queue in unfinished:
                 self._explain_wait(frontier, queue, now, gave_up=ending == "finished")
             for lane in lanes:
-                self._settle(run_id, door, documents, lane, finished=lane.id not in cut_short)
+                self._settle(run_id, documents, lane, finished=lane.id not in cut_short)
             if self.prune:
                 Planner(self.db, documents).prune_pages(lanes)
             feed.expire_tombstones(self.db)

@@ -22,6 +22,7 @@ from crawler.options import check_options
 from crawler.reasons import Reason
 from crawler.scope.editions import version_folder
 from crawler.seeds import Seeds, read_seeds
+from crawler.store.build import copy_terms
 from crawler.store.database import StrPath, open_writer
 from crawler.store.frontier import Frontier, Job
 from crawler.store.politeness import PoliteMemory
@@ -50,6 +51,7 @@ class Survey:
 
 async def survey(
     seeds: Seeds = (),
+    remembered: StrPath | None = None,
     *,
     seed_file: StrPath | None = None,
     max_time: float | None = None,
@@ -57,11 +59,16 @@ async def survey(
     on_progress: OnProgress | None = None,
     **settings: object,
 ) -> tuple[list[Survey], float]:
-    """Each source's survey, and the seconds that crawling them all would take."""
+    """Each source's survey, and the seconds that crawling them all would take.
+
+    The settings, back-off and takedowns in the database `remembered` hold here too. It is not changed.
+    """
     given = read_seeds(seeds, seed_file)
-    if not given:
+    if not given and not remembered:
         raise UsageError("a dry run needs a site, or a seed file with --seeds")
     with tempfile.TemporaryDirectory() as folder, open_writer(Path(folder, "survey.db"), create=True) as db:
+        if remembered:
+            copy_terms(remembered, db)
         lanes, names = plan_crawl(db, given, check_options(settings))
         with WorkerPool() as executor:
             session = Session(db, executor, max_time, stop or asyncio.Event(), on_progress, _listings_only)

@@ -12,7 +12,7 @@ from crawler.engine.lane import Lane
 from crawler.engine.policy import UNCHANGED, Outcome
 from crawler.engine.pool import WorkerLost
 from crawler.engine.workshop import Workshop
-from crawler.fetch.door import session_redirect
+from crawler.fetch.replies import session_redirect
 from crawler.fetch.robots import refuses_ai_input
 from crawler.models import Document, Failure, Listing, Page, Response
 from crawler.reasons import Reason

@@ -2,15 +2,16 @@
 
 import asyncio
 import time
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from email.utils import mktime_tz, parsedate_tz
 from typing import Protocol
 
 from crawler import limits, urls
 from crawler.fetch.network import Network
 from crawler.fetch.pace import Pace, Spacing
+from crawler.fetch.replies import REDIRECTS, THROTTLES, redirect_target, retry_after
 from crawler.fetch.robots import Robots, product_token
 from crawler.inflate import decoded_body
 from crawler.models import Failure, Refusal, Request, Response, Route
@@ -18,9 +19,6 @@ from crawler.reasons import Reason
 
 DOMAIN_RATE = 3.0
 ROBOTS_LIFETIME = 86_400.0
-REDIRECTS = frozenset({301, 302, 303, 307, 308})
-THROTTLES = frozenset({429, 503})
-_LONGEST_PAUSE = 7 * 86_400.0
 # Gaps up to this are simply waited out after a restart; longer ones are written down before each request.
 _UNRECORDED_GAP = 3.0
 _BACKOFF_HALF_LIFE = 300.0  # between runs
@@ -48,34 +46,6 @@ class Visitor:
     trusted_origins: frozenset[str] = frozenset()  # the only ones that see the credentials
 
 
-def redirect_target(response: Response, keep_noise: bool = False) -> str | None:
-    # Servers send a raw UTF-8 path, and headers arrive as Latin-1.
-    location = (
-        response.headers.get("location", "").partition("\n")[0].encode("latin-1").decode(errors="replace")
-    )
-    return urls.resolve(location, response.url, keep_noise=keep_noise) if location else None
-
-
-def session_redirect(response: Response) -> str | None:
-    """Where a page sends a client that lacks a session id. Without the id, that would be a loop."""
-    if response.status not in REDIRECTS or redirect_target(response) != response.url:
-        return None
-    target = redirect_target(response, keep_noise=True)
-    return None if target == response.url else target
-
-
-def retry_after(response: Response) -> float | None:
-    value = response.headers.get("retry-after", "").partition("\n")[0].strip()
-    if value.replace(".", "", 1).isdecimal():
-        return min(float(value), _LONGEST_PAUSE)
-    try:
-        until, now = (parsedate_tz(text) for text in (value, response.headers.get("date", "")))
-        # The server's clock may be off, so its date is measured against its own.
-        return until and min(mktime_tz(until) - (mktime_tz(now) if now else time.time()), _LONGEST_PAUSE)
-    except (ValueError, OverflowError):
-        return None
-
-
 class _Turn:
     def __init__(self, door: "Door", pace: Pace) -> None:
         self._door, self._pace, self._task = door, pace, asyncio.current_task()
@@ -95,7 +65,6 @@ class Door:
     def __init__(self, network: Network, memory: Memory | None = None) -> None:
         self.requests = 0
         self.waiting: set[object] = set()  # tasks whose request has not left yet
-        self.new_rules: set[str] = set()  # origins whose robots.txt has changed
         self._network, self._memory = network, memory
         self._opened = time.monotonic()
         self._paces: dict[str, Pace] = {}
@@ -170,6 +139,13 @@ class Door:
             self.remember_pace(urls.host(url), pace)
         return robots
 
+    def rules_mark(self, url: str, visitor: Visitor) -> int | None:
+        """Tells one robots.txt from another, if the rules are at hand."""
+        saved = self.known_robots(url, visitor) and self._saved_robots(
+            urls.origin(url), visitor.route.country
+        )
+        return zlib.crc32(saved[1]) if saved else None
+
     def _saved_robots(self, origin: str, country: str) -> tuple[float, bytes] | None:
         saved = self._bodies.get((origin, country))
         return saved or (self._memory.load_robots(origin, country) if self._memory else None)
@@ -183,8 +159,6 @@ class Door:
                 body = await self._fetch_robots(origin, visitor)
                 if isinstance(body, Failure):
                     return body
-                if (earlier := self._saved_robots(origin, country)) and earlier[1] != body:
-                    self.new_rules.add(origin)
                 self._bodies[origin, country] = time.time(), body
                 if self._memory:
                     self._memory.save_robots(origin, country, time.time(), body)

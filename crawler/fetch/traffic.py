@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
@@ -27,6 +26,7 @@ _WITHHELD = re.compile(
 )
 _SHOWN = re.compile(r"content-(?:type|language)|last-modified|etag|access-control-.*")
 _MOST_POLLS = 8
+_REFUND = 0.9  # of a poll, when its answer is new
 
 
 class Traffic:
@@ -45,7 +45,8 @@ class Traffic:
         self._get = get
         self._deadline = deadline
         self._tasks: set[asyncio.Task[None]] = set()
-        self._polls: Counter[str] = Counter()
+        self._polls: dict[str, float] = {}
+        self._answers: set[tuple[str, int]] = set()
         self._requests = 0
         self._loads = 0
 
@@ -105,9 +106,13 @@ class Traffic:
         path = request.url.partition("?")[0]
         if path in self._polls:
             self._polls[path] += 1
-        if self._polls[path] > _MOST_POLLS or (answer := await self._ask(request)) is None:
+        if self._polls.get(path, 0) > _MOST_POLLS or (answer := await self._ask(request)) is None:
             return None
-        self._polls.setdefault(path, 0)
+        # Sections that are loaded one after another differ. A poll repeats itself, or never ends.
+        said = (path, hash(answer.body) if isinstance(answer, Response) else 0)
+        refund = 0 if said in self._answers else _REFUND
+        self._polls[path] = max(self._polls.get(path, 0) - refund, 0)
+        self._answers.add(said)
         if is_content and (fault := fault_of(answer)):
             self._note(fault, request.url)
         return None if isinstance(answer, Failure) or _is_leak(request, answer) else answer

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from crawler import urls
 from crawler.models import Page
 from crawler.reasons import Reason
 from crawler.scope.editions import Editions, edition_root, label_fits, same_edition, version_folder
@@ -11,6 +12,14 @@ from crawler.settings import Settings
 
 Declared = tuple[tuple[str, str], ...]
 """(label, URL) pairs."""
+
+
+def _alias(page: Page) -> str | None:
+    """A folder such as /stable/ that holds the page, and lies beside the versions that its switcher names."""
+    alias = edition_root(page.url, "", is_version=True)
+    roots = {root for label, url in page.versions if (root := edition_root(url, label, is_version=True))}
+    is_beside = alias and alias not in roots and urls.parent(alias) in map(urls.parent, roots)
+    return alias.split("/")[-2] if alias and is_beside else None
 
 
 @dataclass
@@ -21,6 +30,7 @@ class Choice:
     versions: Editions
     language: str | None = None  # of the page that the seed landed on
     version: str | None = None
+    offered: str = ""  # the versions that it declared
     keeps_all: bool = False  # a listing seed lands on no edition
 
     @classmethod
@@ -30,10 +40,13 @@ class Choice:
         return cls(settings, at_home, **{**state, "languages": languages, "versions": versions})
 
     def state(self) -> dict[str, Any]:
-        learnt = {"language": self.language, "version": self.version, "keeps_all": self.keeps_all}
+        learnt = {name: getattr(self, name) for name in ("language", "version", "offered", "keeps_all")}
         return {**learnt, "languages": asdict(self.languages), "versions": asdict(self.versions)}
 
     def land(self, page: Page) -> None:
+        offered = repr([page.version, *(label for label, _ in page.versions)])
+        if offered != self.offered:  # a release gives the same folders other labels
+            self.versions, self.offered = Editions(are_versions=True), offered
         self.learn(page)
         self.language = self._language_of(page)
         self.version = self.versions.label_of(page.url) or page.version
@@ -45,10 +58,7 @@ class Choice:
             own = self._language_of(page)
             news = self.learn_translations((*([(own, page.url)] if own else ()), *page.translations))
         if page.version or page.versions:
-            # Under an alias such as /stable/, a switcher may not name the page's own folder.
-            alias = edition_root(page.url, "", is_version=True)
-            listed = any(url.startswith(alias or "") for _, url in page.versions)
-            own = page.version or (alias.split("/")[-2] if alias and not listed else None)
+            own = page.version or _alias(page)
             news |= self.versions.learn((*([(own, page.url)] if own else ()), *page.versions))
         return news
 

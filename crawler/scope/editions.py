@@ -43,6 +43,13 @@ def edition_root(url: str, label: str, is_version: bool) -> str | None:
     return f"{scheme}//{authority}/" if subdomain.isalpha() and label_fits(subdomain, label) else None
 
 
+def _by_their_tails(placed: list[tuple[str, str, str | None]]) -> dict[str, str]:
+    """Beside /de/a, the roots of /a and /jp/a show, though neither is named for its language."""
+    tail = next((url[len(root) - 1 :] for _, url, root in reversed(placed) if root), None)
+    loose = [(label, url) for label, url, root in reversed(placed) if not root]
+    return {url.removesuffix(tail) + "/": label for label, url in loose if tail and url.endswith(tail)}
+
+
 @dataclass
 class Editions:
     """URL prefixes with the label of the edition below each. The longest prefix wins.
@@ -66,6 +73,9 @@ class Editions:
         placed = [(label, url, edition_root(url, label, self.are_versions)) for label, url in declared]
         named = {root: label for label, _, root in reversed(placed) if root}
         loose = {label: url for label, url, root in reversed(placed) if not root}
+        if len(loose) > 1 and not self.are_versions:
+            named |= _by_their_tails(placed)
+            loose = {label: url for label, url in loose.items() if label not in named.values()}
         if named.keys() <= self.roots.keys() and loose.keys() <= self.unplaced.keys():
             return False
         self.unplaced = loose | self.unplaced
@@ -88,9 +98,9 @@ class Editions:
     def _place_defaults(self) -> None:
         """The default edition has no folder of its own: it lies around the folders of the others."""
         for root in [root for root in self.roots if self.is_named(root)]:
-            for label, url in self.unplaced.items():
-                if url.startswith(urls.parent(root)):
-                    self._add(urls.parent(root), label, self.families[root])
+            around = [label for label, url in self.unplaced.items() if url.startswith(urls.parent(root))]
+            if len(around) == 1:
+                self._add(urls.parent(root), around[0], self.families[root])
 
     def _labels(self, family: str) -> set[str]:
         return {label for root, label in self.roots.items() if self.families[root] == family}

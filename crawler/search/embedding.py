@@ -11,6 +11,7 @@ from threading import Event
 
 from crawler import machine
 from crawler.errors import CrawlerError, UsageError
+from crawler.options import check_options
 from crawler.search.batches import Batch, embed_batch
 from crawler.search.model import Model, Pooling, encoder_for, require_extra, stored_model
 from crawler.search.model_choice import choose_model
@@ -62,7 +63,7 @@ def embed(
         "query_prefix": query_prefix,
         "passage_prefix": passage_prefix,
         "window": window,
-        "tokenizer": tokenizer,
+        "tokenizer": check_options({"tokenizer": tokenizer}).get("tokenizer"),
     }
     chosen = choose_model(db, model, endpoint, onnx_file, settings, replacing=replace)
     adopt(db, chosen, replacing=replace)

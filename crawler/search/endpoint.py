@@ -1,6 +1,7 @@
 """A model behind an OpenAI-compatible `POST /embeddings`."""
 
 import os
+import re
 from collections.abc import Sequence
 from threading import Event
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from crawler.search.packing import Matrix, unit_length
 KEY_VARIABLE = "CRAWLER_EMBED_KEY"
 WINDOW = 1024  # a usual chunk and its headings in one input
 _ABOUT_THE_INPUT = {400, 413, 422}
+_SECRET_PARAMETER = re.compile(r"key|token|secret|password|^sig|^code$", re.IGNORECASE)
 _PASSING = {408, 429, 500, 502, 503, 504, 529}
 
 
@@ -38,7 +40,7 @@ def embeddings_url(endpoint: str) -> str:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host:
         raise UsageError("--endpoint must be an http(s) URL, such as http://localhost:11434/v1")
-    if url.userinfo:
+    if url.userinfo or any(_SECRET_PARAMETER.search(name) for name in url.params):
         raise UsageError(f"--endpoint is stored in the database: put the key in {KEY_VARIABLE} instead")
     parts = urlsplit(str(url))
     return urlunsplit(parts._replace(path=parts.path.rstrip("/").removesuffix("/embeddings") + "/embeddings"))

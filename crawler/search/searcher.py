@@ -4,7 +4,6 @@ import sqlite3
 import string
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Literal, get_args
 from urllib.parse import quote
@@ -22,6 +21,7 @@ from crawler.search.windows import query_windows
 from crawler.store import query_log, retrieval, sources, vectors
 from crawler.store.database import get_meta, read_chunking, snapshot, transaction
 from crawler.store.retrieval import Citation, Filters, Selection
+from crawler.wording import iso
 
 if TYPE_CHECKING:
     from crawler.search.nearest import SignIndex
@@ -67,7 +67,7 @@ class Searcher:
         """
         query = _storable(query[: limits.QUERY_LENGTH])
         filters = Filters(
-            source=self._source_name(_storable(source)),
+            source=sources.name_of(self._db, _storable(source)) if source else "",
             country=_storable(country),
             language=_storable(language),
             url_prefix=quote(_storable(url_prefix), safe=string.punctuation),  # as URLs are stored
@@ -93,9 +93,6 @@ class Searcher:
             raise UsageError(f"the mode is keyword, vector or hybrid, not {mode!r}")
         if mode != "keyword" and not vectors.exist(self._db):
             raise UsageError(f"{mode} search needs vectors: run crawler embed first")
-
-    def _source_name(self, typed: str) -> str:
-        return typed and sources.select(sources.all_sources(self._db), [typed])[0].name
 
     def _find(self, query: str, k: int, mode: str, filters: Filters, recent: bool) -> list[tuple[int, Hit]]:
         self._follow_changes()
@@ -177,7 +174,7 @@ class Searcher:
             country=place.country,
             language=place.language,
             version=place.version,
-            fetched_at=datetime.fromtimestamp(place.fetched_at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            fetched_at=iso(place.fetched_at),
             excerpt=shown,
             highlights=highlights,
             also_at=tuple(retrieval.other_places(self._db, found.key, place.url, filters)),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawler.corpus import Corpus, Record
 from crawler.errors import CrawlerError
+from crawler.seeds import parse_seed
 from crawler.serve.overview import Overview, read_overview
 from crawler.store import browsing, sources
 from crawler.store.database import snapshot
@@ -73,7 +74,7 @@ def find_page(corpus: Corpus, url: str, source: str | None, country: str | None)
     """Raises NoSuchPage, saying what became of the URL."""
     if page := corpus.page(url, source=source, country=country):
         return page
-    fates = corpus.why(url)
+    fates, url = corpus.why(url), parse_seed(url).url  # without any password that was typed
     stored = [fate for fate in fates if fate.state == "stored"]
     if not stored:
         fate = fates[0].explanation if fates else "The crawl has never seen this address."
@@ -94,5 +95,5 @@ def list_pages(
 
 def selection(corpus: Corpus, source: str | None, country: str | None) -> tuple[str | None, str | None]:
     """A source and a country as the store spells them."""
-    name = source and sources.select(sources.all_sources(corpus.connection), [source])[0].name
+    name = source and sources.name_of(corpus.connection, source)
     return name, country and country.lower()

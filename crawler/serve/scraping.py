@@ -18,7 +18,7 @@ from crawler.reasons import Reason
 from crawler.serve.library import Library
 from crawler.serve.parameters import check_name
 from crawler.serve.terms import Terms
-from crawler.store.status import iso
+from crawler.wording import iso
 
 _CREDENTIALS = ("headers", "basic_auth", "cookies")
 _STATUS_OF = {

@@ -24,7 +24,6 @@ class Terms:
 
     def __init__(self, library: Library, options: Options) -> None:
         self._library, self._options = library, options
-        self._robots: dict[tuple[str, str], tuple[float, bytes]] = {}
 
     def source_of(self, url: str) -> Source | None:
         """The source on whose terms a URL is fetched. Raises Refusal for what was taken down."""
@@ -52,11 +51,11 @@ class Terms:
         with self._library.reading() as corpus:
             return PoliteMemory(corpus.connection).load_pace(host)
 
-    def load_robots(self, origin: str, country: str) -> tuple[float, bytes] | None:
-        return self._robots.get((origin, country))
+    def load_robots(self, origin: str, country: str) -> None:
+        """The door reads each afresh, and holds it for a day."""
 
     def save_robots(self, origin: str, country: str, fetched_at: float, body: bytes) -> None:
-        self._robots[origin, country] = fetched_at, body
+        """Only a crawl writes."""
 
     def save_pace(self, host: str, backoff: float, not_before: float) -> None:
         """The door holds each pace itself, and asks for it only once."""

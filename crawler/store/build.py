@@ -1,17 +1,27 @@
-"""A corpus from documents at hand, with no crawl: for comparing chunk settings on a scratch copy."""
+"""Filling a scratch database: for a dry run, or for comparing chunk settings."""
 
+import sqlite3
 import time
 from collections.abc import Iterable
+from contextlib import closing
 from itertools import islice
 
 from crawler.models import Document
 from crawler.settings import Settings
 from crawler.store import sources
-from crawler.store.database import StrPath, open_writer
+from crawler.store.database import StrPath, open_reader, open_writer, transaction
 from crawler.store.documents import editing
 from crawler.store.frontier import Find, Frontier, Priority
 
 _BATCH = 200
+
+
+def copy_terms(path: StrPath, scratch: sqlite3.Connection) -> None:
+    """All that says how a database's sites may be asked, and none of its URLs."""
+    with closing(open_reader(path)) as db, transaction(scratch):
+        for table in ("sources", "hosts", "forgotten"):
+            for row in db.execute(f"SELECT * FROM {table}"):
+                scratch.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", tuple(row))
 
 
 def build_corpus(path: StrPath, documents: Iterable[tuple[str, str, Document]]) -> None:

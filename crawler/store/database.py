@@ -109,7 +109,7 @@ def _connect(path: Path, create: bool) -> sqlite3.Connection:
     try:
         db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     except sqlite3.Error as error:
-        raise CrawlerError(f"cannot open {path}: it must be a file in a folder that exists") from error
+        raise UsageError(f"cannot open {path}: it must be a file in a folder that exists") from error
     db.row_factory = sqlite3.Row
     if objection := _objection(db, create):
         db.close()

@@ -160,7 +160,7 @@ class Frontier:
         return list(self._jobs(where, lane_id))
 
     def listed_by(self, listing: Job) -> list[Job]:
-        return list(self._jobs("lane_id = ? AND found_on = ? AND listed", listing.lane_id, listing.id))
+        return list(self._jobs("found_on = ? AND listed AND kind = 'page'", listing.id))
 
     def count_stored(self, lane_id: int) -> int:
         sql = "SELECT total(n) FROM tallies WHERE lane_id = ? AND kind = 'page' AND state = 'stored'"

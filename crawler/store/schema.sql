@@ -57,6 +57,7 @@ CREATE TABLE urls (
     UNIQUE (lane_id, key)
 );
 CREATE INDEX urls_queue ON urls (lane_id, host, priority) WHERE queued;
+CREATE INDEX urls_by_listing ON urls (found_on) WHERE listed;
 CREATE INDEX urls_due ON urls (lane_id, due_at) WHERE due_at IS NOT NULL;
 
 -- Counts of urls, so that status need not read them all.

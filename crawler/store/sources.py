@@ -50,6 +50,10 @@ def select(known: list[StoredSource], names: Collection[str]) -> list[StoredSour
     return list(chosen.values()) if names else known
 
 
+def name_of(db: sqlite3.Connection, typed: str) -> str:
+    return select(all_sources(db), [typed])[0].name
+
+
 def save_source(
     db: sqlite3.Connection,
     source_id: int | None,

@@ -11,13 +11,10 @@ from crawler import urls
 from crawler.store import sources
 from crawler.store.database import snapshot
 from crawler.store.frontier import Frontier
+from crawler.wording import iso
 
 FEW_PAGES = 3
 _SMALL_SOURCE = 50
-
-
-def iso(seconds: float | None) -> str | None:
-    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 @dataclass

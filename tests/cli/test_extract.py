@@ -34,3 +34,8 @@ def test_a_missing_file_is_bad_usage(cli):
     run = cli("extract", "absent.html")
     assert run.returncode == 2
     assert "cannot read absent.html" in run.stderr
+
+
+def test_a_mistyped_command_gets_a_suggestion(cli):
+    run = cli("extrct")
+    assert (run.returncode, "Did you mean 'extract'?" in run.stderr) == (2, True)

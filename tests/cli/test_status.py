@@ -42,7 +42,7 @@ async def test_status_and_why_account_for_every_url(site, crawl, command, db):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["why", "docs.example/new"], 1, "To fetch it: crawler crawl docs.example/new"),
+        (["why", "docs.example/new"], 1, "as a source: crawler crawl https://docs.example/new"),
         (["why", "two words"], 2, "not a web address"),
         (["status", "--source", "doc"], 2, "did you mean docs?"),
     ],

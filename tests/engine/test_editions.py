@@ -164,3 +164,29 @@ async def test_an_alias_version_folder(site, crawl):
         for leaf in ("", "a"):
             site.page(f"/{f}/{leaf}", f"<p>{prose(f + leaf)}</p>{menu}", links=[f"/{f}/a"])
     assert not [p for p in (await crawl(site)).paths() if p.startswith("/1.0/")]
+
+
+async def test_a_translation_whose_folder_is_not_its_code_costs_no_page(site, crawl):
+    translated(site, {"en": "/", "de": "/de/", "ja": "/jp/"})
+    assert (await crawl(site)).paths() == set(site.asked_for_pages()) == {"/", "/a"}
+
+
+async def test_a_chapter_named_dev_is_no_version(site, crawl):
+    menu = '</main><div class="version-switcher"><a href="/3.1/">3.1</a><a href="/3.0/">3.0</a></div><main>'
+    paths = ["/3.1/", "/3.1/dev/a.html", "/3.1/dev/b.html"]
+    for path in paths:
+        site.page(path, f"<p>{prose(path)}</p>{menu}", links=paths)
+    assert (await crawl(site.url("/3.1/"))).paths() == set(paths)
+
+
+async def test_a_new_release_does_not_bring_the_old_one_in(site, crawl, refresh):
+    def release(folders):
+        items = "".join(f'<a href="{folder}">{label}</a>' for folder, label in folders.items())
+        for folder, label in folders.items():
+            content = f'<p>{prose(label)}</p></main><div class="version-switcher">{items}</div><main>'
+            site.page(folder, content, head=f'<meta name="docsearch:version" content="{label}">')
+
+    release({"/docs/": "2.0", "/docs/1.0/": "1.0"})
+    await crawl(site.url("/docs/"))
+    release({"/docs/": "3.0", "/docs/2.0/": "2.0", "/docs/1.0/": "1.0"})
+    assert (await refresh()).paths() == {"/docs/"}

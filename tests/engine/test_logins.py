@@ -4,6 +4,8 @@ import base64
 
 import pytest
 
+import crawler
+from crawler.engine.survey import survey
 from tests.support.site import Reply, html, prose
 
 SECRET = "t0ken-of-ours"
@@ -87,3 +89,25 @@ async def test_a_refresh_without_the_secret_waits_and_keeps_the_pages(site, craw
     monkeypatch.setenv("WIKI_KEY", SECRET)
     await refresh()
     assert {asked.status for asked in site.log if asked.path in ("/", "/a")} == {304}
+
+
+async def test_a_login_on_the_command_line_reaches_one_site(site, new_site, crawl, refresh):
+    public, login = new_site(), {"Authorization": "Bearer t0ken"}
+    site.page("/")
+    public.page("/")
+    with pytest.raises(crawler.UsageError, match="a login is for one site"):
+        await crawl(site, public, headers=login)
+    await crawl(site, headers=login)
+    await crawl(public)
+    site.log.clear()
+    await refresh(headers=login)
+    assert {asked.headers.get("authorization") for asked in site.log} == {"Bearer t0ken"}
+    assert {asked.headers.get("authorization") for asked in public.log} == {None}
+
+
+async def test_a_dry_run_keeps_to_a_sources_remembered_terms(site, crawl, db):
+    site.page("/")
+    await crawl(site, user_agent="remembered/1.0")
+    await survey([site.url()], db)
+    assert site.asked().count("/robots.txt") == 2
+    assert {asked.headers["user-agent"] for asked in site.log} == {"remembered/1.0"}

@@ -62,6 +62,7 @@ async def test_the_ways_in_which_scripts_build_a_page(site, crawl):
         "/late": "app.textContent = 'Loading...'; setTimeout(() => show('Late words.'), 800)",
         "/slow": fetching("/data"),
         "/clock": "setInterval(() => fetch('/ping?' + Date.now()), 20); show('Restless words.')",
+        "/parts": "let t; for (let n = 0; n < 12; n++) t = await (await fetch('/part?' + n)).text(); show(t)",
         "/tidy/": "history.replaceState(null, '', '/tidy'); show('Tidy words.')",
         "/reloads": "sessionStorage.a ? show('Second words.') : (sessionStorage.a = 1, location.reload())",
         "/moves": "location.replace('/target')",
@@ -71,12 +72,14 @@ async def test_the_ways_in_which_scripts_build_a_page(site, crawl):
     site.robots("User-agent: *\nDisallow: /private")
     site.page("/", links=[shell(site, path, script) for path, script in scripts.items()])
     site.route("/data", Reply("Slow words.", delay=0.7))
+    for n in range(12):
+        site.file(f"/part?{n}", f"Part {n} words.")
     site.redirect("/tidy", "/tidy/")
     site.page("/linked")
     site.page("/target")
     corpus = await crawl(site)
     assert corpus.paths() == {"/", "/linked", "/target", *scripts} - {"/moves", "/leaves"}
-    for words in ("Hidden", "Slotted", "Late", "Slow", "Restless", "Tidy", "Second", "Bold"):
+    for words in ("Hidden", "Slotted", "Late", "Slow", "Restless", "Tidy", "Second", "Bold", "Part 11"):
         assert f"{words} words." in corpus.text()
     assert corpus.why(site.url("/moves")).reason == "redirect"
     assert "/private" not in site.asked()

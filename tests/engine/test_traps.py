@@ -168,3 +168,12 @@ async def test_sign_in_links_that_redirect_are_not_fetched_for_every_article(sit
     endless(site, lambda p: Reply("", 302, {"Location": "/access/login"}))
     await crawl(site.url("/hc/en-us"))
     assert sum("signin" in p for p in site.asked()) < 30
+
+
+async def test_pagination_that_says_noindex_is_followed_to_its_end(site, crawl):
+    site.page("/", links=["/news?page=0"])
+    for n in range(25):
+        links = [f"/post/{prose(n, 1)[:-1]}", f"/news?page={n + 1}"]
+        site.page(f"/news?page={n}", title="News", links=links, head='<meta name="robots" content="noindex">')
+        site.page(links[0])
+    assert len((await crawl(site)).paths()) == 26

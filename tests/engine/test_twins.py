@@ -169,3 +169,21 @@ async def test_a_twin_whose_guessed_page_is_a_dead_link(site, crawl):
     llms(site, "/guide/index.md")
     twin(site, "/guide/index.md")
     assert (await crawl(site)).paths() == {"/", "/guide/"}
+
+
+@pytest.mark.parametrize("answer", [Reply("", 301, {"Location": "/setup/"}), Reply("No", 404, delay=0.3)])
+async def test_a_broken_link_to_a_source_file_costs_no_page(site, crawl, answer):
+    site.page("/", links=["/later", "/setup.md"])
+    site.page("/later", links=["/setup/"], delay=0.3 * (answer.status == 301))
+    site.route("/setup.md", answer)
+    site.page("/setup/")
+    assert (await crawl(site)).paths() == {"/", "/later", "/setup/"}
+
+
+async def test_a_declared_twin_stays_one_page_in_a_refresh(site, crawl, refresh):
+    site.page("/", links=["/a"])
+    site.page("/a", head='<link rel="alternate" type="text/markdown" href="/raw/a.md">')
+    llms(site, "/raw/a.md")
+    twin(site, "/raw/a.md")
+    await crawl(site)
+    assert (await refresh()).paths() == {"/", "/a"}

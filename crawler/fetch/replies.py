@@ -1,0 +1,39 @@
+"""What a reply's status and headers ask of the next request."""
+
+import time
+from email.utils import mktime_tz, parsedate_tz
+
+from crawler import urls
+from crawler.models import Response
+
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
+THROTTLES = frozenset({429, 503})
+_LONGEST_PAUSE = 7 * 86_400.0
+
+
+def redirect_target(response: Response, keep_noise: bool = False) -> str | None:
+    # Servers send a raw UTF-8 path, and headers arrive as Latin-1.
+    location = (
+        response.headers.get("location", "").partition("\n")[0].encode("latin-1").decode(errors="replace")
+    )
+    return urls.resolve(location, response.url, keep_noise=keep_noise) if location else None
+
+
+def session_redirect(response: Response) -> str | None:
+    """Where a page sends a client that lacks a session id. Without the id, that would be a loop."""
+    if response.status not in REDIRECTS or redirect_target(response) != response.url:
+        return None
+    target = redirect_target(response, keep_noise=True)
+    return None if target == response.url else target
+
+
+def retry_after(response: Response) -> float | None:
+    value = response.headers.get("retry-after", "").partition("\n")[0].strip()
+    if value.replace(".", "", 1).isdecimal():
+        return min(float(value), _LONGEST_PAUSE)
+    try:
+        until, now = (parsedate_tz(text) for text in (value, response.headers.get("date", "")))
+        # The server's clock may be off, so its date is measured against its own.
+        return until and min(mktime_tz(until) - (mktime_tz(now) if now else time.time()), _LONGEST_PAUSE)
+    except (ValueError, OverflowError):
+        return None

@@ -41,10 +41,6 @@ def load(corpus: Path) -> list[Sample]:
     return [Sample(name, files[f"{name}.html"], json.loads(files[f"{name}.json"])) for name in names]
 
 
-def extract(sample: Sample) -> str:
-    return extract_html(sample.body, sample.truth["url"]).markdown
-
-
 def extract_and_chunk(sample: Sample) -> str:
     page = extract_html(sample.body, sample.truth["url"])
     chunk(page.markdown, Chunking(), page.anchors)
@@ -59,19 +55,31 @@ def with_trafilatura(sample: Sample, *, fast: bool = False) -> str:
     )
 
 
-def timed(convert: Callable[[Sample], str], samples: list[Sample]) -> tuple[list[str], list[float]]:
-    """Each page's Markdown and its CPU milliseconds. Imports and the tokenizer's table load beforehand."""
-    convert(samples[0])
-    outputs, costs = [], []
-    for sample in samples:
-        start = time.process_time()
-        outputs.append(convert(sample))
-        costs.append((time.process_time() - start) * 1000)
-    return outputs, costs
+CONVERTERS: dict[str, Callable[[Sample], str]] = {
+    "extraction + chunking": extract_and_chunk,
+    "trafilatura": with_trafilatura,
+    "trafilatura, fast": partial(with_trafilatura, fast=True),
+}
 
 
-def report(name: str, convert: Callable[[Sample], str], samples: list[Sample], *, failures: bool) -> float:
-    outputs, costs = timed(convert, samples)
+def timed(samples: list[Sample]) -> dict[str, list[tuple[str, float]]]:
+    """Each page's Markdown and its CPU milliseconds. Imports and the tokenizer's table load beforehand.
+
+    The converters take turns, so that a machine whose speed drifts treats them alike.
+    """
+    runs: dict[str, list[tuple[str, float]]] = {name: [] for name in CONVERTERS}
+    for convert in CONVERTERS.values():
+        convert(samples[0])
+    for first in range(0, len(samples), 10):
+        for name, convert in CONVERTERS.items():
+            for sample in samples[first : first + 10]:
+                start = time.process_time()
+                runs[name].append((convert(sample), (time.process_time() - start) * 1000))
+    return runs
+
+
+def report(name: str, run: list[tuple[str, float]], samples: list[Sample], *, failures: bool) -> float:
+    outputs, costs = zip(*run, strict=True)
     results = [score.score_page(sample.truth, text) for sample, text in zip(samples, outputs, strict=True)]
     totals = score.summarize(results)
     scores = "".join(f"{totals.get(metric, float('nan')):10.3f}" for metric in score.METRICS)
@@ -91,10 +99,10 @@ def main() -> None:
         cli.error(f"there is no corpus at {args.corpus}")
     columns = (*score.METRICS, "mean ms", "median ms")
     print(f"{f'{len(samples)} pages':22}" + "".join(f"{column:>10}" for column in columns))
-    ours = report("extraction + chunking", extract_and_chunk, samples, failures=args.failures)
-    report("extraction alone", extract, samples, failures=False)
-    usual = report("trafilatura", with_trafilatura, samples, failures=False)
-    fast = report("trafilatura, fast", partial(with_trafilatura, fast=True), samples, failures=False)
+    ours, usual, fast = (
+        report(name, run, samples, failures=args.failures and "trafilatura" not in name)
+        for name, run in timed(samples).items()
+    )
     print(f"Extraction and chunking take {ours / usual:.1%} of trafilatura's CPU time", end=" ")
     print(f"({ours / fast:.1%} of its fast mode's).")
 

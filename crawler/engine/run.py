@@ -29,7 +29,7 @@ Reopen = Callable[[list[Lane], Rankings], list[Lane]]
 _TICK = 0.5
 _DRAIN_SECONDS = 3.0
 _BACKLOG_BYTES = 24 * 1024 * 1024
-_PAGE_WEIGHT = 64 * 1024  # what a parsed page holds in memory, beside its body
+_PAGE_WEIGHT = 24 * 1024  # what a visit holds in memory, beside its body
 
 
 class Run:

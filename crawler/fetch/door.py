@@ -246,6 +246,7 @@ class Door:
             self._private[host] = reply  # so that a long list of such URLs does not wait for the pace
         if isinstance(reply, Failure) or turn.sent_at is None:
             return
+        pace.arrived()
         was_backing_off = pace.backoff
         if reply.status in THROTTLES:
             pace.throttled(turn.sent_at, retry_after(reply))

@@ -51,6 +51,7 @@ class Pace(Spacing):
         self.crawl_delay = 0.0
         self.domain = domain
         self._slow_gap = 0.0
+        self._has_replied = False
         self._latency: float | None = None
         self._best_latency = float("inf")
         self._throttled_at = float("-inf")
@@ -103,6 +104,11 @@ class Pace(Spacing):
         self.last_departure = time.monotonic()
         if self.domain:
             self.domain.last_departure = self.last_departure
+
+    def arrived(self) -> None:
+        """A server that is busy with handshakes sees a first request late, so that gap runs from its reply."""
+        if not self._has_replied:
+            self._has_replied, self.last_departure = True, time.monotonic()
 
     def throttled(self, sent_at: float, retry_after: float | None) -> None:
         """A 429 or 503. Requests that were in flight together count as one step."""

@@ -36,6 +36,7 @@ def compare(names: list[str], web: Path, folder: Path) -> dict[str, measure.Usag
                 "program": name,
                 "pages": pages[name],
                 "CPU ms a page": cost[name],
+                "of that, the first process": 1000 * usage.own_cpu / pages[name],
                 "times ours": cost[name] / cost["crawler"],
                 "seconds": usage.seconds,
                 "peak MB": round(usage.peak_mb),

@@ -26,6 +26,7 @@ class Usage:
     started: float = field(default_factory=time.monotonic)
     seconds: float = 0
     cpu: float = 0
+    own_cpu: float = 0  # without its children
     memory: list[tuple[float, float]] = field(default_factory=list)  # (second, resident MB of all processes)
     killed: bool = False
 
@@ -94,6 +95,7 @@ def _watch(process: subprocess.Popen[bytes], usage: Usage, kill_after: float | N
         process.kill()
         ended.set()
         sampler.join()
+    usage.own_cpu = cpu.get(process.pid, 0)
     return sum(cpu.values())
 
 

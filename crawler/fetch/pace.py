@@ -106,7 +106,7 @@ class Pace(Spacing):
             self.domain.last_departure = self.last_departure
 
     def arrived(self) -> None:
-        """A server that is busy with handshakes sees a first request late, so that gap runs from its reply."""
+        """A server busy with handshakes sees a first request late, so that gap runs from its reply."""
         if not self._has_replied:
             self._has_replied, self.last_departure = True, time.monotonic()
 

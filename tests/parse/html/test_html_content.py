@@ -186,5 +186,5 @@ def test_every_selector_in_the_table_of_generators_is_valid():
 @pytest.mark.skipif(not fidelity.DEFAULT_CORPUS.exists(), reason="the corpus in ../shared is absent")
 def test_real_pages_stay_intact():
     samples = fidelity.load(fidelity.DEFAULT_CORPUS)
-    results = [score.score_page(sample.truth, fidelity.extract(sample)) for sample in samples]
+    results = [score.score_page(sample.truth, fidelity.extract_and_chunk(sample)) for sample in samples]
     assert score.summarize(results)["intact"] >= 0.97

@@ -61,7 +61,8 @@ async def test_the_ways_in_which_scripts_build_a_page(site, crawl):
         "/shadow": shadow,
         "/late": "app.textContent = 'Loading...'; setTimeout(() => show('Late words.'), 800)",
         "/slow": fetching("/data"),
-        "/clock": "setInterval(() => fetch('/ping?' + Date.now()), 20); show('Restless words.')",
+        "/clock": "const ping = () => fetch('/ping?' + Date.now());"
+        "await ping(); setInterval(ping, 20); show('Restless words.')",
         "/parts": "let t; for (let n = 0; n < 12; n++) t = await (await fetch('/part?' + n)).text(); show(t)",
         "/tidy/": "history.replaceState(null, '', '/tidy'); show('Tidy words.')",
         "/reloads": "sessionStorage.a ? show('Second words.') : (sessionStorage.a = 1, location.reload())",

@@ -176,12 +176,9 @@ def _unchanged_by_lastmod(frontier: Frontier, lane: Lane, job: Job) -> Outcome |
     if not (stands and job.has_copy and job.recipe == lane.recipe_tag):
         return None
     listing = frontier.get(job.found_on or 0)
-    is_sound = listing is not None and not (listing.queued or listing.reason or listing.detail)
-    return (
-        Outcome(UNCHANGED)
-        if listing and is_sound and (listing.visited_at or 0) > (job.visited_at or 0)
-        else None
-    )
+    if listing is None or listing.queued or listing.reason or listing.detail:
+        return None
+    return Outcome(UNCHANGED) if (listing.visited_at or 0) > (job.visited_at or 0) else None
 
 
 async def _sleep_until_due(session: Session, lanes: list[Lane]) -> None:

@@ -38,10 +38,8 @@ class Lessons:
 
     def follow(self, job: Job, outcome: Outcome, verdict: Result) -> None:
         """Queue what a page leads to. This comes after it is stored, since it can change that row too."""
-        reason, queued = (
-            verdict.reason if isinstance(verdict, Failure) else None,
-            self._admission.newly_queued,
-        )
+        reason = verdict.reason if isinstance(verdict, Failure) else None
+        queued = self._admission.newly_queued
         is_foreign = reason in SCOPE_REASONS and reason is not outcome.reason and not job.is_seed
         if outcome.page and not is_foreign and reason not in (*_STAND_INS, Reason.REDIRECT, Reason.RETIRED):
             self._note_twins(job, outcome.page, outcome)

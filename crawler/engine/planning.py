@@ -139,7 +139,7 @@ class Planner:
         if force:
             schedule.drop_validators(self._db, lane.id)
         # Each round reads robots.txt and the listings, so a watch takes along what is nearly due.
-        is_due = watching and (schedule.next_due(self._db, [lane.id]) or now) < now
+        is_due = watching and schedule.is_due(self._db, lane.id, now)
         due_by = now + lane.settings.ttl / 10 if is_due else now
         if schedule.queue_due(self._db, lane.id, lane.recipe_tag, due_by, began if everything else 0):
             lane.refreshing = began

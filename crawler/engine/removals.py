@@ -43,9 +43,8 @@ class Removals:
         doubted: Cases = []
         for row, job in losses:
             # A daily job starts at the same hour, not at the same second.
-            (agreed if (job.visited_at or 0) - row.since >= policy.wait(DAY, 1) else doubted).append(
-                (row, job)
-            )
+            is_agreed = (job.visited_at or 0) - row.since >= policy.wait(DAY, 1)
+            (agreed if is_agreed else doubted).append((row, job))
         if not prune and policy.is_mass_removal(lost_today + len(losses), pages + removed_today):
             self._hold(doubted)
             doubted = []

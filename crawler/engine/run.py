@@ -194,7 +194,7 @@ class Run:
     def _tick(self, on_progress: Callable[[Progress], None] | None) -> bool:
         """Report progress. True if only hosts that keep failing remain."""
         self._tick_due, now = False, time.monotonic()
-        waiting = [queue for host in self._working for queue in host.queues if queue.has_work]
+        waiting = self.unfinished()
         # While a slow source is on its first pass, the others go round again on their own clocks.
         busy = {queue.lane for queue in waiting}
         self._on_first_pass &= busy

@@ -95,7 +95,7 @@ class Scraper:
     def _lane(self, source: Source, render: Render) -> Lane:
         """The browser caches scripts and data for a lane, so each visit gets a lane of its own."""
         settings = replace(source.settings, render=render or source.settings.render)
-        stored = StoredLane(next(self._lane_ids), 0, next(iter(settings.country), ""), None, False, False)
+        stored = StoredLane(next(self._lane_ids), 0, next(iter(settings.country), ""), None, False, None)
         return Lane(replace(source, settings=settings), stored, self._chunking, Bans())
 
 

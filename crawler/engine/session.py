@@ -104,7 +104,7 @@ class Session:
         for lane in (lane for lane in idle if lane.refreshing):
             with editing(self.db, rankings) as documents:
                 self._settle(run_id, documents, lane, finished=True)
-        due = [lane for lane in idle if (schedule.next_due(self.db, [lane.id]) or now) < now]
+        due = [lane for lane in idle if schedule.is_due(self.db, lane.id, now)]
         for lane in due:
             lane.begin_pass()
             with editing(self.db, rankings) as documents:

@@ -35,14 +35,9 @@ class Visit:
         self._workshop, self._lane, self._job, self._answered = workshop, lane, job, answered
 
     async def outcome(self) -> Outcome:
-        job, lane, door = self._job, self._lane, self._workshop.door
-        robots = await door.robots(job.url, lane.visitor)
-        if (
-            objection := robots
-            if isinstance(robots, Failure)
-            else door.objection(robots, job.url, lane.visitor)
-        ):
-            return Outcome(objection)
+        job, lane = self._job, self._lane
+        if refusal := await self._workshop.door.refusal(job.url, lane.visitor):
+            return Outcome(refusal)
         if shortcut := self._workshop.shortcut(lane, job):
             return shortcut
         if job.kind == "listing" and not job.is_seed:

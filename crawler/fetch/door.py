@@ -195,14 +195,14 @@ class Door:
         robots = self.known_robots(url, visitor)
         return self.objection(robots, url, visitor) if robots else None
 
+    async def refusal(self, url: str, visitor: Visitor) -> Failure | None:
+        """Why a URL may not be asked for, once robots.txt has been read."""
+        robots = await self.robots(url, visitor)
+        return robots if isinstance(robots, Failure) else self.objection(robots, url, visitor)
+
     async def get(self, url: str, visitor: Visitor, headers: Mapping[str, str]) -> Response | Failure:
         """One request. A redirect is returned, so that its target comes through the door again."""
-        robots = await self.robots(url, visitor)
-        if isinstance(robots, Failure):
-            return robots
-        return self.objection(robots, url, visitor) or await self._send(
-            url, visitor, headers, limits.PAGE_BYTES
-        )
+        return await self.refusal(url, visitor) or await self._send(url, visitor, headers, limits.PAGE_BYTES)
 
     async def follow(self, url: str, visitor: Visitor, headers: Mapping[str, str]) -> Response | Failure:
         for _ in range(limits.REDIRECTS + 1):

@@ -18,9 +18,9 @@ from crawler.reasons import Reason
 from crawler.serve.library import Library
 from crawler.serve.parameters import check_name
 from crawler.serve.terms import Terms
+from crawler.settings import LOGIN_SETTINGS
 from crawler.wording import iso
 
-_CREDENTIALS = ("headers", "basic_auth", "cookies")
 _STATUS_OF = {
     **dict.fromkeys((Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.PRIVATE_ADDRESS), 403),
     Reason.FORGOTTEN: 410,
@@ -37,7 +37,7 @@ class Scraping:
         checked_settings("https://localhost/", options)  # a mistake shows at the start, not in each answer
         self._terms = Terms(library, options)
         # A caller may name any site, so a login goes only to the corpus's own sources.
-        anonymous = {name: value for name, value in settings.items() if name not in _CREDENTIALS}
+        anonymous = {name: value for name, value in settings.items() if name not in LOGIN_SETTINGS}
         self.scraper = Scraper((), self._terms, **anonymous)
 
     async def scrape(self, request: Request) -> JSONResponse:

@@ -20,7 +20,7 @@ from crawler.store.takedowns import Bans
 
 
 class Terms:
-    """It only reads, as a crawl may be writing. It is the door's memory too, for as long as it lives."""
+    """It only reads, as a crawl may be writing."""
 
     def __init__(self, library: Library, options: Options) -> None:
         self._library, self._options = library, options

@@ -65,7 +65,7 @@ class Passages:
         if self._to_unindex:
             keywords.unindex(self._db, self._to_unindex)
         if self._to_index:
-            keywords.index(self._db, sorted(self._to_index.values()))
+            keywords.index(self._db, self._to_index.values())
 
     def next_seq(self) -> int:
         self._seq += 1
@@ -122,7 +122,7 @@ class Passages:
         elif {c.url for c in lost} == {c.url for c in gained}:
             return  # only the heading or title at another place moved, and no export shows those
         else:
-            best = min(Citation._make(row), *gained, key=Citation.rank) if gained else Citation._make(row)
+            best = min([Citation._make(row), *gained], key=Citation.rank)
         if best is None:
             self._drop(passage_id)
         else:

@@ -44,6 +44,10 @@ def next_due(db: sqlite3.Connection, lane_ids: Collection[int]) -> float | None:
     return due
 
 
+def is_due(db: sqlite3.Connection, lane_id: int, now: float) -> bool:
+    return (next_due(db, [lane_id]) or now) < now
+
+
 def reschedule(
     db: sqlite3.Connection,
     lane_id: int,

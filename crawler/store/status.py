@@ -133,10 +133,8 @@ def _add_scope(db: sqlite3.Connection, lane_id: int, learnt: dict[str, Any], sta
     status.seed_reason = end.reason if end.state in ("skipped", "failed") else None
     if status.pages >= FEW_PAGES and end is seed:
         return  # the user chose this section
-    top, refused = (
-        urls.origin(end.url) + "/",
-        "SELECT url FROM urls WHERE lane_id = ? AND reason = 'out_of_scope'",
-    )
+    top = urls.origin(end.url) + "/"
+    refused = "SELECT url FROM urls WHERE lane_id = ? AND reason = 'out_of_scope'"
     sql = f"{refused} AND key > ? AND key < ? LIMIT 500"
     if outside := [row[0] for row in db.execute(sql, (lane_id, top, top + "\x7f"))]:
         status.wider_seed, status.outside = urls.common_folder([end.url, *outside]), len(outside)

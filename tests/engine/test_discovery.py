@@ -173,12 +173,16 @@ async def test_a_page_that_redirects_to_itself_with_a_session_id(site, crawl):
     assert len((await crawl(site)).pages()) == 2
 
 
-async def test_a_giant_host_reads_few_sitemaps_for_a_leaf(site, crawl):
+def unrelated_sitemaps(site):
     maps = [f"/maps/s{n}.xml" for n in range(60)]
     site.robots(f"Sitemap: {site.url('/index.xml')}")
     site.sitemap(maps, "/index.xml", index=True)
     for m in maps:
         site.sitemap([f"/other{m}/p"], m)
+
+
+async def test_a_giant_host_reads_few_sitemaps_for_a_leaf(site, crawl):
+    unrelated_sitemaps(site)
     site.page("/docs/x/intro", links=["/docs/x/a"])
     site.page("/docs/x/a")
     await crawl(site.url("/docs/x/intro"))
@@ -186,11 +190,7 @@ async def test_a_giant_host_reads_few_sitemaps_for_a_leaf(site, crawl):
 
 
 async def test_a_giant_host_with_unnamed_sitemaps_starts_on_linked_pages(site, crawl):
-    maps = [f"/maps/s{n}.xml" for n in range(60)]
-    site.robots(f"Sitemap: {site.url('/index.xml')}")
-    site.sitemap(maps, "/index.xml", index=True)
-    for m in maps:
-        site.sitemap([f"/other{m}/p"], m)
+    unrelated_sitemaps(site)
     site.pages(3, "/docs/x/")
     await crawl(site.url("/docs/x/"))
     assert site.asked().index("/docs/x/p0") < 25

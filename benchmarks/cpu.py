@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks import measure, testweb
 from benchmarks.audit import audit
 from crawler import Corpus
-from crawler.parse.tokens import TABLE
+from crawler.parse.chunking.tokens import TABLE
 
 BASELINES = Path(__file__).with_name("baseline")
 # tiktoken names a cached table by the SHA-1 of the address that it would download it from.

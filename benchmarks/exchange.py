@@ -5,7 +5,7 @@ import time
 
 from benchmarks import measure, testweb
 from crawler import urls
-from crawler.fetch.network import Network
+from crawler.fetch.transport.network import Network
 from crawler.models import Request, Response
 
 HEADERS = {"User-Agent": "polite-crawler/0.1", "Accept": "text/html,*/*;q=0.8"}

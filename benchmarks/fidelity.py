@@ -18,7 +18,7 @@ from typing import Any
 
 from benchmarks import score
 from crawler.models import Chunking
-from crawler.parse.chunks import chunk
+from crawler.parse.chunking.chunks import chunk
 from crawler.parse.html import extract_html
 
 DEFAULT_CORPUS = Path(__file__).resolve().parents[2] / "shared" / "fidelity" / "pages.tar.xz"

@@ -2,7 +2,7 @@
 
 from benchmarks import measure, testweb
 from benchmarks.audit import audit
-from crawler.settings import Settings
+from crawler.settings.fields import Settings
 
 
 def main() -> None:

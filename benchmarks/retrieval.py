@@ -12,7 +12,7 @@ from crawler.models import Chunking, Document
 from crawler.parse.document import prepare
 from crawler.parse.page import extract
 from crawler.search import Evaluation
-from crawler.store.build import build_corpus
+from crawler.store.scratch import build_corpus
 
 DEFAULT_SET = Path(__file__).resolve().parents[2] / "shared" / "retrieval"
 

@@ -17,8 +17,8 @@ from crawler.search import embed
 from crawler.search.model import stored_model
 from crawler.search.packing import pack, unit_length
 from crawler.search.query import FILLERS
-from crawler.store import keywords, vectors
 from crawler.store.database import open_writer, transaction
+from crawler.store.index import keywords, vectors
 
 COMMON = """set file value use function return error type name default request server option list object
 method string data table user example create connection timeout change module class path call"""

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from crawler.corpus import Corpus
     from crawler.engine.api import crawl, refresh
-    from crawler.engine.maintenance import forget, rechunk
-    from crawler.engine.session import Summary
+    from crawler.engine.forget import forget, rechunk
+    from crawler.engine.schedule.session import Summary
     from crawler.errors import CrawlerError, UsageError
     from crawler.models import Chunk, Page, Refusal
     from crawler.offline import chunk, extract
@@ -32,8 +32,8 @@ __all__ = [
 _HOMES = {
     "corpus": ("Corpus",),
     "engine.api": ("crawl", "refresh"),
-    "engine.maintenance": ("forget", "rechunk"),
-    "engine.session": ("Summary",),
+    "engine.forget": ("forget", "rechunk"),
+    "engine.schedule.session": ("Summary",),
     "errors": ("CrawlerError", "UsageError"),
     "models": ("Chunk", "Page", "Refusal"),
     "offline": ("chunk", "extract"),

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 from crawler import urls
 from crawler.errors import UsageError
 from crawler.store import feed, reading, sources
-from crawler.store import vectors as stored_vectors
 from crawler.store.database import StrPath, open_reader, read_chunking, snapshot
+from crawler.store.index import vectors as stored_vectors
 from crawler.store.status import SourceStatus, source_statuses
 
 if TYPE_CHECKING:
-    from crawler.explain import Fate
+    from crawler.diagnosis.url import Fate
     from crawler.search.embedding import EmbedSummary
     from crawler.search.evaluation import Evaluation
     from crawler.search.hits import Hit
@@ -94,7 +94,7 @@ class Corpus:
 
     def why(self, url: str) -> "list[Fate]":
         """What became of a URL, in each source that has seen it."""
-        from crawler.explain import why
+        from crawler.diagnosis.url import why
 
         return why(self.connection, url)
 
@@ -133,7 +133,7 @@ class Corpus:
 
     def _with_tokens(self, page: reading.Row) -> reading.Row:
         """Counted here and not in the crawl, which needs only the chunks' counts."""
-        from crawler.parse.tokens import token_counter
+        from crawler.parse.chunking.tokens import token_counter
 
         page["tokens"] = token_counter(read_chunking(self.connection).tokenizer)(page["markdown"])
         return page

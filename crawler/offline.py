@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from crawler.models import Chunk, Chunking, Page
-from crawler.options import build_chunking, check_options
-from crawler.parse import chunks
+from crawler.parse.chunking import chunks
 from crawler.parse.page import extract as extract_page
+from crawler.settings.layers import build_chunking, check_options
 
 
 def extract(

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import crawler
 from crawler.cli import main
-from crawler.engine.pool import WorkerPool
+from crawler.engine.workers.pool import WorkerPool
 from tests.support.crawled import Crawled
 from tests.support.site import Site
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from crawler.models import Chunking
-from crawler.options import CHECKS, build_chunking, build_settings, check_options, without_secrets
 from crawler.seeds import read_seed_file
-from crawler.settings import Settings
+from crawler.settings.fields import Settings
+from crawler.settings.layers import CHECKS, build_chunking, build_settings, check_options, without_secrets
 
 ROOT = Path(__file__).parents[1]
 MANUAL = (ROOT / "docs/settings.md").read_text(encoding="utf-8")

@@ -16,7 +16,7 @@ from crawler.errors import CrawlerError, MissingExtra
 if TYPE_CHECKING:
     import asyncio
 
-    from crawler.engine.session import Summary
+    from crawler.engine.schedule.session import Summary
 
 T = TypeVar("T")
 
@@ -69,7 +69,7 @@ def crawl(
     with Display(db, log_format, quiet, arguments["max_time"]) as display:
         if dry_run:
             from crawler.cli.summary import show_surveys
-            from crawler.engine.survey import survey
+            from crawler.engine.dry_run import survey
 
             for name in ("retry_failed", "prune", "reset", "cluster"):
                 del arguments[name]

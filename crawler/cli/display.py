@@ -19,8 +19,8 @@ from crawler.cli.summary import next_step, summary_lines
 from crawler.wording import iso, span, tally
 
 if TYPE_CHECKING:
-    from crawler.engine.progress import Progress
-    from crawler.engine.session import Summary
+    from crawler.engine.schedule.progress import Progress
+    from crawler.engine.schedule.session import Summary
 
 _FIRST_LINE_SECONDS = 5
 _LONGEST_GAP_SECONDS = 300
@@ -138,7 +138,7 @@ class _JsonLines:
         self._write("log", {"level": level, "message": text})
 
     def summary(self, summary: "Summary") -> None:
-        from crawler.findings import described
+        from crawler.diagnosis.source import described
 
         sources = [described(source) for source in summary.sources]
         command = next_step(summary, self._db)[1]

@@ -56,9 +56,9 @@ def _looks_like_url(text: str) -> bool:
 def _from_file(name: str, base_url: str | None, settings: dict[str, Any]) -> tuple["Document", bytes]:
     from crawler.models import Chunking, Refusal
     from crawler.offline import extract as extract_page
-    from crawler.options import build_chunking, check_options
     from crawler.parse.document import prepare
     from crawler.reasons import Reason
+    from crawler.settings.layers import build_chunking, check_options
 
     checked = check_options(settings)
     chunking = build_chunking(checked, Chunking())
@@ -96,8 +96,8 @@ def _show_stats(document: "Document", body: bytes, tokenizer: str | None) -> Non
     from w3lib.encoding import html_to_unicode
 
     from crawler.models import Chunking
-    from crawler.parse.plain import plain_text
-    from crawler.parse.tokens import token_counter
+    from crawler.parse.chunking.tokens import token_counter
+    from crawler.parse.markdown.plain import plain_text
 
     count, page = token_counter(tokenizer or Chunking().tokenizer), document.page
     texts = {"HTML": html_to_unicode(None, body)[1]} if page.format == "html" else {}

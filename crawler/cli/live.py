@@ -19,8 +19,8 @@ from crawler.cli.summary import summary_lines
 from crawler.wording import count, span, tally
 
 if TYPE_CHECKING:
-    from crawler.engine.progress import Progress
-    from crawler.engine.session import Summary
+    from crawler.engine.schedule.progress import Progress
+    from crawler.engine.schedule.session import Summary
 
 _WIDEST = 100
 

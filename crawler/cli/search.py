@@ -86,7 +86,8 @@ def search(
 
 
 def _print_log(db: Path) -> None:
-    from crawler.store import database, query_log
+    from crawler.store import database
+    from crawler.store.index import query_log
 
     with closing(database.open_reader(db)) as connection:
         for entry in query_log.entries(connection):
@@ -147,8 +148,8 @@ def _ago(seconds: float) -> str:
 def embed(db: Path, cluster: str | None, **options: Any) -> None:
     """Give a vector to each passage that lacks one. Stop it at any time: the next run goes on."""
     from crawler.cli.display import counting
-    from crawler.engine.cluster import cluster_executor
-    from crawler.engine.pool import WorkerLost
+    from crawler.engine.workers.dask import cluster_executor
+    from crawler.engine.workers.pool import WorkerLost
 
     with (
         crawler.Corpus(db) as corpus,

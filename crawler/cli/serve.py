@@ -78,6 +78,6 @@ def serve(host: str, port: int, token: str | None, names: tuple[str, ...], db: P
 def mcp(db: Path) -> None:
     """Give an assistant read-only tools, over MCP on standard input and output."""
     require("mcp", "serve")
-    from crawler.serve.assistant import run
+    from crawler.serve.mcp import run
 
     run(db)

@@ -34,7 +34,7 @@ class Duration(click.ParamType[float]):
     name = "time"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        from crawler.options import parse_duration
+        from crawler.settings.layers import parse_duration
 
         try:
             return parse_duration(value)

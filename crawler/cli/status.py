@@ -31,7 +31,7 @@ def status(names: tuple[str, ...], as_json: bool, db: Path) -> None:
     It works while a crawl is running.
     """
     from crawler.corpus import Corpus
-    from crawler.findings import problems, status_report, totals_of
+    from crawler.diagnosis.source import problems, status_report, totals_of
 
     with Corpus(db) as corpus:
         statuses = corpus.status(*names)
@@ -48,7 +48,7 @@ def status(names: tuple[str, ...], as_json: bool, db: Path) -> None:
 
 
 def _source_lines(source: "SourceStatus") -> Iterator[str]:
-    from crawler.findings import described
+    from crawler.diagnosis.source import described
 
     marks = [*source.countries, *(["paused"] if source.paused else [])]
     yield click.style(plain(source.name), bold=True) + (f" ({', '.join(marks)})" if marks else "")

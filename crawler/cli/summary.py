@@ -14,9 +14,9 @@ from crawler.cli.shared import plain
 from crawler.wording import count, some, span, tally
 
 if TYPE_CHECKING:
-    from crawler.engine.session import Summary
-    from crawler.engine.survey import Survey
-    from crawler.findings import Finding
+    from crawler.diagnosis.source import Finding
+    from crawler.engine.dry_run import Survey
+    from crawler.engine.schedule.session import Summary
 
 _MOST_FINDINGS = 8
 _MOST_NAMES = 5
@@ -29,7 +29,7 @@ _ENDINGS = {
 
 def summary_lines(summary: "Summary", db: Path, quiet: bool = False) -> Iterator[str]:
     """Styled lines; click.echo drops the styles where there is no terminal."""
-    from crawler.findings import omissions, problems
+    from crawler.diagnosis.source import omissions, problems
 
     yield from finding_lines("Needs attention", "yellow", problems(summary.sources))
     if quiet:
@@ -55,7 +55,7 @@ def _work(summary: "Summary") -> str:
 
 def next_step(summary: "Summary", db: Path) -> tuple[str, str]:
     """(its purpose, the command)."""
-    from crawler.findings import problems
+    from crawler.diagnosis.source import problems
 
     if summary.ending != "finished":
         context = click.get_current_context(silent=True)

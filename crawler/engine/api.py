@@ -10,18 +10,18 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from crawler.engine import policy
-from crawler.engine.cluster import Cluster, open_executor
+from crawler.engine import outcome as policy
 from crawler.engine.lane import Lane, Source
-from crawler.engine.planning import Planner, agree_chunking, check_tokenizer
-from crawler.engine.policy import UNCHANGED, Outcome
-from crawler.engine.progress import Progress
-from crawler.engine.roster import Roster
-from crawler.engine.session import Session, Summary
+from crawler.engine.outcome import UNCHANGED, Outcome
+from crawler.engine.plan.queueing import Planner, agree_chunking, check_tokenizer
+from crawler.engine.plan.sources import Roster
+from crawler.engine.schedule.progress import Progress
+from crawler.engine.schedule.session import Session, Summary
+from crawler.engine.workers.dask import Cluster, open_executor
 from crawler.errors import UsageError
-from crawler.options import CHUNK_FIELDS, check_options, parse_duration
 from crawler.seeds import Seeds, read_seeds
-from crawler.settings import Options, Seed
+from crawler.settings.fields import Options, Seed
+from crawler.settings.layers import CHUNK_FIELDS, check_options, parse_duration
 from crawler.store import schedule
 from crawler.store.database import StrPath, open_writer
 from crawler.store.documents import editing

@@ -8,17 +8,17 @@ from dataclasses import asdict, dataclass, field
 from importlib.util import find_spec
 
 from crawler import urls
-from crawler.engine.digest import EXTRACTOR_VERSION, Recipe
 from crawler.engine.twins import TwinHabit, is_markdown_address, page_addresses
+from crawler.engine.workers.jobs import EXTRACTOR_VERSION, Recipe
 from crawler.fetch.door import Visitor
-from crawler.fetch.proxies import parse_proxy
-from crawler.fetch.proxy_lists import read_proxy_file
+from crawler.fetch.proxies.lists import read_proxy_file
+from crawler.fetch.proxies.proxy import parse_proxy
 from crawler.fetch.robots import product_token
 from crawler.models import Chunking, Route
 from crawler.reasons import Reason
 from crawler.scope import Scope
 from crawler.scope.traps import Traps
-from crawler.settings import Settings
+from crawler.settings.fields import Settings
 from crawler.store import sources
 from crawler.store.frontier import Job
 from crawler.store.takedowns import Bans

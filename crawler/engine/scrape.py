@@ -10,17 +10,17 @@ from typing import Literal, Protocol, Self
 
 from crawler import limits, urls
 from crawler.engine.lane import Lane, Source
-from crawler.engine.pool import WorkerPool
-from crawler.engine.roster import checked_settings, with_proxy_variable
-from crawler.engine.visit import Visit
-from crawler.engine.workshop import Workshop
+from crawler.engine.plan.sources import checked_settings, with_proxy_variable
+from crawler.engine.visit.fetcher import Workshop
+from crawler.engine.visit.visit import Visit
+from crawler.engine.workers.pool import WorkerPool
 from crawler.fetch.door import Door, Memory
-from crawler.fetch.network import Network
+from crawler.fetch.transport.network import Network
 from crawler.inflate import decoded_body
 from crawler.models import Chunking, Document, Failure, Refusal, Response
-from crawler.options import build_chunking, check_options
 from crawler.reasons import Reason
 from crawler.seeds import parse_seed
+from crawler.settings.layers import build_chunking, check_options
 from crawler.store.frontier import Job, Priority
 from crawler.store.sources import StoredLane
 from crawler.store.takedowns import Bans

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from crawler import limits, urls
-from crawler.fetch.network import Network
 from crawler.fetch.pace import Pace, Spacing
 from crawler.fetch.replies import REDIRECTS, THROTTLES, redirect_target, retry_after
 from crawler.fetch.robots import Robots, product_token
+from crawler.fetch.transport.network import Network
 from crawler.inflate import decoded_body
 from crawler.models import Failure, Refusal, Request, Response, Route
 from crawler.reasons import Reason

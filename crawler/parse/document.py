@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from crawler.models import Chunk, Chunking, Document, Page
-from crawler.parse.chunks import chunk, within_site
+from crawler.parse.chunking.chunks import chunk, within_site
 from crawler.parse.redact import redacted
 from crawler.parse.similar import sketch
 

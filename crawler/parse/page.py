@@ -59,7 +59,7 @@ def extract(
                 hash_routes=hash_routes,
             )
         case "markdown":
-            from crawler.parse.markdown import extract_markdown
+            from crawler.parse.markdown.markdown import extract_markdown
 
             return extract_markdown(html_to_unicode(content_type, body)[1], url, hash_routes=hash_routes)
         case "text":
@@ -69,7 +69,7 @@ def extract(
         case "pdf":
             if not find_spec("pypdfium2"):
                 raise Refusal(Reason.NEEDS_PDF)
-            from crawler.parse.pdf import extract_pdf
+            from crawler.parse.pdf.pdf import extract_pdf
 
             return extract_pdf(body, url)
 

@@ -13,7 +13,7 @@ from crawler.scope.choice import Choice
 from crawler.scope.editions import edition_root, version_folder
 from crawler.scope.junk import junk
 from crawler.scope.traps import repeats_itself
-from crawler.settings import Settings
+from crawler.settings.fields import Settings
 
 SCOPE_REASONS = frozenset(
     {

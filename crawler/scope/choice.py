@@ -8,7 +8,7 @@ from crawler import urls
 from crawler.models import Page
 from crawler.reasons import Reason
 from crawler.scope.editions import Editions, edition_root, label_fits, same_edition, version_folder
-from crawler.settings import Settings
+from crawler.settings.fields import Settings
 
 Declared = tuple[tuple[str, str], ...]
 """(label, URL) pairs."""

@@ -6,7 +6,7 @@ from threading import Event
 
 from crawler.search.model import Model, Rejected, encoder_for
 from crawler.search.windows import passage_windows
-from crawler.store.keywords import Entry
+from crawler.store.index.keywords import Entry
 from crawler.store.reading import heading_path
 
 Packed = tuple[int, bytes, bytes]

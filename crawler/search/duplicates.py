@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from crawler.store.retrieval import Citation
-from crawler.store.words import without_link_targets, words
+from crawler.store.index.retrieval import Citation
+from crawler.store.index.words import without_link_targets, words
 
 _ALIKE = 0.75  # the share of their three-word runs that two passages have in common
 _PATIENCE = 10  # once the hits are chosen, stop after this many candidates in a row that repeat none

@@ -11,13 +11,13 @@ from threading import Event
 
 from crawler import machine
 from crawler.errors import CrawlerError, UsageError
-from crawler.options import check_options
 from crawler.search.batches import Batch, embed_batch
 from crawler.search.model import Model, Pooling, encoder_for, require_extra, stored_model
 from crawler.search.model_choice import choose_model
-from crawler.store import retrieval, vectors
+from crawler.settings.layers import check_options
 from crawler.store.database import transaction
-from crawler.store.keywords import Entry
+from crawler.store.index import retrieval, vectors
+from crawler.store.index.keywords import Entry
 
 Progress = Callable[[int, int], None]
 """Called with the passages done and the passages to do."""

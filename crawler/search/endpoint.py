@@ -11,7 +11,7 @@ import httpx
 import numpy as np
 
 from crawler.errors import CrawlerError, UsageError
-from crawler.parse.tokens import token_counter
+from crawler.parse.chunking.tokens import token_counter
 from crawler.search.model import Model, Rejected
 from crawler.search.packing import Matrix, unit_length
 

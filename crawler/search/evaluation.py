@@ -16,8 +16,8 @@ from crawler.search.intervals import Estimate, hit_rate, mean_reciprocal_rank
 from crawler.search.model import stored_model
 from crawler.search.questions import Question, Questions, page_name, read_questions
 from crawler.search.searcher import MODES, Searcher
-from crawler.store import retrieval, vectors
 from crawler.store.database import open_reader, read_chunking, snapshot
+from crawler.store.index import retrieval, vectors
 
 CUT = 10
 
@@ -100,8 +100,8 @@ def _chunked(
         yield db
         return
     from crawler.parse.document import prepare
-    from crawler.store.build import build_corpus
     from crawler.store.reading import stored_pages
+    from crawler.store.scratch import build_corpus
 
     with tempfile.TemporaryDirectory(prefix="crawler-eval-") as folder:
         path = Path(folder, "trial.db")

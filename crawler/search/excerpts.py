@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from crawler.parse.plain import plain_text
+from crawler.parse.markdown.plain import plain_text
 from crawler.search.lexical import Sought, stemmed
-from crawler.store.words import UNSPACED
+from crawler.store.index.words import UNSPACED
 
 Span = tuple[int, int]
 

@@ -71,7 +71,7 @@ def cited_context(
 
 def within(hits: Iterable[Hit], max_tokens: int, tokenizer: str) -> list[Hit]:
     """The hits that fit with their citations: the best first, passing over any that no longer fits."""
-    from crawler.parse.tokens import token_counter
+    from crawler.parse.chunking.tokens import token_counter
 
     count = token_counter(tokenizer)
     chosen: list[Hit] = []

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from crawler.search.query import Term, names_in, terms_of
-from crawler.store import retrieval
-from crawler.store.keywords import Entry
-from crawler.store.retrieval import Selection
-from crawler.store.stems import spaced_stems, stems
-from crawler.store.words import indexed_words, words
+from crawler.store.index import retrieval
+from crawler.store.index.keywords import Entry
+from crawler.store.index.retrieval import Selection
+from crawler.store.index.stems import spaced_stems, stems
+from crawler.store.index.words import indexed_words, words
 
 # FTS5 spends about 2 microseconds on each passage that it scores, and 0.05 on each that it only passes.
 _SCORED = 5_000

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, Self
 
 from crawler.errors import CrawlerError, require
-from crawler.store import vectors
+from crawler.store.index import vectors
 
 if TYPE_CHECKING:
     from crawler.search.endpoint import EndpointEncoder

@@ -10,7 +10,7 @@ from crawler.models import Chunking
 from crawler.search import model_files
 from crawler.search.model import DEFAULT_MODEL, Model, Pooling, Rejected, encoder_for, stored_model
 from crawler.search.windows import SPECIAL_TOKENS
-from crawler.store import vectors
+from crawler.store.index import vectors
 
 SMALLEST_WINDOW, LARGEST_WINDOW = 32, 32_768
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawler.search.packing import WORD, Matrix, Words, best_windows, signs, unpack
-from crawler.store import retrieval, vectors
-from crawler.store.retrieval import Selection
+from crawler.store.index import retrieval, vectors
+from crawler.store.index.retrieval import Selection
 
 _SHORTLIST = 500  # windows
 _SAMPLE = 200

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from crawler.store.words import UNSPACED, humps, umlauts_spelt_out, words
+from crawler.store.index.words import UNSPACED, humps, umlauts_spelt_out, words
 
 # The words that make a sentence a question. Manuals rarely say "I" or "how", so BM25 would prize them.
 _QUESTION_WORDS = """

@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from crawler.errors import UsageError
-from crawler.store.words import without_link_targets
+from crawler.store.index.words import without_link_targets
 
 _DELIMITERS = ",;\t|"
 _FENCED = re.compile(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", re.DOTALL)  # as a chat assistant hands a file over

@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from crawler import limits
 from crawler.errors import CrawlerError, UsageError
-from crawler.options import parse_duration
 from crawler.search import fusion
 from crawler.search.duplicates import Candidate, collapse
 from crawler.search.excerpts import excerpt
@@ -18,9 +17,11 @@ from crawler.search.hits import Hit, NearDuplicate, within
 from crawler.search.lexical import Lexicon, Sought, keyword_scores
 from crawler.search.model import Model, Rejected, encoder_for, stored_model
 from crawler.search.windows import query_windows
-from crawler.store import query_log, retrieval, sources, vectors
+from crawler.settings.layers import parse_duration
+from crawler.store import sources
 from crawler.store.database import get_meta, read_chunking, snapshot, transaction
-from crawler.store.retrieval import Citation, Filters, Selection
+from crawler.store.index import query_log, retrieval, vectors
+from crawler.store.index.retrieval import Citation, Filters, Selection
 from crawler.wording import iso
 
 if TYPE_CHECKING:

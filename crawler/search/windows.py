@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from crawler.search.model import Model
-from crawler.store.words import without_link_targets
+from crawler.store.index.words import without_link_targets
 
 Count = Callable[[str], int]
 

@@ -11,7 +11,7 @@ from crawler.errors import UsageError
 from crawler.seeds.address import INVISIBLE, parse_seed
 from crawler.seeds.lists import listed_seeds
 from crawler.seeds.tables import TomlFile, is_toml
-from crawler.settings import Seed
+from crawler.settings.fields import Seed
 
 __all__ = ["Seeds", "parse_seed", "read_seed_file", "read_seeds"]
 

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from crawler import urls
 from crawler.errors import UsageError
-from crawler.options import check_options
-from crawler.settings import Seed
+from crawler.settings.fields import Seed
+from crawler.settings.layers import check_options
 
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 WRAPPING = "\"'`<>“”‘’„«» "

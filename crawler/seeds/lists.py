@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from crawler.errors import UsageError
 from crawler.seeds.address import COMMENT, WRAPPING, seed_at, with_scheme
-from crawler.settings import Seed
+from crawler.settings.fields import Seed
 
 _BULLET = re.compile(r"^(?:[-*+] |[•·◦▪–—]|\d+[.)] )\s*(?:\[[ x]] )?")
 _MARKDOWN_LINK = re.compile(r"^\[[^]]*]\((\S+)\)(?:[:\s].*)?$")

@@ -6,10 +6,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from crawler import findings
+from crawler.diagnosis import source as findings
 from crawler.serve.html import link
-from crawler.serve.library import Library, find_page, list_pages, selection
 from crawler.serve.parameters import SEARCH, Parameters
+from crawler.serve.readers import Library, find_page, list_pages, selection
 from crawler.store import feed
 
 _MOST_PAGES = 200

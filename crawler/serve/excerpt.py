@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from crawler.errors import UsageError
-from crawler.parse.blocks import Source
-from crawler.parse.sections import Section, outline
+from crawler.parse.chunking.sections import Section, outline
+from crawler.parse.markdown.blocks import Source
 from crawler.wording import some
 
 _CHARACTERS_PER_TOKEN = 16  # more than text ever has, so it only bounds the search for a cut

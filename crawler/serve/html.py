@@ -12,7 +12,7 @@ import jinja2
 from markupsafe import Markup
 
 from crawler import wording
-from crawler.parse.blocks import Source
+from crawler.parse.markdown.blocks import Source
 
 _STYLE, _SCRIPT = (
     (files("crawler.serve") / "templates" / name).read_text(encoding="utf-8")

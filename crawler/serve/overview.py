@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from crawler import findings
 from crawler.corpus import Corpus
-from crawler.findings import Finding
+from crawler.diagnosis import source as findings
+from crawler.diagnosis.source import Finding
 from crawler.reasons import Reason
 from crawler.serve import plots
 from crawler.store import overview as figures

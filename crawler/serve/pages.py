@@ -8,9 +8,10 @@ from starlette.routing import Route
 
 from crawler.errors import UsageError
 from crawler.serve.html import render
-from crawler.serve.library import Library, find_page, list_pages
 from crawler.serve.parameters import SEARCH, Parameters
-from crawler.store import browsing, sources, vectors
+from crawler.serve.readers import Library, find_page, list_pages
+from crawler.store import browsing, sources
+from crawler.store.index import vectors
 
 _LISTED = 100
 

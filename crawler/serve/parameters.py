@@ -7,7 +7,7 @@ from starlette.requests import Request
 
 from crawler import limits
 from crawler.errors import UsageError
-from crawler.options import parse_duration
+from crawler.settings.layers import parse_duration
 
 SEARCH = (
     "q",

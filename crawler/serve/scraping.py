@@ -9,16 +9,16 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from crawler import limits
-from crawler.engine.roster import checked_settings
+from crawler.engine.plan.sources import checked_settings
 from crawler.engine.scrape import Render, Scraped, Scraper
 from crawler.errors import UsageError
 from crawler.models import Refusal
-from crawler.options import check_options
 from crawler.reasons import Reason
-from crawler.serve.library import Library
+from crawler.serve.known_sources import Terms
 from crawler.serve.parameters import check_name
-from crawler.serve.terms import Terms
-from crawler.settings import LOGIN_SETTINGS
+from crawler.serve.readers import Library
+from crawler.settings.fields import LOGIN_SETTINGS
+from crawler.settings.layers import check_options
 from crawler.wording import iso
 
 _STATUS_OF = {

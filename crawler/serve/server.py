@@ -16,10 +16,10 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from crawler.errors import CrawlerError, UsageError
+from crawler.serve.access import Gate, is_loopback
 from crawler.serve.api import Api
-from crawler.serve.gate import Gate, is_loopback
-from crawler.serve.library import Library, NoSuchPage
 from crawler.serve.pages import Pages
+from crawler.serve.readers import Library, NoSuchPage
 from crawler.serve.scraping import Scraping
 
 _ROUTES = "GET /status, /search, /pages, /page and /changes, and POST /scrape"

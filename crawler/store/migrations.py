@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-_STEPS = (("schema.sql", "search.sql"),)
+_STEPS = (("schema.sql", "index/search.sql"),)
 VERSION = len(_STEPS)
 
 
@@ -26,7 +26,7 @@ def migrate(db: sqlite3.Connection) -> None:
 def _step(version: int, scripts: tuple[str, ...]) -> Callable[["Database"], None]:
     def apply(db: "Database") -> None:
         for name in scripts:
-            db.executescript(Path(__file__).with_name(name).read_text("utf-8"))
+            db.executescript((Path(__file__).parent / name).read_text("utf-8"))
         db.execute(f"PRAGMA user_version = {version}")
 
     return apply

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from crawler import urls
 from crawler.models import Chunk
-from crawler.store import keywords
 from crawler.store.database import get_meta, set_meta
+from crawler.store.index import keywords
 
 _CITATIONS = """
     SELECT passage_id, document_id, url, anchor, title, section, language, version, source, country

@@ -10,7 +10,7 @@ from rich.console import Console
 
 from crawler.cli.display import Display
 from crawler.cli.live import frame
-from crawler.engine.progress import HostProgress, Progress
+from crawler.engine.schedule.progress import HostProgress, Progress
 from crawler.reasons import Reason
 
 CALM = Progress(

@@ -6,7 +6,7 @@ import click
 import pytest
 
 from crawler.cli.summary import next_step, summary_lines
-from crawler.engine.session import Summary
+from crawler.engine.schedule.session import Summary
 from crawler.store.status import SourceStatus
 from crawler.wording import some, span
 

@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.fetch.network import Network
+from crawler.fetch.transport.network import Network
 from crawler.models import Request
 
 

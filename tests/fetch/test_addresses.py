@@ -83,7 +83,7 @@ async def test_slow_look_ups_run_side_by_side(site, new_network, monkeypatch):
 
 
 async def test_waiting_for_a_free_resolver_is_not_part_of_the_timeout(site, new_network, monkeypatch):
-    monkeypatch.setattr("crawler.fetch.network._RESOLVER_THREADS", 1)
+    monkeypatch.setattr("crawler.fetch.transport.network._RESOLVER_THREADS", 1)
     names = [f"host{n}.test" for n in range(15)]
     send = new_network(names, answering("127.0.0.1", after=0.1))
     replies = await asyncio.gather(*(send(site.url().replace("127.0.0.1", n), timeout=1) for n in names))

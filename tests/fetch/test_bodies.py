@@ -7,8 +7,8 @@ import random
 import pytest
 
 from crawler import limits
-from crawler.fetch.body import Budget
-from crawler.fetch.deadline import Deadline
+from crawler.fetch.transport.body import Budget
+from crawler.fetch.transport.deadline import Deadline
 from crawler.inflate import decoded_body
 from crawler.models import Failure, Refusal, Response
 from crawler.reasons import Reason

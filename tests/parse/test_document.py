@@ -4,9 +4,9 @@ import pytest
 
 from crawler.errors import UsageError
 from crawler.models import Chunking, Page
+from crawler.parse.chunking.tokens import token_counter
 from crawler.parse.document import prepare
 from crawler.parse.page import extract
-from crawler.parse.tokens import token_counter
 
 
 def document(html, path="/a", **chunking):

@@ -1,6 +1,6 @@
 from markdown_it import MarkdownIt
 
-from crawler.parse.chunks import chunk
+from crawler.parse.chunking.chunks import chunk
 from crawler.parse.page import extract
 from crawler.reasons import Reason
 

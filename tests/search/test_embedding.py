@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from crawler import CrawlerError, UsageError
-from crawler.parse.tokens import token_counter
+from crawler.parse.chunking.tokens import token_counter
 from crawler.store.database import open_writer
 from tests.support.search import SITE, names, remove, write
 

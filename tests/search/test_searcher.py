@@ -3,9 +3,9 @@ import json
 import pytest
 
 from crawler import UsageError
-from crawler.parse.tokens import token_counter
+from crawler.parse.chunking.tokens import token_counter
 from crawler.search import cited_context
-from crawler.store import query_log, retrieval
+from crawler.store.index import query_log, retrieval
 from tests.support.search import MANUAL, SITE, age, names, remove, write
 
 LONG = " ".join(f"Step {n} of the upgrade moves table number {n * 7} to the new disk." for n in range(12))

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 import crawler
-from crawler.serve.library import Library
+from crawler.serve.readers import Library
 from crawler.serve.server import Access, build_server
 from tests.support.site import Site, prose
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from crawler.fetch.chromium import find_chromium
+from crawler.fetch.browser.chromium import find_chromium
 from tests.support.search import MANUAL, write
 
 pytestmark = pytest.mark.skipif(not find_chromium(), reason="Chromium is not installed")

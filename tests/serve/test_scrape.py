@@ -5,7 +5,7 @@ import pytest
 
 import crawler
 from crawler import limits
-from crawler.fetch.chromium import find_chromium
+from crawler.fetch.browser.chromium import find_chromium
 from tests.support.site import prose
 
 

@@ -1,6 +1,6 @@
 from crawler import Corpus
-from crawler.store import keywords, query_log
 from crawler.store.database import open_writer, transaction, wipe_free_space
+from crawler.store.index import keywords, query_log
 from tests.support.search import MANUAL, remove, serving, write
 
 

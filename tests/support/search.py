@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from crawler.models import Chunking, Page
 from crawler.parse.document import prepare
-from crawler.store.build import build_corpus
 from crawler.store.database import open_writer
 from crawler.store.documents import editing
+from crawler.store.scratch import build_corpus
 
 SITE = "https://docs.example/"
 MANUAL = {

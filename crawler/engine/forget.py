@@ -1,0 +1,189 @@
+"""Changing a corpus with no network: takedowns, and cutting it anew."""
+
+import sqlite3
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from itertools import islice
+
+from crawler import urls
+from crawler.engine import twins
+from crawler.engine.likeness import link_near_duplicates
+from crawler.engine.plan.queueing import check_tokenizer
+from crawler.engine.workers.dask import open_executor
+from crawler.engine.workers.jobs import recut
+from crawler.engine.workers.pool import WorkerLost
+from crawler.errors import CrawlerError, UsageError
+from crawler.models import Chunking, Document
+from crawler.reasons import Reason
+from crawler.seeds import parse_seed
+from crawler.settings.layers import CHUNK_FIELDS, build_chunking, check_options
+from crawler.store import pending, reading, sources, takedowns
+from crawler.store.database import (
+    StrPath,
+    open_writer,
+    read_chunking,
+    transaction,
+    wipe_free_space,
+    write_chunking,
+)
+from crawler.store.documents import Documents, editing
+from crawler.store.frontier import Frontier
+from crawler.store.index import keywords
+
+_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    kind: takedowns.Kind
+    pages: int
+    still_at: tuple[str, ...]  # other pages that hold some of the same passages
+
+
+def forget(target: str, db: StrPath = "crawl.db", *, undo: bool = False) -> Forgotten:
+    """Remove a URL, a glob or a source from every part of the file, and keep it out until `undo`."""
+    with open_writer(db) as connection:
+        source = next((s for s in sources.all_sources(connection) if s.name == target), None)
+        kind: takedowns.Kind = "source" if source else "glob" if "*" in target else "url"
+        target = _address(connection, target) if kind == "url" else target
+        if undo:
+            with transaction(connection):
+                if not takedowns.lift(connection, target):
+                    raise UsageError(f"{target} was not forgotten")
+                if source:
+                    sources.pause_source(connection, source.id, paused=False)
+            return Forgotten(kind, 0, ())
+        with editing(connection) as documents:
+            forgotten = _take_down(connection, documents, target, kind, source)
+        link_near_duplicates(connection)
+        with transaction(connection):
+            keywords.scrub(connection)
+        if not wipe_free_space(connection):
+            raise CrawlerError(
+                "the pages are gone, but a reader keeps their text in the WAL; close it and repeat this"
+            )
+        return forgotten
+
+
+def _address(db: sqlite3.Connection, typed: str) -> str:
+    """A word with no slash is more likely a mistyped source than an address."""
+    if "/" not in typed:
+        sources.select(sources.all_sources(db), [typed])
+    return parse_seed(typed).url
+
+
+def _take_down(
+    db: sqlite3.Connection,
+    documents: Documents,
+    target: str,
+    kind: takedowns.Kind,
+    source: sources.StoredSource | None,
+) -> Forgotten:
+    frontier, lanes = Frontier(db), sources.lanes_of(db, source.id) if source else []
+    if source:
+        named = [job.id for lane in lanes for job in frontier.in_lane(lane.id) if job.has_copy]
+    else:
+        named = list(_rows_named(db, frontier, target, kind))
+    copies = takedowns.copies_of(db, named)
+    jobs = [job for url_id in {*named, *(copy[0] for copy in copies)} if (job := frontier.get(url_id))]
+    addresses = {url for job in jobs for url in (job.url, job.twin) if url}
+    addresses.update([target] if kind == "url" else [])
+    marks = {urls.comparable(url) for address in addresses for url in _spellings(address)}
+    for _, lane_id, fingerprint, content_hash in () if source else copies:
+        marks.update(takedowns.content_marks(lane_id, fingerprint, content_hash))
+    takedowns.ban(db, target, kind, marks)
+    passages = takedowns.passages_of(db, [copy[0] for copy in copies])
+    documents.remove(copy[0] for copy in copies)
+    for job in (job for job in jobs if job.reason != Reason.TWIN):
+        frontier.update(
+            job.id, state="skipped", reason=Reason.FORGOTTEN, detail="", queued=False, due_at=None
+        )
+    for lane in lanes:
+        sources.delete_lane(db, documents, lane.id)
+    if source:
+        sources.pause_source(db, source.id)
+    pending.discard_replacements(db)
+    return Forgotten(kind, len(copies), tuple(takedowns.pages_holding(db, passages)))
+
+
+def _spellings(url: str) -> list[str]:
+    """An address with and without its slash or index file, and its twins."""
+    if "?" in url or "#" in url:
+        return [url]
+    if twins.is_markdown_address(url):
+        return [url, *twins.page_addresses(url)]
+    folder = url.removesuffix("index.html").rstrip("/")
+    forms = [folder, f"{folder}/", f"{folder}/index.html"]
+    return [url, *(form for form in forms if form.count("/") > 2), *twins.twin_addresses(url)]
+
+
+def _rows_named(
+    db: sqlite3.Connection, frontier: Frontier, target: str, kind: takedowns.Kind
+) -> Iterator[int]:
+    """The rows that a URL or glob names, and where such a URL has moved."""
+    spellings = set(map(urls.comparable, _spellings(target))) if kind == "url" else set()
+
+    def names(url: str) -> bool:
+        return urls.matches(url, target) if kind == "glob" else urls.comparable(url) in spellings
+
+    for url_id, url, twin in takedowns.addresses(db):
+        if (names(url) or (twin and names(twin))) and (job := frontier.get(url_id)):
+            yield job.id
+            chain = frontier.redirect_chain(job)
+            # A page that is gone often leads to the home page, or to the top of its section.
+            is_above = job.url.startswith(twins.stem(chain[-1].url) + "/") or chain[-1].is_seed
+            yield from (row.id for row in chain if kind == "url" and not is_above)
+
+
+def rechunk(
+    db: StrPath = "crawl.db",
+    *,
+    cluster: str | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+    **settings: object,
+) -> int:
+    """Cut the stored Markdown with new `chunk_tokens`, `overlap`, `tokenizer` or `chunk_links`.
+
+    It is one transaction, so a corpus is never half of one and half of the other. Returns the page count.
+    """
+    options = check_options(settings)
+    if stray := options.keys() - CHUNK_FIELDS:
+        raise UsageError(f"rechunk does not change {min(stray)}")
+    with open_writer(db) as connection, open_executor(cluster) as executor:
+        chunking = build_chunking(options, read_chunking(connection))
+        check_tokenizer(chunking)
+        ids, done = reading.document_ids(connection), 0
+        results = _recut_all(connection, executor, ids, chunking)
+        with transaction(connection):
+            while batch := list(islice(results, _BATCH)):
+                with editing(connection) as documents:
+                    for url_id, document in batch:
+                        documents.recut(url_id, document)
+                done += len(batch)
+                if on_progress:
+                    on_progress(done, len(ids))
+            pending.discard_replacements(connection)
+            write_chunking(connection, chunking)
+        link_near_duplicates(connection)
+    return len(ids)
+
+
+def _recut_all(
+    db: sqlite3.Connection, executor: Executor, ids: list[int], chunking: Chunking
+) -> Iterator[tuple[int, Document]]:
+    ahead: deque[tuple[int, Future[Document]]] = deque()
+    remaining = iter(ids)
+    while True:
+        for url_id in islice(remaining, _BATCH - len(ahead)):
+            ahead.append((url_id, executor.submit(recut, reading.stored_page(db, url_id), chunking)))
+        if not ahead:
+            return
+        url_id, future = ahead.popleft()
+        try:
+            yield url_id, future.result()
+        except WorkerLost as lost:
+            raise CrawlerError(
+                f"{reading.stored_page(db, url_id).url} could not be cut, so nothing changed: {lost}"
+            ) from lost

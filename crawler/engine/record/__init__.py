@@ -1,0 +1,1 @@
+"""Step 4: an Outcome into the store, inside one transaction."""

@@ -1,0 +1,1 @@
+"""Step 2: which URL may go next, and when a run is over."""

@@ -1,0 +1,1 @@
+"""CPU work off the event loop."""

@@ -1,0 +1,165 @@
+"""The local executor. A call that kills its worker or passes the deadline fails alone.
+
+The standard process pool cannot do this: one dead worker breaks it, and without fork it runs the
+caller's script again in each worker.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, ParamSpec, TypeVar
+
+from crawler import limits, machine
+from crawler.errors import CrawlerError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Call = tuple["Future[Any]", bytes]
+
+_BOOT = """
+import sys
+sys.path[:] = sys.argv[2:]
+from crawler.engine.workers.process import serve
+serve(float(sys.argv[1]))
+"""
+_ENVIRONMENT = {
+    # Threads of numerical libraries would spin, and their stacks count against the memory cap.
+    "OPENBLAS_NUM_THREADS": "1",
+    "RAYON_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    # Lookups in the token table land all over 70 MB, so large pages help where glibc can give them.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
+# Three workers keep the coordinator, the fourth core, fully busy.
+_MOST_WORKERS = 3
+# A worker costs as much to start as some hundred pages, so a short queue is left to those that run.
+_QUEUE_FOR_ANOTHER = 3
+
+
+class WorkerLost(Exception):
+    """The call crashed its worker or took too long."""
+
+
+class ExecutorLost(CrawlerError):
+    """No call can run. That is no page's fault, so the run stops."""
+
+
+class _Worker:
+    def __init__(self, deadline: float) -> None:
+        self._deadline = deadline
+        self._process: subprocess.Popen[bytes] | None = None
+        self.busy_since: float | None = None
+
+    def call(self, message: bytes) -> tuple[bool, Any]:
+        self.busy_since = time.monotonic()
+        try:
+            process = self._process or self._start()
+            assert process.stdin and process.stdout
+            process.stdin.write(message)
+            process.stdin.flush()
+            answer: tuple[bool, Any] = pickle.load(process.stdout)
+            return answer
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            self.close()
+            raise WorkerLost("it was too slow" if self.is_overdue() else "its worker crashed") from error
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        process = self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOT, str(self._deadline), *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _ENVIRONMENT,
+        )
+        assert process.stdout
+        if not process.stdout.read(1):
+            self.close()
+            raise ExecutorLost(f"{sys.executable} cannot start a worker process; is memory short?")
+        return process
+
+    def busy_for(self) -> float:
+        since = self.busy_since
+        return 0.0 if since is None else time.monotonic() - since
+
+    def is_overdue(self) -> bool:
+        return self.busy_for() > self._deadline
+
+    def kill(self) -> None:
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            with suppress(OSError), process:
+                process.kill()
+
+
+class WorkerPool(Executor):
+    def __init__(self, size: int | None = None, deadline: float = limits.PARSE_SECONDS) -> None:
+        self._size, self._deadline = size or min(machine.cores(), _MOST_WORKERS), deadline
+        self._calls: SimpleQueue[Call | None] = SimpleQueue()
+        self._workers: list[tuple[_Worker, threading.Thread]] = []
+        self._hiring = threading.Lock()
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> "Future[T]":
+        future: Future[T] = Future()
+        self._calls.put((future, pickle.dumps((fn, args, kwargs))))
+        if not self._workers or self._calls.qsize() >= _QUEUE_FOR_ANOTHER:
+            self._hire()
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """End the workers at once. Callers have collected the results that they want."""
+        with self._hiring:
+            self._closed.set()
+        for worker, _ in self._workers:
+            self._calls.put(None)
+            worker.kill()
+        for _, thread in self._workers if wait else ():
+            thread.join()
+
+    def _hire(self) -> None:
+        with self._hiring:
+            if len(self._workers) < self._size and not self._closed.is_set():
+                worker = _Worker(self._deadline)
+                thread = threading.Thread(target=self._feed, args=(worker,), daemon=True)
+                self._workers.append((worker, thread))
+                thread.start()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.5):
+            workers = [worker for worker, _ in self._workers]
+            for worker in filter(_Worker.is_overdue, workers):
+                worker.kill()
+            if not self._calls.empty() and all(worker.busy_for() > 2 for worker in workers):
+                self._hire()
+
+    def _feed(self, worker: _Worker) -> None:
+        while call := self._calls.get():
+            future, message = call
+            if self._closed.is_set():
+                future.cancel()
+            if future.set_running_or_notify_cancel():
+                succeeded, value = self._attempt(worker, message)
+                worker.busy_since = None
+                future.set_result(value) if succeeded else future.set_exception(value)
+        worker.close()
+
+    def _attempt(self, worker: _Worker, message: bytes, again: bool = True) -> tuple[bool, Any]:
+        try:
+            return worker.call(message)
+        except (WorkerLost, ExecutorLost) as lost:
+            # The worker may have died of something else, such as a kill from outside.
+            if again and not worker.is_overdue() and not self._closed.is_set():
+                return self._attempt(worker, message, again=False)
+            return False, lost

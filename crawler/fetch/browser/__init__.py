@@ -1,0 +1,1 @@
+"""Rendering a page in Chromium, with every request passing the door."""

@@ -1,0 +1,1 @@
+"""Proxy exits: reading them, and choosing one for a request."""

@@ -1,0 +1,194 @@
+"""Which proxy a request leaves by. A host keeps its exit until the exit itself fails.
+
+A route with proxies or a country never goes direct, and never through another country.
+"""
+
+import hashlib
+import itertools
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from ipaddress import ip_address, ip_network
+
+from crawler import urls
+from crawler.errors import UsageError
+from crawler.fetch.proxies.proxy import Proxy
+from crawler.models import Refusal, Route
+from crawler.reasons import Reason
+
+_FIRST_REST = 2.0
+_LONGEST_REST = 120.0
+_SILENCES_TOLERATED = 2
+_SILENT_EXITS_TRIED = 3
+
+
+class ExitDown(Exception):
+    """The proxy failed, not the site."""
+
+
+class ExitSilent(Refusal):
+    """The proxy took the request and brought no answer, which may be its fault or the site's."""
+
+
+@dataclass(eq=False)
+class Exit:
+    """One proxy for one country, and its health."""
+
+    proxy: Proxy
+    problem: str = ""
+    has_answered: bool = False
+    _rests_until: float = 0.0
+    _next_rest: float = _FIRST_REST
+    _silences_left: int = 0
+
+    @property
+    def is_resting(self) -> bool:
+        return time.monotonic() < self._rests_until
+
+    def answered(self) -> None:
+        self.has_answered = True
+        self._next_rest = _FIRST_REST
+        self._silences_left = _SILENCES_TOLERATED
+
+    def is_suspect_after_silence(self) -> bool:
+        """An exit that has never answered is, and so is one that has stopped answering altogether."""
+        self._silences_left -= 1
+        return self._silences_left < 0
+
+    def rest(self, problem: str) -> None:
+        self.problem = f"proxy {self.proxy}: {problem}"
+        if not self.is_resting:  # requests that fail together count once
+            self._rests_until = time.monotonic() + self._next_rest
+            self._next_rest = min(2 * self._next_rest, _LONGEST_REST)
+
+
+class Attempts:
+    """The exits that one request has tried. Silence is the site's fault until another exit gets an answer."""
+
+    def __init__(self) -> None:
+        self.tried: set[Exit] = set()
+        self.silences: dict[Exit, ExitSilent] = {}
+
+    @contextmanager
+    def by(self, chosen: Exit) -> Iterator[None]:
+        """Swallows a failure after which another exit is to be tried."""
+        self.tried.add(chosen)
+        try:
+            yield
+        except ExitDown as error:
+            chosen.rest(str(error))
+        except ExitSilent as silence:
+            self.silences[chosen] = silence
+            if not chosen.is_suspect_after_silence() or len(self.silences) == _SILENT_EXITS_TRIED:
+                raise self.verdict() from silence
+        except Refusal as refusal:
+            if refusal.failure.reason is not Reason.PRIVATE_ADDRESS:
+                chosen.answered()
+            raise
+        else:
+            chosen.answered()
+            for silent, why in self.silences.items():
+                silent.rest(why.failure.detail)
+
+    def verdict(self) -> Refusal:
+        """Why there was only silence. Through an exit that is known to work, it is the site's."""
+        silent = max(self.silences, key=lambda each: each.has_answered)
+        failure = self.silences[silent].failure
+        reason = failure.reason if silent.has_answered else Reason.NO_EXIT
+        return Refusal(reason, f"proxy {silent.proxy}: {failure.detail}")
+
+
+@dataclass
+class _Group:
+    """The exits that can serve a route, handed out in turn."""
+
+    exits: list[Exit]
+    by_host: dict[str, Exit] = field(default_factory=dict)
+    turn: int = 0
+
+    def next_working(self, attempts: Attempts) -> Exit:
+        for _ in self.exits:
+            candidate = self.exits[self.turn % len(self.exits)]
+            self.turn += 1
+            if not candidate.is_resting and candidate not in attempts.tried:
+                return candidate
+        if attempts.silences:
+            raise attempts.verdict()
+        others = f", and {len(self.exits) - 1} more failed" if len(self.exits) > 1 else ""
+        raise Refusal(Reason.NO_EXIT, self.exits[0].problem + others)
+
+
+class Exits:
+    def __init__(self) -> None:
+        self._exits: dict[tuple[str, str], Exit] = {}
+        self._groups: dict[tuple[tuple[str, ...], str], _Group] = {}
+        self._salt = os.urandom(16)
+        self._requests = itertools.count()
+
+    def choose(
+        self, route: Route, secure: bool, host: str, port: int, attempts: Attempts
+    ) -> tuple[Exit, Proxy] | None:
+        """The exit and its proxy with the placeholders filled in, or None to go direct."""
+        country = route.country.lower()
+        proxies = route.proxies
+        if not proxies and not country and not (proxies := self._from_environment(secure, host, port)):
+            return None
+        group = self._group(proxies, country)
+        if route.rotate == "request":
+            chosen, session = group.next_working(attempts), f"{next(self._requests)}"
+        else:
+            kept = group.by_host.get(host)
+            if kept is None or kept.is_resting or kept in attempts.tried:
+                kept = group.by_host[host] = group.next_working(attempts)
+            chosen, session = kept, f"{host} {country}"
+        # One vendor takes only sessions of exactly eight characters.
+        token = hashlib.blake2s(session.encode(), key=self._salt, digest_size=4).hexdigest()
+        return chosen, chosen.proxy.filled(country, token)
+
+    def _group(self, proxies: tuple[str, ...], country: str) -> _Group:
+        group = self._groups.get((proxies, country))
+        if group is None:
+            exits = [self._exits.setdefault((url, country), Exit(Proxy.parse(url))) for url in proxies]
+            group = _Group([each for each in exits if each.proxy.serves(country)])
+            self._groups[proxies, country] = group
+        if not group.exits and country:
+            raise Refusal(Reason.NO_EXIT, f"no proxy has a {{country}} placeholder or the label #{country}")
+        if not group.exits:
+            raise Refusal(Reason.NO_EXIT, "every proxy has a {country} placeholder, so --country is needed")
+        return group
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        names = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+        return {name: os.environ.get(name, os.environ.get(name.upper(), "")).strip() for name in names}
+
+    def _from_environment(self, secure: bool, host: str, port: int) -> tuple[str, ...]:
+        name = "https_proxy" if secure else "http_proxy"
+        name = name if self._environment[name] else "all_proxy"
+        proxy = self._environment[name]
+        if not proxy or is_exempt(host, port, self._environment["no_proxy"]):
+            return ()
+        try:
+            self._group((proxy,), "")
+        except UsageError as error:
+            raise Refusal(Reason.NO_EXIT, f"{name.upper()}: {error}") from None
+        return (proxy,)
+
+
+def is_exempt(host: str, port: int, no_proxy: str) -> bool:
+    """Whether NO_PROXY names a host: by `*`, a domain, `host:port`, an address or a network."""
+    for entry in no_proxy.lower().replace(",", " ").split():
+        name = entry.removesuffix(f":{port}").lstrip("*.").strip("[]")
+        if entry in ("*", host) or host == name or host.endswith(f".{name}") or _is_in_network(host, entry):
+            return True
+    return False
+
+
+def _is_in_network(host: str, entry: str) -> bool:
+    try:
+        return "/" in entry and urls.is_ip(host) and ip_address(host) in ip_network(entry, strict=False)
+    except ValueError:
+        return False

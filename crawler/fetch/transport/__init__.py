@@ -1,0 +1,1 @@
+"""One bounded HTTP exchange, behind the address guard."""

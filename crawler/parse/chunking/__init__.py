@@ -1,0 +1,1 @@
+"""Markdown to chunks that follow its headings and fit a token budget."""

@@ -1,0 +1,1 @@
+"""Reading sitemaps, feeds and llms.txt."""

@@ -1,0 +1,193 @@
+"""From settings as a user gives them, to `Options` that can be stored, to the `Settings` of a run."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from crawler.errors import UsageError
+from crawler.models import SMALLEST_CHUNK, Chunking
+from crawler.settings import checks
+from crawler.settings.checks import VARIABLE
+from crawler.settings.fields import Options, Settings
+
+CHECKS: dict[str, checks.Check] = {
+    "rate": checks.rate,
+    "max_pages": checks.count_from(1),
+    "timeout": checks.duration,
+    "include": checks.texts,
+    "exclude": checks.texts,
+    "lang": checks.languages,
+    "versions": checks.versions,
+    "follow_links": checks.flag,
+    "ttl": checks.ttl,
+    "ttl_overrides": checks.ttl_overrides,
+    "user_agent": checks.user_agent,
+    "contact": checks.header_text,
+    "accept_language": checks.header_text,
+    "proxy": checks.texts,
+    "proxy_file": checks.text,
+    "country": checks.countries,
+    "rotate": checks.one_of("host", "request"),
+    "render": checks.one_of("auto", "always", "never"),
+    "chromium": checks.text,
+    "headers": checks.headers,
+    "basic_auth": checks.basic_auth,
+    "cookies": checks.cookies,
+    "allow_hosts": checks.hosts,
+    "ca_file": checks.text,
+    "ignore_page_signals": checks.flag,
+    "prefer_markdown": checks.flag,
+    "content_selector": checks.text,
+    "remove_selectors": checks.texts,
+    "redact": checks.patterns,
+    "chunk_tokens": checks.count_from(SMALLEST_CHUNK),
+    "overlap": checks.count_from(0),
+    "tokenizer": checks.text,
+    "chunk_links": checks.one_of("outside", "all", "none"),
+}
+
+CHUNK_FIELDS = {
+    "chunk_tokens": "max_tokens",
+    "overlap": "overlap",
+    "tokenizer": "tokenizer",
+    "chunk_links": "links",
+}
+"""The settings of a whole corpus, each with its field of `Chunking`."""
+
+_EXPANDED = ("proxy", "headers", "basic_auth", "cookies", "contact")
+_OTHER_WORDS = {
+    "language": "lang",
+    "languages": "lang",
+    "delay": "rate",
+    "auth": "basic_auth",
+    "limit": "max_pages",
+}
+
+
+def check_options(raw: Mapping[str, object], where: str = "", *, folder: str = "") -> Options:
+    """Check and normalise settings. Errors open with `where`, and relative paths start at `folder`."""
+    options: Options = {}
+    try:
+        for written, value in raw.items():
+            key = setting_name(written)
+            if value is not None and value != ():
+                options[key] = _anchored(key, _checked(key, value), folder)
+    except UsageError as error:
+        raise UsageError(f"{where}: {error}" if where else str(error)) from None
+    return options
+
+
+def setting_name(written: str, also: Iterable[str] = ()) -> str:
+    """The usual spelling of a setting's name, or of one of the keys in `also`."""
+    key, known = written.strip().lower().replace("-", "_"), [*CHECKS, *also]
+    if key in known:
+        return key
+    from difflib import get_close_matches
+
+    shuffled = [name for name in known if sorted(name) == sorted(key)]  # difflib is poor at swapped letters
+    close = _OTHER_WORDS.get(key) or next(iter(shuffled or get_close_matches(key, known)), None)
+    hint = f"did you mean {close}?" if close else "docs/settings.md lists them all"
+    raise UsageError(f"unknown setting {written!r}; {hint}")
+
+
+def _checked(key: str, value: object) -> Any:
+    try:
+        return CHECKS[key](value)
+    except UsageError as error:
+        raise UsageError(f"{key} {error}") from None
+
+
+def _anchored(key: str, value: Any, folder: str) -> Any:
+    """A stored path must mean the same file when a later run starts in another folder."""
+    if key not in ("proxy_file", "ca_file", "chromium", "tokenizer") or not value:
+        return value
+    path = os.path.abspath(os.path.join(folder, os.path.expanduser(value)))
+    may_be_a_name = key == "tokenizer" or (key == "chromium" and not os.path.dirname(value))
+    return value if may_be_a_name and not os.path.isfile(path) else path
+
+
+def parse_duration(value: object) -> float:
+    """The seconds in a TIME: a number of seconds, or a number with s, m, h or d."""
+    try:
+        return checks.duration(value)
+    except UsageError as error:
+        raise UsageError(f"this {error}") from None
+
+
+def build_settings(options: Options) -> Settings:
+    """One source's settings, with each `${NAME}` taken from the environment."""
+    values = {key: value for key, value in options.items() if key not in CHUNK_FIELDS}
+    for key in _EXPANDED:
+        if key in values:  # checked again, since a variable can hold anything
+            values[key] = _checked(key, _expanded(key, values[key]))
+    values["headers"] = list(values.get("headers", {}).items())
+    values["cookies"] = [cookie.partition("=")[::2] for cookie in values.get("cookies", ())]
+    return Settings(**{key: _frozen(value) for key, value in values.items()})
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
+def _expanded(key: str, value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _expanded(key, item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_expanded(key, item) for item in value]
+    return VARIABLE.sub(lambda variable: _substitute(key, variable), value)
+
+
+def _substitute(key: str, variable: re.Match[str]) -> str:
+    if not (value := os.environ.get(variable[1], "").strip()):
+        raise UsageError(f"{key} needs the environment variable {variable[1]}, which is empty or not set")
+    before, after = variable.string[: variable.start()], variable.string[variable.end() :]
+    if key == "proxy" and "://" in before and "@" in after:
+        from urllib.parse import quote
+
+        return quote(value, safe=":{}")  # a "/" or "#" in a password would end the URL's authority
+    return value
+
+
+def build_chunking(options: Options, base: Chunking) -> Chunking:
+    """`base`, changed by the corpus-wide settings among `options`."""
+    given = {field: options[key] for key, field in CHUNK_FIELDS.items() if options.get(key, "") != ""}
+    return replace(base, **given)
+
+
+def without_secrets(options: Options) -> tuple[Options, list[str]]:
+    """What may be stored, and the keys that are withheld because they hold a literal secret."""
+    withheld = [key for key, value in options.items() if not all(map(VARIABLE.search, _secrets(key, value)))]
+    return {key: value for key, value in options.items() if key not in withheld}, withheld
+
+
+def _secrets(key: str, value: Any) -> list[str]:
+    """The parts of a setting that are safe to store only as `${NAME}`."""
+    match key:
+        case "proxy":
+            parts = [_proxy_secret(proxy) for proxy in value]
+        case "basic_auth":
+            parts = [_password(value)]
+        case "cookies":
+            parts = value
+        case "headers":
+            parts = [part.strip() for content in value.values() for part in content.split(";")]
+        case _:
+            parts = []
+    return [part for part in parts if part]
+
+
+def _password(login: str) -> str:
+    """With no password, the user name is a token."""
+    user, _, password = login.partition(":")
+    return password or user
+
+
+def _proxy_secret(proxy: str) -> str:
+    address = proxy.split("://", 1)[-1]
+    if "@" in address:
+        return _password(address.rpartition("@")[0])
+    # Vendors also write host:port:user:password, and some part the fields with spaces or commas.
+    fields = re.split(r"[:,;|\s]+", re.sub(r"^\[[^]]*]", "host", address), maxsplit=3)
+    return fields[-1] if len(fields) > 3 or address.rpartition("]")[2].count(":") > 1 else ""

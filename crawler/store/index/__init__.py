@@ -1,0 +1,1 @@
+"""What search reads: the keyword index, the vectors and the query log."""

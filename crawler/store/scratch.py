@@ -1,0 +1,50 @@
+"""Filling a scratch database: for a dry run, or for comparing chunk settings."""
+
+import sqlite3
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from itertools import islice
+
+from crawler.models import Document
+from crawler.settings.fields import Settings
+from crawler.store import sources
+from crawler.store.database import StrPath, open_reader, open_writer, transaction
+from crawler.store.documents import editing
+from crawler.store.frontier import Find, Frontier, Priority
+
+_BATCH = 200
+
+
+def copy_terms(path: StrPath, scratch: sqlite3.Connection) -> None:
+    """All that says how a database's sites may be asked, and none of its URLs."""
+    with closing(open_reader(path)) as db, transaction(scratch):
+        for table in ("sources", "hosts", "forgotten"):
+            for row in db.execute(f"SELECT * FROM {table}"):
+                scratch.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", tuple(row))
+
+
+def build_corpus(path: StrPath, documents: Iterable[tuple[str, str, Document]]) -> None:
+    """Write (source, country, document) triples. A URL that is there already gets the new document."""
+    ttl, remaining = Settings().ttl, iter(documents)
+    with open_writer(path, create=True) as db:
+        frontier = Frontier(db)
+
+        def lane_id(name: str, country: str, seed: str) -> int:
+            db.execute(
+                "INSERT OR IGNORE INTO sources VALUES (NULL, ?, ?, NULL, '{}', ?, 1)", (name, seed, ttl)
+            )
+            [(source_id,)] = db.execute("SELECT id FROM sources WHERE name = ?", (name,))
+            db.execute("INSERT OR IGNORE INTO lanes (source_id, country) VALUES (?, ?)", (source_id, country))
+            return next(lane.id for lane in sources.lanes_of(db, source_id) if lane.country == country)
+
+        while batch := list(islice(remaining, _BATCH)):
+            with editing(db) as corpus:
+                for name, country, document in batch:
+                    url = document.page.url
+                    lane = lane_id(name, country, url)
+                    frontier.add(lane, Find(url, "page", "link", None, 0, Priority.LINKED))
+                    job = frontier.lookup(lane, url)
+                    assert job is not None
+                    frontier.update(job.id, state="stored", queued=False)
+                    corpus.put(job.id, lane, url, document, time.time(), ttl)

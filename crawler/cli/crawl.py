@@ -68,13 +68,13 @@ def crawl(
         _import_sqlite_utils_lightly()
     with Display(db, log_format, quiet, arguments["max_time"]) as display:
         if dry_run:
-            from crawler.cli.summary import show_surveys
-            from crawler.engine.dry_run import survey
+            from crawler.cli.summary import show_dry_runs
+            from crawler.engine.dry_run import dry_run as preview
 
             for name in ("retry_failed", "prune", "reset", "cluster"):
                 del arguments[name]
-            surveyed, _ = _until_signal(
-                lambda stop: survey(
+            previewed, _ = _until_signal(
+                lambda stop: preview(
                     remembered=db if db.exists() else None,
                     stop=stop,
                     on_progress=display.progress,
@@ -87,7 +87,7 @@ def crawl(
             )
             display.summary(summary)
     if dry_run:
-        show_surveys(*surveyed)
+        show_dry_runs(*previewed)
     else:
         _finish(summary, caught, db, embed, strict, arguments["cluster"])
 

@@ -15,7 +15,7 @@ from crawler.wording import count, some, span, tally
 
 if TYPE_CHECKING:
     from crawler.diagnosis.source import Finding
-    from crawler.engine.dry_run import Survey
+    from crawler.engine.dry_run import DryRun
     from crawler.engine.schedule.session import Summary
 
 _MOST_FINDINGS = 8
@@ -98,26 +98,26 @@ def wrapped(text: str, indent: int, stream: TextIO) -> list[str]:
     return [margin + line for line in lines]
 
 
-def show_surveys(surveys: "list[Survey]", seconds: float) -> None:
-    for survey in surveys:
-        name = plain(survey.name) + (f" ({survey.country})" if survey.country else "")
-        expected = f"{count(survey.pages, 'page')} known, about {span(survey.seconds)} at its pace"
+def show_dry_runs(dry_runs: "list[DryRun]", seconds: float) -> None:
+    for dry_run in dry_runs:
+        name = plain(dry_run.name) + (f" ({dry_run.country})" if dry_run.country else "")
+        expected = f"{count(dry_run.pages, 'page')} known, about {span(dry_run.seconds)} at its pace"
         click.echo(f"{click.style(name, bold=True)}: {expected}")
-        for label, text in _survey_rows(survey):
+        for label, text in _dry_run_rows(dry_run):
             if text:
                 click.echo(f"  {label:<10} {plain(text)}")
         click.echo()
-    pages = count(sum(survey.pages for survey in surveys), "page")
-    click.echo(f"In all: {pages} known in {count(len(surveys), 'source')}, about {span(seconds)}.")
+    pages = count(sum(dry_run.pages for dry_run in dry_runs), "page")
+    click.echo(f"In all: {pages} known in {count(len(dry_runs), 'source')}, about {span(seconds)}.")
     click.echo("Links may lead to more. No page was fetched, and nothing was stored.")
 
 
-def _survey_rows(survey: "Survey") -> list[tuple[str, str]]:
+def _dry_run_rows(dry_run: "DryRun") -> list[tuple[str, str]]:
     return [
-        ("listings", some(survey.listings, 3) or "none found, so only links will show its size"),
-        ("sections", tally(survey.sections, 8)),
-        ("languages", tally(survey.languages, 8)),
-        ("versions", tally(survey.versions, 8)),
-        ("skipped", tally(survey.skipped)),
-        *(("attention", note) for note in survey.notes),
+        ("listings", some(dry_run.listings, 3) or "none found, so only links will show its size"),
+        ("sections", tally(dry_run.sections, 8)),
+        ("languages", tally(dry_run.languages, 8)),
+        ("versions", tally(dry_run.versions, 8)),
+        ("skipped", tally(dry_run.skipped)),
+        *(("attention", note) for note in dry_run.notes),
     ]

@@ -9,7 +9,7 @@ from crawler.reasons import Reason
 from crawler.seeds import parse_seed
 from crawler.store import sources
 from crawler.store.documents import Documents
-from crawler.store.frontier import Frontier, Job
+from crawler.store.frontier import Frontier, UrlRow
 from crawler.store.status import FEW_PAGES, SourceStatus
 from crawler.wording import count as counted
 from crawler.wording import iso
@@ -59,7 +59,7 @@ def why(db: sqlite3.Connection, typed: str) -> list[Fate]:
     return sorted(fates, key=lambda fate: fate.reason in (Reason.OUT_OF_SCOPE, Reason.NOT_LISTED))
 
 
-def _same_site(frontier: Frontier, lane: sources.StoredLane, url: str) -> Job | None:
+def _same_site(frontier: Frontier, lane: sources.StoredLane, url: str) -> UrlRow | None:
     """Links to a site's http or www form are recorded under the form that its seed landed on."""
     landing = (lane.scope or {}).get("scope", {}).get("landing")
     if landing and urls.site(landing) == urls.site(url):
@@ -67,7 +67,7 @@ def _same_site(frontier: Frontier, lane: sources.StoredLane, url: str) -> Job | 
     return None
 
 
-def _sentence(db: sqlite3.Connection, job: Job) -> str:
+def _sentence(db: sqlite3.Connection, job: UrlRow) -> str:
     detail = f" ({job.detail})" if job.detail else ""
     advice = f"{Reason(job.reason).advice}{detail}" if job.reason else ""
     if job.reason == Reason.REDIRECT and not job.has_copy:

@@ -14,7 +14,7 @@ from crawler.engine import outcome as policy
 from crawler.engine.lane import Lane, Source
 from crawler.engine.outcome import UNCHANGED, Outcome
 from crawler.engine.plan.queueing import Planner, agree_chunking, check_tokenizer
-from crawler.engine.plan.sources import Roster
+from crawler.engine.plan.sources import SourceRegistry
 from crawler.engine.schedule.progress import Progress
 from crawler.engine.schedule.session import Session, Summary
 from crawler.engine.workers.dask import Cluster, open_executor
@@ -25,7 +25,7 @@ from crawler.settings.layers import CHUNK_FIELDS, check_options, parse_duration
 from crawler.store import schedule
 from crawler.store.database import StrPath, open_writer
 from crawler.store.documents import editing
-from crawler.store.frontier import Frontier, Job, Priority
+from crawler.store.frontier import Frontier, Priority, UrlRow
 
 log = logging.getLogger("crawler")
 
@@ -81,8 +81,8 @@ def plan_crawl(
         }
         chunking = agree_chunking(db, from_files | options)
         check_tokenizer(chunking)
-        roster, planner = Roster(db, documents, options, reset=reset), Planner(db, documents)
-        enrolled = roster.enrol(seeds) if seeds else roster.recall()
+        registry, planner = SourceRegistry(db, documents, options, reset=reset), Planner(db, documents)
+        enrolled = registry.enrol(seeds) if seeds else registry.recall()
         if prune:
             planner.prune_sources()
         lanes = planner.open_lanes(enrolled, chunking)
@@ -159,7 +159,7 @@ def _plan_refresh(
         chunking, planner = agree_chunking(db, {}), Planner(db, documents)
         check_tokenizer(chunking)
         countries, options = options.get("country"), {k: v for k, v in options.items() if k != "country"}
-        recalled = Roster(db, documents, options, remember=False).recall(names)
+        recalled = SourceRegistry(db, documents, options, remember=False).recall(names)
         lanes = [
             lane
             for lane in planner.open_lanes(recalled, chunking)
@@ -170,7 +170,7 @@ def _plan_refresh(
     return lanes
 
 
-def _unchanged_by_lastmod(frontier: Frontier, lane: Lane, job: Job) -> Outcome | None:
+def _unchanged_by_lastmod(frontier: Frontier, lane: Lane, job: UrlRow) -> Outcome | None:
     """A page whose lastmod moved has a higher priority by now, and one that left its listing has none."""
     stands = job.priority == Priority.REVISIT and job.lastmod is not None and not job.reason
     if not (stands and job.has_copy and job.recipe == lane.recipe_tag):

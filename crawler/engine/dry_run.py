@@ -23,8 +23,8 @@ from crawler.scope.editions import version_folder
 from crawler.seeds import Seeds, read_seeds
 from crawler.settings.layers import check_options
 from crawler.store.database import StrPath, open_writer
-from crawler.store.frontier import Frontier, Job
-from crawler.store.politeness import PoliteMemory
+from crawler.store.frontier import Frontier, UrlRow
+from crawler.store.politeness import HostState
 from crawler.store.scratch import copy_terms
 
 _UNFETCHED = Failure(Reason.EMPTY, "dry run")
@@ -34,7 +34,7 @@ _UNLISTED = (
 
 
 @dataclass
-class Survey:
+class DryRun:
     """What a source's listings promise. Pages that only links lead to are not known yet."""
 
     name: str
@@ -49,7 +49,7 @@ class Survey:
     notes: list[str] = field(default_factory=list)
 
 
-async def survey(
+async def dry_run(
     seeds: Seeds = (),
     remembered: StrPath | None = None,
     *,
@@ -58,7 +58,7 @@ async def survey(
     stop: asyncio.Event | None = None,
     on_progress: OnProgress | None = None,
     **settings: object,
-) -> tuple[list[Survey], float]:
+) -> tuple[list[DryRun], float]:
     """Each source's survey, and the seconds that crawling them all would take.
 
     The settings, back-off and takedowns in the database `remembered` hold here too. It is not changed.
@@ -74,21 +74,21 @@ async def survey(
             session = Session(db, executor, max_time, stop or asyncio.Event(), on_progress, _listings_only)
             summary = await session.run("survey", lanes, names)
         loads: Counter[str] = Counter()
-        surveys = [_count(db, lane, loads) for lane in lanes]
+        dry_runs = [_count(db, lane, loads) for lane in lanes]
     notes = {status.name: status.notes for status in summary.sources}
-    for one in surveys:
+    for one in dry_runs:
         one.notes = notes[one.name] or ([_UNLISTED] if one.pages <= 1 else [])
-    return surveys, max(loads.values(), default=0)
+    return dry_runs, max(loads.values(), default=0)
 
 
-def _listings_only(lane: Lane, job: Job) -> Outcome | None:
+def _listings_only(lane: Lane, job: UrlRow) -> Outcome | None:
     is_listing = job.kind == "listing" or (job.is_seed and LISTING_NAME.search(urls.path(job.url)))
     return None if is_listing else Outcome(_UNFETCHED, Page(job.url, "", "") if job.is_seed else None)
 
 
-def _count(db: sqlite3.Connection, lane: Lane, loads: Counter[str]) -> Survey:
+def _count(db: sqlite3.Connection, lane: Lane, loads: Counter[str]) -> DryRun:
     """`loads` gathers the seconds that each host and each domain is busy for, over all sources."""
-    result, rows = Survey(lane.source.name, lane.country or None), Frontier(db).in_lane(lane.id)
+    result, rows = DryRun(lane.source.name, lane.country or None), Frontier(db).in_lane(lane.id)
     result.listings = [row.url for row in rows if row.kind == "listing" and row.state == "stored"]
     root = lane.scope.roots[-1]
     origins: Counter[str] = Counter()
@@ -108,7 +108,7 @@ def _count(db: sqlite3.Connection, lane: Lane, loads: Counter[str]) -> Survey:
             result.languages += {language: 1} if language else {}
             result.versions += {version or folder[1]: 1} if folder else {}
     for origin, count in origins.items():
-        host, saved = urls.host(origin + "/"), PoliteMemory(db).load_robots(origin, lane.country)
+        host, saved = urls.host(origin + "/"), HostState(db).load_robots(origin, lane.country)
         delay = Robots.parse(saved[1], lane.recipe.agent).crawl_delay if saved else None
         seconds = (count + len(result.listings)) * max(1 / lane.settings.rate, delay or 0)
         result.seconds = max(result.seconds, seconds)

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 
 from crawler import urls
 from crawler.engine.twins import TwinHabit, is_markdown_address, page_addresses
-from crawler.engine.workers.jobs import EXTRACTOR_VERSION, Recipe
-from crawler.fetch.door import Visitor
+from crawler.engine.workers.jobs import EXTRACTOR_VERSION, Extraction
+from crawler.fetch.door import RequestProfile
 from crawler.fetch.proxies.lists import read_proxy_file
 from crawler.fetch.proxies.proxy import parse_proxy
 from crawler.fetch.robots import product_token
@@ -20,7 +20,7 @@ from crawler.scope import Scope
 from crawler.scope.traps import Traps
 from crawler.settings.fields import Settings
 from crawler.store import sources
-from crawler.store.frontier import Job
+from crawler.store.frontier import UrlRow
 from crawler.store.takedowns import Bans
 
 RECIPE_SETTINGS = (
@@ -45,7 +45,7 @@ class Source:
     changed: frozenset[str] = field(default=frozenset())  # settings that differ from the last run's
 
 
-def visitor_for(seed: str, settings: Settings, country: str) -> Visitor:
+def profile_for(seed: str, settings: Settings, country: str) -> RequestProfile:
     contact = f" (+{settings.contact})" if settings.contact else ""
     headers = {"User-Agent": settings.user_agent + contact}
     if settings.accept_language:
@@ -55,7 +55,9 @@ def visitor_for(seed: str, settings: Settings, country: str) -> Visitor:
         proxies += read_proxy_file(settings.proxy_file)
     route = Route(tuple(proxies), country, settings.rotate, settings.ca_file or None)
     obeys, trusted = not settings.ignore_page_signals, frozenset({urls.origin(seed)})
-    return Visitor(headers, route, settings.rate, settings.timeout, obeys, _credentials(settings), trusted)
+    return RequestProfile(
+        headers, route, settings.rate, settings.timeout, obeys, _credentials(settings), trusted
+    )
 
 
 def _credentials(settings: Settings) -> dict[str, str]:
@@ -67,9 +69,9 @@ def _credentials(settings: Settings) -> dict[str, str]:
     return credentials
 
 
-def recipe_for(settings: Settings, chunking: Chunking) -> Recipe:
+def extraction_for(settings: Settings, chunking: Chunking) -> Extraction:
     agent, obeys = product_token(settings.user_agent), not settings.ignore_page_signals
-    return Recipe(
+    return Extraction(
         chunking, agent, settings.content_selector, settings.remove_selectors, settings.redact, obeys
     )
 
@@ -82,8 +84,8 @@ class Lane:
         self.scope = Scope(self.settings, source.seed, **learnt.get("scope", {}))
         self.twins = TwinHabit(**learnt.get("twins", {}))
         self.rules: dict[str, int] = learnt.get("rules", {})  # the robots.txt that each origin's pages obey
-        self.visitor = visitor_for(source.seed, self.settings, stored.country)
-        self.recipe = recipe_for(self.settings, chunking)
+        self.profile = profile_for(source.seed, self.settings, stored.country)
+        self.recipe = extraction_for(self.settings, chunking)
         self.recipe_tag = self._recipe_tag()
         self.traps = Traps()
         self.seen_links: set[str] = set()  # spares the store the navigation that every page repeats
@@ -123,7 +125,7 @@ class Lane:
         limit = self.settings.max_pages
         return self.stored + self.new_pages_open >= limit or self.visits > 4 * limit + 1_000
 
-    def refusal(self, job: Job) -> Reason | None:
+    def skip_reason(self, job: UrlRow) -> Reason | None:
         """Why a queued URL is not to be fetched after all, now that more is known."""
         if job.kind == "listing":
             return None
@@ -136,7 +138,7 @@ class Lane:
         if is_markdown_address(job.url) and self.scope.excludes(page_addresses(job.url)[0]):
             return Reason.EXCLUDED
         # A page that has left its listing is checked, not dropped.
-        if reason := self.scope.refusal(job.url, job.listed or job.has_copy):
+        if reason := self.scope.skip_reason(job.url, job.listed or job.has_copy):
             return reason
         if job.url.lower().endswith(".pdf") and not find_spec("pypdfium2"):
             return Reason.NEEDS_PDF

@@ -7,7 +7,7 @@ from crawler.fetch.replies import REDIRECTS, THROTTLES, redirect_target
 from crawler.models import Document, Failure, Listing, Page, Response
 from crawler.reasons import Reason
 from crawler.settings.fields import DAY
-from crawler.store.frontier import Job
+from crawler.store.frontier import UrlRow
 
 HOST_FAULTS = frozenset(
     {Reason.UNREACHABLE, Reason.TLS, Reason.THROTTLED, Reason.ROBOTS_UNREADABLE, Reason.NO_EXIT}
@@ -15,13 +15,13 @@ HOST_FAULTS = frozenset(
 """These say nothing about the URL, so they do not use up its attempts."""
 
 ATTEMPTS = {Reason.SERVER_ERROR: 4, Reason.CUT_OFF: 4, Reason.TIMEOUT: 3, Reason.RENDER_FAILED: 2}
-PASSING = HOST_FAULTS.union(ATTEMPTS)
+TRANSIENT = HOST_FAULTS.union(ATTEMPTS)
 OPT_OUTS = frozenset({Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.FORGOTTEN})
 GONE = frozenset(
     {Reason.NOT_FOUND, Reason.SOFT_404, Reason.REDIRECT, Reason.RETIRED, Reason.GENERATED}
     | {Reason.OTHER_LANGUAGE, Reason.OTHER_VERSION}
 )
-FAILURES = PASSING | {
+FAILURES = TRANSIENT | {
     *(Reason.FORBIDDEN, Reason.LOGIN, Reason.BOT_WALL, Reason.HTTP_ERROR, Reason.BAD_REDIRECT),
     *(Reason.TOO_LARGE, Reason.TOO_COMPLEX, Reason.UNREADABLE),
 }
@@ -71,24 +71,24 @@ def status_failure(response: Response) -> Failure | None:
     return Failure(reasons.get(status, Reason.HTTP_ERROR), detail)
 
 
-def retry_delay(job: Job, reason: Reason) -> float | None:
+def retry_delay(job: UrlRow, reason: Reason) -> float | None:
     """Seconds until a URL is tried again, or None when it has had its attempts."""
     attempts = min(ATTEMPTS.get(reason, 0), 2) if job.via == "probe" else ATTEMPTS.get(reason, 0)
     return 1.2 * 2.0**job.attempts if job.attempts + 1 < attempts else None
 
 
-def throttles_alone(job: Job, failure: Failure) -> bool:
+def throttles_alone(job: UrlRow, failure: Failure) -> bool:
     """Whether a URL has been refused so often, between answers for others, that it is given up."""
     return job.attempts + 1 >= (3 if failure.detail == "HTTP 503" else 7)
 
 
-def final_state(job: Job, reason: Reason) -> str:
+def final_state(job: UrlRow, reason: Reason) -> str:
     """A guess at a listing's address that is refused was merely wrong."""
-    failures = PASSING if job.via == "probe" else FAILURES
+    failures = TRANSIENT if job.via == "probe" else FAILURES
     return "failed" if reason in failures and job.kind != "scout" else "skipped"
 
 
-def next_pace(pace: float, changed: bool) -> float:
+def next_ttl_share(pace: float, changed: bool) -> float:
     return max(pace / 2, _QUICKEST_PACE) if changed else min(pace * 1.5, 1.0)
 
 

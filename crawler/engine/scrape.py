@@ -11,7 +11,7 @@ from typing import Literal, Protocol, Self
 from crawler import limits, urls
 from crawler.engine.lane import Lane, Source
 from crawler.engine.plan.sources import checked_settings, with_proxy_variable
-from crawler.engine.visit.fetcher import Workshop
+from crawler.engine.visit.fetcher import Fetcher
 from crawler.engine.visit.visit import Visit
 from crawler.engine.workers.pool import WorkerPool
 from crawler.fetch.door import Door, Memory
@@ -21,7 +21,7 @@ from crawler.models import Chunking, Document, Failure, Refusal, Response
 from crawler.reasons import Reason
 from crawler.seeds import parse_seed
 from crawler.settings.layers import build_chunking, check_options
-from crawler.store.frontier import Job, Priority
+from crawler.store.frontier import Priority, UrlRow
 from crawler.store.sources import StoredLane
 from crawler.store.takedowns import Bans
 
@@ -60,8 +60,8 @@ class Scraper:
     async def __aenter__(self) -> Self:
         self._network = await self._resources.enter_async_context(Network(self._allowed))
         door = Door(self._network, self._known)
-        self._workshop = Workshop(door, self._resources.enter_context(WorkerPool()))
-        self._resources.push_async_callback(self._workshop.close)
+        self._fetcher = Fetcher(door, self._resources.enter_context(WorkerPool()))
+        self._resources.push_async_callback(self._fetcher.close)
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -74,9 +74,9 @@ class Scraper:
         url = seed.url
         for _ in range(limits.REDIRECTS + 1):
             lane = self._lane(await self._known_source(url) or asked, render)
-            job = Job(0, lane.id, url, "page", "link", None, 0, Priority.LINKED)
+            job = UrlRow(0, lane.id, url, "page", "link", None, 0, Priority.LINKED)
             replies: list[Response] = []
-            result = (await Visit(self._workshop, lane, job, replies.append).outcome()).result
+            result = (await Visit(self._fetcher, lane, job, replies.append).outcome()).result
             if isinstance(result, Document):
                 body = decoded_body(replies[-1], limits.PDF_BYTES)
                 return Scraped(_cited(url, result.page.canonical), result, time.time(), body)

@@ -34,7 +34,7 @@ class Memory(Protocol):
 
 
 @dataclass(frozen=True)
-class Visitor:
+class RequestProfile:
     """Who is asking, and on what terms."""
 
     headers: Mapping[str, str]
@@ -117,9 +117,9 @@ class Door:
         if self._memory:
             self._memory.save_pace(host, pace.backoff, time.time() + max(pace.delay(), pace.interval))
 
-    def known_robots(self, url: str, visitor: Visitor) -> Robots | None:
+    def known_robots(self, url: str, profile: RequestProfile) -> Robots | None:
         """The rules for a URL, if they are at hand and fresh."""
-        key = (urls.origin(url), visitor.route.country, visitor.headers["User-Agent"])
+        key = (urls.origin(url), profile.route.country, profile.headers["User-Agent"])
         oldest = max(time.time() - ROBOTS_LIFETIME, self._robots_valid_from.get(urls.host(url), 0))
         if (known := self._robots.get(key)) and known[0] >= oldest:
             return known[1]
@@ -128,7 +128,7 @@ class Door:
             return None
         robots = Robots.parse(saved[1], product_token(key[2]))
         self._robots[key] = saved[0], robots
-        pace, delay = self.pace(urls.host(url), visitor.rate), robots.crawl_delay or 0
+        pace, delay = self.pace(urls.host(url), profile.rate), robots.crawl_delay or 0
         if key[:2] not in self._bodies:
             self._wait_out_last_run(pace, delay)
         if saved[0] < oldest:
@@ -139,10 +139,10 @@ class Door:
             self.remember_pace(urls.host(url), pace)
         return robots
 
-    def rules_mark(self, url: str, visitor: Visitor) -> int | None:
+    def rules_mark(self, url: str, profile: RequestProfile) -> int | None:
         """Tells one robots.txt from another, if the rules are at hand."""
-        saved = self.known_robots(url, visitor) and self._saved_robots(
-            urls.origin(url), visitor.route.country
+        saved = self.known_robots(url, profile) and self._saved_robots(
+            urls.origin(url), profile.route.country
         )
         return zlib.crc32(saved[1]) if saved else None
 
@@ -150,13 +150,13 @@ class Door:
         saved = self._bodies.get((origin, country))
         return saved or (self._memory.load_robots(origin, country) if self._memory else None)
 
-    async def robots(self, url: str, visitor: Visitor) -> Robots | Failure:
-        origin, country = urls.origin(url), visitor.route.country
-        while (robots := self.known_robots(url, visitor)) is None:
+    async def robots(self, url: str, profile: RequestProfile) -> Robots | Failure:
+        origin, country = urls.origin(url), profile.route.country
+        while (robots := self.known_robots(url, profile)) is None:
             async with self._robots_locks[origin, country]:
-                if self.known_robots(url, visitor):
+                if self.known_robots(url, profile):
                     continue
-                body = await self._fetch_robots(origin, visitor)
+                body = await self._fetch_robots(origin, profile)
                 if isinstance(body, Failure):
                     return body
                 self._bodies[origin, country] = time.time(), body
@@ -164,13 +164,13 @@ class Door:
                     self._memory.save_robots(origin, country, time.time(), body)
         return robots
 
-    async def _fetch_robots(self, origin: str, visitor: Visitor) -> bytes | Failure:
+    async def _fetch_robots(self, origin: str, profile: RequestProfile) -> bytes | Failure:
         """RFC 9309: a 4xx or a lost redirect allows everything; a 5xx or no answer allows nothing."""
         url: str | None = f"{origin}/robots.txt"
         for _ in range(limits.REDIRECTS):
             if url is None:
                 break
-            reply = await self._send(url, visitor, {}, limits.ROBOTS_BYTES, truncate=True)
+            reply = await self._send(url, profile, {}, limits.ROBOTS_BYTES, truncate=True)
             if isinstance(reply, Failure):
                 elsewhere = urls.origin(url) != origin and reply.reason is not Reason.NO_EXIT
                 passing = elsewhere or reply.reason in (Reason.TIMEOUT, Reason.CUT_OFF)
@@ -183,30 +183,34 @@ class Door:
         return b""
 
     @staticmethod
-    def objection(robots: Robots, url: str, visitor: Visitor) -> Failure | None:
+    def robots_failure(robots: Robots, url: str, profile: RequestProfile) -> Failure | None:
         if not robots.allows(url.partition("#")[0]):
             return Failure(Reason.ROBOTS)
-        if visitor.obeys_signals and not robots.allows_ai_input(url):
+        if profile.obeys_signals and not robots.allows_ai_input(url):
             return Failure(Reason.NOAI, "Content-Signal in robots.txt")
         return None
 
-    def known_objection(self, url: str, visitor: Visitor) -> Failure | None:
+    def known_robots_failure(self, url: str, profile: RequestProfile) -> Failure | None:
         """As far as the rules are at hand."""
-        robots = self.known_robots(url, visitor)
-        return self.objection(robots, url, visitor) if robots else None
+        robots = self.known_robots(url, profile)
+        return self.robots_failure(robots, url, profile) if robots else None
 
-    async def refusal(self, url: str, visitor: Visitor) -> Failure | None:
+    async def ask_robots(self, url: str, profile: RequestProfile) -> Failure | None:
         """Why a URL may not be asked for, once robots.txt has been read."""
-        robots = await self.robots(url, visitor)
-        return robots if isinstance(robots, Failure) else self.objection(robots, url, visitor)
+        robots = await self.robots(url, profile)
+        return robots if isinstance(robots, Failure) else self.robots_failure(robots, url, profile)
 
-    async def get(self, url: str, visitor: Visitor, headers: Mapping[str, str]) -> Response | Failure:
+    async def get(self, url: str, profile: RequestProfile, headers: Mapping[str, str]) -> Response | Failure:
         """One request. A redirect is returned, so that its target comes through the door again."""
-        return await self.refusal(url, visitor) or await self._send(url, visitor, headers, limits.PAGE_BYTES)
+        return await self.ask_robots(url, profile) or await self._send(
+            url, profile, headers, limits.PAGE_BYTES
+        )
 
-    async def follow(self, url: str, visitor: Visitor, headers: Mapping[str, str]) -> Response | Failure:
+    async def follow(
+        self, url: str, profile: RequestProfile, headers: Mapping[str, str]
+    ) -> Response | Failure:
         for _ in range(limits.REDIRECTS + 1):
-            reply = await self.get(url, visitor, headers)
+            reply = await self.get(url, profile, headers)
             if isinstance(reply, Failure) or reply.status not in REDIRECTS:
                 return reply
             if (target := redirect_target(reply)) is None:
@@ -218,17 +222,22 @@ class Door:
         return Failure(Reason.BAD_REDIRECT)
 
     async def _send(
-        self, url: str, visitor: Visitor, headers: Mapping[str, str], max_bytes: int, truncate: bool = False
+        self,
+        url: str,
+        profile: RequestProfile,
+        headers: Mapping[str, str],
+        max_bytes: int,
+        truncate: bool = False,
     ) -> Response | Failure:
-        credentials = visitor.credentials if urls.origin(url) in visitor.trusted_origins else {}
+        credentials = profile.credentials if urls.origin(url) in profile.trusted_origins else {}
         merged = {
-            name.title(): v for part in (headers, visitor.headers, credentials) for name, v in part.items()
+            name.title(): v for part in (headers, profile.headers, credentials) for name, v in part.items()
         }
-        request = Request(url.partition("#")[0], merged, visitor.route, visitor.timeout, max_bytes, truncate)
+        request = Request(url.partition("#")[0], merged, profile.route, profile.timeout, max_bytes, truncate)
         host, task = urls.host(url), asyncio.current_task()
         if host in self._private:
             return self._private[host]
-        pace = self.pace(host, visitor.rate)
+        pace = self.pace(host, profile.rate)
         turn = _Turn(self, pace)
         self.waiting.add(task)
         try:

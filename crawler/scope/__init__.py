@@ -65,7 +65,7 @@ class Scope:
             return url
         return home + urls.target(url) if urls.site(url) == urls.site(self.roots[-1]) else url
 
-    def refusal(self, url: str, listed: bool) -> Reason | None:
+    def skip_reason(self, url: str, listed: bool) -> Reason | None:
         """Why a URL is not to be fetched, if there is a reason."""
         if len(url) > limits.URL_LENGTH:
             return Reason.URL_TOO_LONG
@@ -88,7 +88,7 @@ class Scope:
             return reason if reason is Reason.ASSET and all(g.endswith("*") for g in including) else None
         return (
             reason
-            or self.choice.refusal(url)
+            or self.choice.skip_reason(url)
             or (Reason.TRAP if not listed and repeats_itself(path) else None)
         )
 
@@ -183,8 +183,8 @@ class Scope:
         )
         return was_part and domain.partition(".")[0] not in re.findall(r"[\w-]+", self.seed)
 
-    def page_refusal(self, page: Page) -> Reason | None:
-        return None if self.includes(page.url) else self.choice.page_refusal(page)
+    def page_skip_reason(self, page: Page) -> Reason | None:
+        return None if self.includes(page.url) else self.choice.page_skip_reason(page)
 
     def _reach_chosen_editions(self, page: Page) -> None:
         """Add the same section of each edition that was asked for."""

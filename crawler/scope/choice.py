@@ -93,7 +93,7 @@ class Choice:
             return self._names_version(label) or self._names_version(root.split("/")[-2])
         return self.keeps_all or label == self.versions.main_label(root, self.version)
 
-    def refusal(self, url: str) -> Reason | None:
+    def skip_reason(self, url: str) -> Reason | None:
         if (language := self.languages.label_of(url)) and not self.wants_language(language):
             return Reason.OTHER_LANGUAGE
         if root := self.versions.root_of(url):
@@ -101,13 +101,13 @@ class Choice:
         folder = version_folder(url) if self.settings.versions else None
         return Reason.OTHER_VERSION if folder and not self._names_version(folder[1]) else None
 
-    def page_refusal(self, page: Page) -> Reason | None:
+    def page_skip_reason(self, page: Page) -> Reason | None:
         """Adds what only the page itself could tell."""
         language = self._language_of(page)
         others = [url for label, url in page.translations if url != page.url and label != language]
         if language and others and not self.wants_language(language):
             return Reason.OTHER_LANGUAGE
-        return self.refusal(page.url)
+        return self.skip_reason(page.url)
 
     def unwanted(self, translations: Declared) -> set[str]:
         """The addresses among one page's translations that are only of other languages."""
@@ -122,7 +122,7 @@ class Choice:
         return languages + [pair for pair in page.versions if self._names_version(pair[0])]
 
     def refused_roots(self) -> list[str]:
-        return [root for root in (*self.languages.roots, *self.versions.roots) if self.refusal(root)]
+        return [root for root in (*self.languages.roots, *self.versions.roots) if self.skip_reason(root)]
 
     def left_out(self) -> dict[str, list[str]]:
         """The declared editions that are not crawled."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from crawler.store.index.retrieval import Citation
+from crawler.store.index.retrieval import Place
 from crawler.store.index.words import without_link_targets, words
 
 _ALIKE = 0.75  # the share of their three-word runs that two passages have in common
@@ -15,7 +15,7 @@ class Candidate:
     key: int
     score: float
     text: str
-    citation: Citation
+    citation: Place
     repeats: list["Candidate"] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -21,7 +21,7 @@ from crawler.settings.layers import parse_duration
 from crawler.store import sources
 from crawler.store.database import get_meta, read_chunking, snapshot, transaction
 from crawler.store.index import query_log, retrieval, vectors
-from crawler.store.index.retrieval import Citation, Filters, Selection
+from crawler.store.index.retrieval import Filters, Place, Selection
 from crawler.wording import iso
 
 if TYPE_CHECKING:
@@ -206,7 +206,7 @@ def _query_vector(model: Model, query: str) -> "Matrix":
     return unit_length(model.checked(encoded).mean(axis=0))
 
 
-def _link(place: Citation) -> str:
+def _link(place: Place) -> str:
     return f"{place.url}#{place.anchor}" if place.anchor else place.url
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from crawler.errors import UsageError
 from crawler.parse.chunking.sections import Section, outline
-from crawler.parse.markdown.blocks import Source
+from crawler.parse.markdown.blocks import MarkdownText
 from crawler.wording import some
 
 _CHARACTERS_PER_TOKEN = 16  # more than text ever has, so it only bounds the search for a cut
@@ -104,7 +104,7 @@ def _folded(name: str) -> str:
 
 def _parts(markdown: str) -> list[Part]:
     raw = markdown.encode()
-    root = outline(Source(markdown, lambda target: True))
+    root = outline(MarkdownText(markdown, lambda target: True))
     spans = [span for span in _spans(root, len(raw)) if span[0]]
     characters, done = {0: 0}, 0
     for offset in sorted({offset for _, start, end in spans for offset in (start, end)}):

@@ -12,7 +12,7 @@ import jinja2
 from markupsafe import Markup
 
 from crawler import wording
-from crawler.parse.markdown.blocks import Source
+from crawler.parse.markdown.blocks import MarkdownText
 
 _STYLE, _SCRIPT = (
     (files("crawler.serve") / "templates" / name).read_text(encoding="utf-8")
@@ -61,7 +61,7 @@ def _moment(value: float | str) -> str:
 
 def _blocks(markdown: str) -> Iterator[tuple[str, str]]:
     """(kind, text) pieces that add up to the Markdown, for tinting it without ever rendering it."""
-    source, done = Source(markdown, lambda target: True), 0
+    source, done = MarkdownText(markdown, lambda target: True), 0
     raw = markdown.encode()
     for block in source.blocks:
         yield "", raw[done : block.start].decode()

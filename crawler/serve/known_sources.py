@@ -6,7 +6,7 @@ from dataclasses import replace
 from crawler import urls
 from crawler.diagnosis import url as explain
 from crawler.engine.lane import Source
-from crawler.engine.plan.sources import Roster
+from crawler.engine.plan.sources import SourceRegistry
 from crawler.errors import CrawlerError, UsageError
 from crawler.models import Refusal
 from crawler.reasons import Reason
@@ -15,7 +15,7 @@ from crawler.serve.readers import Library
 from crawler.settings.fields import Options
 from crawler.store import sources
 from crawler.store.documents import Documents
-from crawler.store.politeness import PoliteMemory
+from crawler.store.politeness import HostState
 from crawler.store.sources import StoredSource
 from crawler.store.takedowns import Bans
 
@@ -37,7 +37,7 @@ class Terms:
             if known is None:
                 return None
             try:
-                source = Roster(db, Documents(db), self._options, remember=False).recall_one(known)
+                source = SourceRegistry(db, Documents(db), self._options, remember=False).recall_one(known)
             except UsageError as error:  # the fault of whoever started the service, not of its caller
                 raise CrawlerError(
                     f"the source {known.name} cannot be reached from this service: {error}"
@@ -50,7 +50,7 @@ class Terms:
 
     def load_pace(self, host: str) -> tuple[float, float] | None:
         with self._library.reading() as corpus:
-            return PoliteMemory(corpus.connection).load_pace(host)
+            return HostState(corpus.connection).load_pace(host)
 
     def load_robots(self, origin: str, country: str) -> None:
         """The door reads each afresh, and holds it for a day."""

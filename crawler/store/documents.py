@@ -73,7 +73,7 @@ class Documents:
         page, old = document.page, self.copy(url_id)
         changed_at = old.changed_at if old and old.content_hash == document.content_hash else now
         fingerprints = {document.fingerprint, old.fingerprint} if old else {document.fingerprint}
-        with self._reciting(lane_id, fingerprints, url_id) as created:
+        with self._updating_citations(lane_id, fingerprints, url_id) as created:
             self._db.execute(
                 "INSERT OR REPLACE INTO documents VALUES (?,?,?,?,NULL,NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
                 (
@@ -118,14 +118,14 @@ class Documents:
     def move(self, url_id: int, url: str) -> None:
         """Cite a stored copy by another address."""
         if old := self.copy(url_id):
-            with self._reciting(old.lane_id, {old.fingerprint}, url_id):
+            with self._updating_citations(old.lane_id, {old.fingerprint}, url_id):
                 self._db.execute("UPDATE documents SET url = ?, alias_of = NULL WHERE id = ?", (url, url_id))
 
     def remove(self, url_ids: Iterable[int]) -> None:
         copies = [(url_id, old) for url_id in url_ids if (old := self.copy(url_id))]
         # Worst address first, or each removal would elect a new one among a page's aliases.
         for url_id, old in sorted(copies, key=lambda pair: urls.address_rank(pair[1].url), reverse=True):
-            with self._reciting(old.lane_id, {old.fingerprint}, url_id):
+            with self._updating_citations(old.lane_id, {old.fingerprint}, url_id):
                 self._db.execute("DELETE FROM occurrences WHERE document_id = ?", (url_id,))
                 for table in ("texts", "documents", "pending"):
                     self._db.execute(f"DELETE FROM {table} WHERE id = ?", (url_id,))
@@ -136,7 +136,9 @@ class Documents:
         self._db.executemany(sql, [(lane_id,) for lane_id in self._changed_lanes])
 
     @contextmanager
-    def _reciting(self, lane_id: int, fingerprints: set[bytes], url_id: int) -> Iterator[dict[int, bool]]:
+    def _updating_citations(
+        self, lane_id: int, fingerprints: set[bytes], url_id: int
+    ) -> Iterator[dict[int, bool]]:
         """Restore the invariants after one document changes. The caller notes which passages it creates."""
         old_heads = {fingerprint: self._head(lane_id, fingerprint) for fingerprint in fingerprints}
         before = {
@@ -149,7 +151,7 @@ class Documents:
             return  # a page that is new in every way is cited rightly already
         heads = [self._elect(lane_id, fingerprint, head == url_id) for fingerprint, head in old_heads.items()]
         after = {c for head in heads if head for c in self.passages.citations("document_id", head)}
-        self.passages.recite(before, after, created)
+        self.passages.update_citations(before, after, created)
 
     def _head(self, lane_id: int, fingerprint: bytes) -> int | None:
         sql = "SELECT id FROM documents WHERE lane_id = ? AND fingerprint = ? AND alias_of IS NULL"

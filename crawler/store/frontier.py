@@ -34,7 +34,7 @@ class Priority(IntEnum):
         return cls.LISTED + min(depth, 99) if listed else cls.LINKED + min(depth, 999)
 
 
-class Find(NamedTuple):
+class Sighting(NamedTuple):
     """A URL that was just seen. With a reason, it is recorded and not queued."""
 
     url: str
@@ -50,7 +50,7 @@ class Find(NamedTuple):
     reason: str = ""
 
 
-class Job(NamedTuple):
+class UrlRow(NamedTuple):
     """A row of the table."""
 
     id: int
@@ -88,7 +88,7 @@ class Job(NamedTuple):
         return self.state == "stored" and self.kind == "page"
 
 
-_SELECT = f"SELECT {', '.join(Job._fields)} FROM urls"
+_SELECT = f"SELECT {', '.join(UrlRow._fields)} FROM urls"
 _UNDER = "lane_id = ?1 AND key > ?2 AND key < ?2 || char(127)"
 
 
@@ -106,7 +106,7 @@ class Frontier:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
 
-    def add(self, lane_id: int, find: Find) -> int | None:
+    def add(self, lane_id: int, find: Sighting) -> int | None:
         """Record a URL and return its id, or None if the lane knows it already."""
         state = "skipped" if find.reason else "waiting"
         cursor = self.db.execute(
@@ -120,18 +120,20 @@ class Frontier:
     def update(self, url_id: int, **columns: object) -> None:
         self.db.execute(_update_sql(tuple(columns)), (*columns.values(), url_id))
 
-    def queue(self, job: Job, priority: int, **columns: object) -> None:
+    def queue(self, job: UrlRow, priority: int, **columns: object) -> None:
         """Visit a URL again. A stored copy stands until the outcome is known."""
         fresh = {} if job.state == "stored" else {"state": "waiting", "reason": "", "detail": ""}
         self.update(job.id, queued=True, attempts=0, priority=priority, **fresh, **columns)
 
-    def get(self, url_id: int) -> Job | None:
+    def get(self, url_id: int) -> UrlRow | None:
         return next(self._jobs("id = ?", url_id), None)
 
-    def lookup(self, lane_id: int, url: str, kind: Kind = "page") -> Job | None:
+    def lookup(self, lane_id: int, url: str, kind: Kind = "page") -> UrlRow | None:
         return next(self._jobs("lane_id = ? AND key = ?", lane_id, row_key(url, kind)), None)
 
-    def next_job(self, lane_id: int, host: str, busy: Collection[int], below: int, last: bool) -> Job | None:
+    def next_job(
+        self, lane_id: int, host: str, busy: Collection[int], below: int, last: bool
+    ) -> UrlRow | None:
         """The first queued URL with a priority under `below`, or the last."""
         where = f"""lane_id = ? AND host = ? AND queued AND priority < ?
             AND id NOT IN (SELECT value FROM json_each(?))
@@ -144,22 +146,22 @@ class Frontier:
         while host := self.db.execute(sql, (lane_id, host)).fetchone()[0]:
             yield host
 
-    def in_lane(self, lane_id: int) -> list[Job]:
+    def in_lane(self, lane_id: int) -> list[UrlRow]:
         return list(self._jobs("lane_id = ?", lane_id))
 
-    def skipped_for(self, lane_id: int, reasons: Collection[str]) -> list[Job]:
+    def skipped_for(self, lane_id: int, reasons: Collection[str]) -> list[UrlRow]:
         where = "lane_id = ? AND NOT queued AND reason IN (SELECT value FROM json_each(?))"
         counted = self.db.execute(
             f"SELECT 1 FROM tallies WHERE {where} AND n", (lane_id, json.dumps([*reasons]))
         )
         return list(self._jobs(where, lane_id, json.dumps([*reasons]))) if counted.fetchone() else []
 
-    def failed(self, lane_id: int) -> list[Job]:
+    def failed(self, lane_id: int) -> list[UrlRow]:
         """What failed, and the stale copies whose last visit did."""
         where = "lane_id = ? AND NOT queued AND (state = 'failed' OR failing_since IS NOT NULL)"
         return list(self._jobs(where, lane_id))
 
-    def listed_by(self, listing: Job) -> list[Job]:
+    def listed_by(self, listing: UrlRow) -> list[UrlRow]:
         return list(self._jobs("found_on = ? AND listed AND kind = 'page'", listing.id))
 
     def count_stored(self, lane_id: int) -> int:
@@ -182,7 +184,7 @@ class Frontier:
         sql = f"SELECT count(*) FROM (SELECT 1 FROM urls WHERE {_UNDER} AND listed LIMIT ?3)"
         return int(self.db.execute(sql, (lane_id, urls.key(folder), most)).fetchone()[0])
 
-    def stored_under(self, lane_id: int, folder: str) -> list[Job]:
+    def stored_under(self, lane_id: int, folder: str) -> list[UrlRow]:
         where = "lane_id = ?1 AND key >= ?2 AND key < ?2 || char(127) AND state = 'stored'"
         return list(self._jobs(where, lane_id, urls.key(folder)))
 
@@ -191,7 +193,7 @@ class Frontier:
         sql = "SELECT url FROM urls WHERE lane_id = ? AND (kind = 'scout' OR twin = '' AND state = 'stored')"
         return [row[0] for row in self.db.execute(sql, (lane_id,))]
 
-    def redirect_chain(self, job: Job) -> list[Job]:
+    def redirect_chain(self, job: UrlRow) -> list[UrlRow]:
         """The rows that a URL's redirects pass through, itself first. A loop ends the list."""
         chain = {job.id: job}
         while job.reason == "redirect" and (step := self.lookup(job.lane_id, job.detail, job.kind)):
@@ -209,5 +211,5 @@ class Frontier:
             (reason, detail, since, lane_id, host),
         )
 
-    def _jobs(self, where: str, *parameters: object) -> Iterator[Job]:
-        return map(Job._make, self.db.execute(f"{_SELECT} WHERE {where}", parameters).fetchall())
+    def _jobs(self, where: str, *parameters: object) -> Iterator[UrlRow]:
+        return map(UrlRow._make, self.db.execute(f"{_SELECT} WHERE {where}", parameters).fetchall())

@@ -18,7 +18,7 @@ _CITATIONS = """
     SELECT passage_id, document_id, url, anchor, title, section, language, version, source, country
     FROM citations WHERE {} = ? ORDER BY document_id, position
 """
-_EXHUME = "DELETE FROM tombstones WHERE hash = ?"
+_DROP_TOMBSTONE = "DELETE FROM tombstones WHERE hash = ?"
 _MANY_CITATIONS = 32
 
 
@@ -76,7 +76,7 @@ class Passages:
         if row := self._db.execute("SELECT id FROM passages WHERE hash = ?", (digest,)).fetchone():
             created.setdefault(row[0], False)
             return int(row[0])
-        seq, was_dropped = self.next_seq(), self._db.execute(_EXHUME, (digest,)).rowcount
+        seq, was_dropped = self.next_seq(), self._db.execute(_DROP_TOMBSTONE, (digest,)).rowcount
         place = (url_id, chunk.anchor, title, chunk.section)
         passage_id = self._db.execute(
             "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -87,14 +87,14 @@ class Passages:
         created[passage_id] = True
         return passage_id
 
-    def recite(self, before: set[Citation], after: set[Citation], created: dict[int, bool]) -> None:
+    def update_citations(self, before: set[Citation], after: set[Citation], created: dict[int, bool]) -> None:
         """Follow a change of some pages' citations. Passages that were just created are right already."""
         changes: defaultdict[int, list[Citation]] = defaultdict(list)
         for citation in before ^ after:
             if not created.get(citation.passage_id):
                 changes[citation.passage_id].append(citation)
         for passage_id, citations in changes.items():
-            self._recite(
+            self._update_citation(
                 passage_id, [c for c in citations if c in before], [c for c in citations if c in after]
             )
 
@@ -105,7 +105,7 @@ class Passages:
             first.setdefault((row[0], row[1]), Citation._make(row))
         return list(first.values())
 
-    def _recite(self, passage_id: int, lost: list[Citation], gained: list[Citation]) -> None:
+    def _update_citation(self, passage_id: int, lost: list[Citation], gained: list[Citation]) -> None:
         sql = """
             SELECT p.id, d.id, d.url, p.anchor, p.title, p.section, d.language, d.version, s.name,
                 nullif(l.country, '')

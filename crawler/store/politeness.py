@@ -3,7 +3,7 @@
 import sqlite3
 
 
-class PoliteMemory:
+class HostState:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 

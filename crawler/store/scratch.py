@@ -11,7 +11,7 @@ from crawler.settings.fields import Settings
 from crawler.store import sources
 from crawler.store.database import StrPath, open_reader, open_writer, transaction
 from crawler.store.documents import editing
-from crawler.store.frontier import Find, Frontier, Priority
+from crawler.store.frontier import Frontier, Priority, Sighting
 
 _BATCH = 200
 
@@ -43,7 +43,7 @@ def build_corpus(path: StrPath, documents: Iterable[tuple[str, str, Document]]) 
                 for name, country, document in batch:
                     url = document.page.url
                     lane = lane_id(name, country, url)
-                    frontier.add(lane, Find(url, "page", "link", None, 0, Priority.LINKED))
+                    frontier.add(lane, Sighting(url, "page", "link", None, 0, Priority.LINKED))
                     job = frontier.lookup(lane, url)
                     assert job is not None
                     frontier.update(job.id, state="stored", queued=False)

@@ -17,14 +17,14 @@ from crawler.settings.layers import CHUNK_FIELDS, build_chunking
 from crawler.store import schedule, sources
 from crawler.store.database import get_meta, read_chunking, write_chunking
 from crawler.store.documents import Documents
-from crawler.store.frontier import Find, Frontier, Job, Priority
+from crawler.store.frontier import Frontier, Priority, Sighting, UrlRow
 from crawler.store.takedowns import Bans
 
 log = logging.getLogger("crawler")
 
 _SCOPE_SETTINGS = frozenset({"include", "exclude", "lang", "versions", "follow_links", "url"})
 # What a change of each setting may have cured.
-_CURES = {
+_RETRY_WHEN_CHANGED = {
     "ignore_page_signals": (Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW),
     "allow_hosts": (Reason.PRIVATE_ADDRESS,),
     "user_agent": (Reason.ROBOTS,),
@@ -68,7 +68,7 @@ class Planner:
         lanes = [Lane(source, lane, chunking, bans) for source, lane in stored if not lane.paused]
         for lane in lanes:
             sources.save_note(self._db, lane.id, "")
-            self._frontier.add(lane.id, Find(lane.source.seed, "page", "seed", None, 0, Priority.SEED))
+            self._frontier.add(lane.id, Sighting(lane.source.seed, "page", "seed", None, 0, Priority.SEED))
             self._apply_changes(lane)
             self._requeue(lane, self._newly_possible(lane))
         return lanes
@@ -83,9 +83,9 @@ class Planner:
             schedule.queue_due(self._db, lane.id, lane.recipe_tag, 0, 0)
         if changed & LOGIN_SETTINGS:
             self._requeue_redirects(lane, lambda end: end.state != "stored")
-        self._requeue(lane, [reason for key in changed for reason in _CURES.get(key, ())])
+        self._requeue(lane, [reason for key in changed for reason in _RETRY_WHEN_CHANGED.get(key, ())])
 
-    def _requeue_redirects(self, lane: Lane, leads_nowhere: Callable[[Job], bool]) -> None:
+    def _requeue_redirects(self, lane: Lane, leads_nowhere: Callable[[UrlRow], bool]) -> None:
         """A redirect to a login or an error may itself be what is cured."""
         redirects = self._frontier.skipped_for(lane.id, [Reason.REDIRECT])
         for row in [row for row in redirects if leads_nowhere(self._frontier.redirect_chain(row)[-1])]:
@@ -164,7 +164,7 @@ class Planner:
             refused = {
                 row.id: why
                 for row in copies
-                if row.url not in kept and (why := lane.scope.refusal(row.url, True))
+                if row.url not in kept and (why := lane.scope.skip_reason(row.url, True))
             }
             self._documents.remove(refused)
             for url_id, reason in refused.items():

@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any
 
 from crawler import urls
-from crawler.engine.lane import Source, visitor_for
+from crawler.engine.lane import Source, profile_for
 from crawler.errors import UsageError
 from crawler.fetch.browser.chromium import find_chromium
 from crawler.fetch.transport.tls import tls_context
@@ -54,7 +54,7 @@ def with_proxy_variable(layers: Layers) -> Layers:
 def checked_settings(seed: str, options: Options) -> Settings:
     """Settings that are sure to work, so that a mistake shows before any request."""
     settings = build_settings(options)
-    visitor_for(seed, settings, "")
+    profile_for(seed, settings, "")
     if settings.ca_file:
         tls_context(settings.ca_file)
     if settings.chromium and not find_chromium(settings.chromium):
@@ -68,7 +68,7 @@ def checked_settings(seed: str, options: Options) -> Settings:
 
 
 @dataclass
-class Roster:
+class SourceRegistry:
     db: sqlite3.Connection
     documents: Documents
     options: Options

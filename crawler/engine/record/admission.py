@@ -11,7 +11,7 @@ from crawler.engine.record.pairing import Pairing
 from crawler.fetch.door import Door
 from crawler.reasons import Reason
 from crawler.store.documents import Documents
-from crawler.store.frontier import Find, Frontier, Job, Priority
+from crawler.store.frontier import Frontier, Priority, Sighting, UrlRow
 
 _REVOCABLE = frozenset(
     {Reason.OUT_OF_SCOPE, Reason.NOT_LISTED, Reason.NOFOLLOW, Reason.ASSET, Reason.GENERATED}
@@ -31,7 +31,7 @@ class Admission:
         self.newly_queued = 0
         self.pairing = Pairing(self)
 
-    def unlist(self, row: Job) -> None:
+    def unlist(self, row: UrlRow) -> None:
         """A page that has left its listing is checked, not dropped."""
         self.frontier.update(row.id, listed=False, lastmod=None)
         if row.has_copy and not row.queued and self._is_from_earlier_run(row):
@@ -56,17 +56,17 @@ class Admission:
     def _reconsider(self) -> None:
         """The scope has widened, so queue what it now covers."""
         for row in self.frontier.skipped_for(self.lane.id, [Reason.OUT_OF_SCOPE]):
-            if (reason := self.lane.scope.refusal(row.url, row.listed)) is None:
+            if (reason := self.lane.scope.skip_reason(row.url, row.listed)) is None:
                 self.queue(row, Priority.of_page(row.listed, row.depth))
             elif reason is not Reason.OUT_OF_SCOPE:
                 self.frontier.update(row.id, reason=reason)
 
-    def admit(self, find: Find) -> int:
+    def admit(self, find: Sighting) -> int:
         """Record a URL, or add to what is known of it. Return the id of the row that stands for it."""
         lane = self.lane
         if find.kind == "page" and find.priority != Priority.SEED:
             url = find.url if find.via == "redirect" else lane.scope.at_home(find.url)
-            reason = lane.scope.refusal(url, find.listed) or find.reason
+            reason = lane.scope.skip_reason(url, find.listed) or find.reason
             if reason is Reason.URL_TOO_LONG:
                 url = url[: limits.URL_LENGTH + 1]
             if reason or url is not find.url:
@@ -83,7 +83,7 @@ class Admission:
         self.merge(known, find)
         return known.id
 
-    def merge(self, known: Job, find: Find) -> None:
+    def merge(self, known: UrlRow, find: Sighting) -> None:
         moved = (
             find.lastmod is not None
             and find.lastmod != known.lastmod
@@ -103,7 +103,7 @@ class Admission:
         elif self._deserves_a_visit(known, find):
             self.queue(known, find.priority, found_on=find.found_on, via=find.via, hops=find.hops)
 
-    def _deserves_a_visit(self, known: Job, find: Find) -> bool:
+    def _deserves_a_visit(self, known: UrlRow, find: Sighting) -> bool:
         if known.state != "skipped":
             return False
         if known.visited_at is None:
@@ -117,10 +117,10 @@ class Admission:
             and self._is_from_earlier_run(known)
         )
 
-    def _is_from_earlier_run(self, row: Job) -> bool:
+    def _is_from_earlier_run(self, row: UrlRow) -> bool:
         return bool(self.lane.refreshing) and (row.visited_at or 0) < self.lane.started
 
-    def queue(self, row: Job, priority: int, **columns: object) -> None:
+    def queue(self, row: UrlRow, priority: int, **columns: object) -> None:
         self.frontier.queue(row, priority, **columns)
         self.wake(self.lane, urls.host(row.url))
 
@@ -128,10 +128,10 @@ class Admission:
         """What the user or robots.txt says against an address that is not itself requested."""
         if self.lane.scope.excludes(url):
             return Reason.EXCLUDED
-        failure = self.door.known_objection(url, self.lane.visitor)
+        failure = self.door.known_robots_failure(url, self.lane.profile)
         return failure.reason if failure else None
 
-    def withdraw(self, row: Job, reason: Reason) -> None:
+    def withdraw(self, row: UrlRow, reason: Reason) -> None:
         """What has come to light shows that a URL should not have been taken."""
         if row.has_copy:
             self.documents.remove([row.id])
@@ -143,12 +143,12 @@ class Admission:
     def obey_new_rules(self, url: str) -> None:
         """A changed robots.txt also holds for the pages that are not due."""
         lane, origin = self.lane, urls.origin(url)
-        if origin in lane.rules_checked or (mark := self.door.rules_mark(url, lane.visitor)) is None:
+        if origin in lane.rules_checked or (mark := self.door.rules_mark(url, lane.profile)) is None:
             return
         lane.rules_checked.add(origin)
         if lane.rules.get(origin) != mark:
             for row in self.frontier.stored_under(lane.id, f"{origin}/"):
-                if row.has_copy and (failure := self.door.known_objection(row.url, lane.visitor)):
+                if row.has_copy and (failure := self.door.known_robots_failure(row.url, lane.profile)):
                     self.withdraw(row, failure.reason)
             lane.rules[origin] = mark
             lane.save(self.frontier.db)
@@ -158,5 +158,5 @@ class Admission:
         scope = self.lane.scope
         for root in () if self.lane.refreshing else scope.choice.refused_roots():
             for row in self.frontier.stored_under(self.lane.id, root):
-                if not row.is_seed and (reason := scope.refusal(row.url, row.listed)):
+                if not row.is_seed and (reason := scope.skip_reason(row.url, row.listed)):
                     self.withdraw(row, reason)

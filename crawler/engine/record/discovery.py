@@ -8,7 +8,7 @@ from crawler.engine.record.admission import Admission
 from crawler.models import Listing, Page
 from crawler.reasons import Reason
 from crawler.scope.editions import version_folder
-from crawler.store.frontier import Find, Job, Priority, Via
+from crawler.store.frontier import Priority, Sighting, UrlRow, Via
 
 LISTING_NAME = re.compile(r"\.(?:xml|gz|txt|rss|atom)$|sitemap|llms|/(?:feed|rss)/?$", re.IGNORECASE)
 _LISTINGS_BEFORE_PAGES = 8
@@ -23,12 +23,12 @@ class Discovery:
         self._admission, self.admit = admission, admission.admit
         self.lane, self.frontier = admission.lane, admission.frontier
 
-    def links(self, job: Job, page: Page) -> None:
+    def links(self, job: UrlRow, page: Page) -> None:
         lane, scope, depth = self.lane, self.lane.scope, job.depth + 1
         for url in scope.choice.unwanted(page.translations) - {page.url}:
             if not scope.includes(url):
                 self.admit(
-                    Find(url, "page", "link", job.id, depth, Priority.LAST, reason=Reason.OTHER_LANGUAGE)
+                    Sighting(url, "page", "link", job.id, depth, Priority.LAST, reason=Reason.OTHER_LANGUAGE)
                 )
         if page.sitemap and job.is_seed:
             self._listings([page.sitemap], "link", job.id, 1)
@@ -37,14 +37,14 @@ class Discovery:
         reason = Reason.NOFOLLOW if "nofollow" in page.directives else ""
         for url in fresh:
             self.admit(
-                Find(url, "page", "link", job.id, depth, Priority.of_page(False, depth), reason=reason)
+                Sighting(url, "page", "link", job.id, depth, Priority.of_page(False, depth), reason=reason)
             )
         if len(lane.seen_links) > max(_SEEN_LINKS, 2 * len(page.links)):
             lane.seen_links.clear()
         if not reason:
             lane.seen_links.update(fresh)
 
-    def scout(self, job: Job) -> None:
+    def scout(self, job: UrlRow) -> None:
         """Markdown has no navigation, so one page of each folder is also read as HTML, for its links.
 
         A folder of several listed pages is always worth that request. The others are scouted while it pays.
@@ -58,19 +58,19 @@ class Discovery:
             url = twins.page_addresses(job.url)[0] if twins.is_markdown_address(job.url) else job.url
             sure = self.frontier.count_listed_under(lane.id, f"{folder}/", _WORTH_A_SCOUT) == _WORTH_A_SCOUT
             priority = Priority.LATE_LISTING + min(folder.count("/"), 99)
-            self.admit(Find(url, "scout", "link", job.id, job.depth, priority, listed=sure))
+            self.admit(Sighting(url, "scout", "link", job.id, job.depth, priority, listed=sure))
 
-    def redirect(self, job: Job, target: str) -> None:
+    def redirect(self, job: UrlRow, target: str) -> None:
         """The target takes the place of the URL in the queue."""
         is_page = job.kind == "page" or job.is_seed
         if not is_page and job.kind == "listing" and self._is_no_listing(job, target):
             return
         listed = job.listed and (self.lane.scope.listing_seed or urls.site(target) == urls.site(job.url))
         via: Via = "probe" if job.via == "probe" else "redirect"
-        find = Find(target, "page" if is_page else job.kind, via, job.id, job.depth, job.priority, listed)
+        find = Sighting(target, "page" if is_page else job.kind, via, job.id, job.depth, job.priority, listed)
         self.admit(find._replace(hops=job.hops + 1))
 
-    def _is_no_listing(self, job: Job, target: str) -> bool:
+    def _is_no_listing(self, job: UrlRow, target: str) -> bool:
         guessed = job.via == "probe" and not LISTING_NAME.search(urls.path(target))
         page = self.frontier.lookup(job.lane_id, target)
         return guessed or (page is not None and page.reason not in (Reason.ASSET, Reason.GENERATED))
@@ -94,9 +94,9 @@ class Discovery:
         if root == top and (guess_sitemaps or not named):
             guesses.append(f"{top}sitemap_index.xml")
         for url in guesses:
-            self.admit(Find(url, "listing", "probe", None, 1, Priority.LISTING))
+            self.admit(Sighting(url, "listing", "probe", None, 1, Priority.LISTING))
 
-    def listing(self, job: Job, listing: Listing) -> None:
+    def listing(self, job: UrlRow, listing: Listing) -> None:
         scope, strangers = self.lane.scope, 0
         unlisted = {row.id: row for row in self.frontier.listed_by(job)} if job.state == "stored" else {}
         translated: set[str] = set()
@@ -111,13 +111,13 @@ class Discovery:
             scope.cover([entry.url for entry in listing.pages])
         for entry in listing.pages:
             url = scope.at_home(entry.url)
-            stranger = scope.refusal(url, True) is Reason.OUT_OF_SCOPE and not url.startswith(
+            stranger = scope.skip_reason(url, True) is Reason.OUT_OF_SCOPE and not url.startswith(
                 scope.leaf_parent or " "
             )
             strangers += stranger
             if not stranger or strangers <= _RECORDED_STRANGERS:
                 priority = Priority.of_page(True, url.rstrip("/").count("/"))
-                find = Find(url, "page", listing.format, job.id, 1, priority, True, entry.lastmod)
+                find = Sighting(url, "page", listing.format, job.id, 1, priority, True, entry.lastmod)
                 if entry.url in translated and not scope.includes(url):
                     find = find._replace(reason=Reason.OTHER_LANGUAGE)
                 unlisted.pop(self.admit(find), None)
@@ -142,4 +142,4 @@ class Discovery:
             priority = Priority.LATE_LISTING if likely else Priority.UNLIKELY_LISTING
             if place < _LISTINGS_BEFORE_PAGES and (not many or hits[url] == best):
                 priority = Priority.LISTING
-            self.admit(Find(url, "listing", via, found_on, depth, priority, reason=reason))
+            self.admit(Sighting(url, "listing", via, found_on, depth, priority, reason=reason))

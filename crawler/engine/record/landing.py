@@ -9,10 +9,10 @@ from crawler.engine.record.discovery import Discovery
 from crawler.models import Document, Failure, Listing, Page
 from crawler.reasons import Reason
 from crawler.scope import SCOPE_REASONS
-from crawler.store.frontier import Job, Priority
+from crawler.store.frontier import Priority, UrlRow
 
 # Such a page stands in for another, so it says nothing about the site.
-_STAND_INS = (Reason.BOT_WALL, Reason.LOGIN)
+_INTERSTITIALS = (Reason.BOT_WALL, Reason.LOGIN)
 
 
 class Lessons:
@@ -20,12 +20,12 @@ class Lessons:
         self._admission, self._discovery = admission, discovery
         self._lane, self._scope = admission.lane, admission.lane.scope
 
-    def judge(self, job: Job, outcome: Outcome) -> Result:
+    def judge(self, job: UrlRow, outcome: Outcome) -> Result:
         """Learn where a page lies. It may prove not to belong to the source after all."""
         page, result = outcome.page, outcome.result
         if isinstance(result, Listing) or outcome.reason is Reason.REDIRECT:
             return result
-        if page is None or outcome.reason in _STAND_INS:
+        if page is None or outcome.reason in _INTERSTITIALS:
             if job.is_seed:
                 self._land_without_page(job, outcome)
             return result
@@ -37,12 +37,16 @@ class Lessons:
             return Failure(Reason.FORGOTTEN)
         return result
 
-    def follow(self, job: Job, outcome: Outcome, verdict: Result) -> None:
+    def follow(self, job: UrlRow, outcome: Outcome, verdict: Result) -> None:
         """Queue what a page leads to. This comes after it is stored, since it can change that row too."""
         reason = verdict.reason if isinstance(verdict, Failure) else None
         queued = self._admission.newly_queued
         is_foreign = reason in SCOPE_REASONS and reason is not outcome.reason and not job.is_seed
-        if outcome.page and not is_foreign and reason not in (*_STAND_INS, Reason.REDIRECT, Reason.RETIRED):
+        if (
+            outcome.page
+            and not is_foreign
+            and reason not in (*_INTERSTITIALS, Reason.REDIRECT, Reason.RETIRED)
+        ):
             self._note_twins(job, outcome.page, outcome)
             self._note_text(job, outcome.page, outcome)
             self._discovery.links(job, outcome.page)
@@ -52,7 +56,7 @@ class Lessons:
         if job.priority <= Priority.LISTING and reason is not Reason.RETIRED:
             self._probe(job, outcome)
 
-    def _place(self, job: Job, page: Page, outcome: Outcome) -> Reason | None:
+    def _place(self, job: UrlRow, page: Page, outcome: Outcome) -> Reason | None:
         scope = self._scope
         if job.is_seed and outcome.reason is Reason.SOFT_404:
             self._land_without_page(job, outcome)
@@ -62,16 +66,16 @@ class Lessons:
             self._admission.withdraw_other_editions()
             self._lane.save(self._admission.frontier.db)
         # The seed's own page gives way only to an edition that was asked for in its place.
-        return None if job.is_seed and not scope.choice.asked_for(page) else scope.page_refusal(page)
+        return None if job.is_seed and not scope.choice.asked_for(page) else scope.page_skip_reason(page)
 
-    def _land_without_page(self, job: Job, outcome: Outcome) -> None:
+    def _land_without_page(self, job: UrlRow, outcome: Outcome) -> None:
         scope = self._scope
         if scope.landing is None and outcome.reason is not Reason.PRIVATE_ADDRESS:
             # The scope follows a redirect only to where something was found, or along the same path.
             moved_whole = urls.path(job.url).rstrip("/") == urls.path(scope.seed).rstrip("/")
             scope.land(job.url if moved_whole else scope.seed, None)
 
-    def _note_twins(self, job: Job, page: Page, outcome: Outcome) -> None:
+    def _note_twins(self, job: UrlRow, page: Page, outcome: Outcome) -> None:
         lane = self._lane
         if page.twin:
             lane.twins.learn(job.url, page.twin)
@@ -84,7 +88,7 @@ class Lessons:
         elif page.format == "markdown" and job.listed and outcome.twin != "":
             self._discovery.scout(job)
 
-    def _hear_scout(self, scout: Job, outcome: Outcome) -> None:
+    def _hear_scout(self, scout: UrlRow, outcome: Outcome) -> None:
         """The HTML shows where a twin's page is, and may say what the twin cannot."""
         frontier = self._admission.frontier
         row = frontier.get(scout.found_on or 0)
@@ -99,7 +103,7 @@ class Lessons:
             self._admission.withdraw(row, outcome.reason)
             frontier.update(row.id, twin="")
 
-    def _note_text(self, job: Job, page: Page, outcome: Outcome) -> None:
+    def _note_text(self, job: UrlRow, page: Page, outcome: Outcome) -> None:
         if job.listed or job.kind != "page":
             return
         if isinstance(outcome.result, Document):
@@ -112,7 +116,7 @@ class Lessons:
             text_hash = hash(text)
         self._lane.traps.saw(job.id, job.url, job.found_on, text, text_hash)
 
-    def _probe(self, job: Job, outcome: Outcome) -> None:
+    def _probe(self, job: UrlRow, outcome: Outcome) -> None:
         """Look for listings once the seed has landed, and again if one that was announced is not there."""
         lane, scope = self._lane, self._scope
         announced_in_vain = job.via == "robots" and outcome.reason not in (None, Reason.REDIRECT)
@@ -121,5 +125,5 @@ class Lessons:
         if job.is_seed and outcome.reason is Reason.REDIRECT:
             return
         lane.probed = True
-        robots = self._admission.door.known_robots(scope.landing, lane.visitor)
+        robots = self._admission.door.known_robots(scope.landing, lane.profile)
         self._discovery.probe(robots.sitemaps if robots else (), announced_in_vain)

@@ -7,7 +7,7 @@ from crawler.engine import twins
 from crawler.engine.outcome import OPT_OUTS
 from crawler.reasons import Reason
 from crawler.scope import SCOPE_REASONS
-from crawler.store.frontier import Find, Job, Priority, row_key
+from crawler.store.frontier import Priority, Sighting, UrlRow, row_key
 
 if TYPE_CHECKING:
     from crawler.engine.record.admission import Admission
@@ -17,7 +17,7 @@ class Pairing:
     def __init__(self, admission: "Admission") -> None:
         self._admission, self._lane, self._frontier = admission, admission.lane, admission.frontier
 
-    def pair(self, find: Find) -> int | None:
+    def pair(self, find: Sighting) -> int | None:
         """Join a URL that was just seen to its other half. For a twin, return the row of its page."""
         lane = self._lane
         # What lies outside may yet come into scope, when the seed proves to be a leaf.
@@ -32,10 +32,10 @@ class Pairing:
                 self.readdress(copy, find.url)
         return None
 
-    def _rows_at(self, addresses: list[str]) -> list[Job]:
+    def _rows_at(self, addresses: list[str]) -> list[UrlRow]:
         return [row for url in addresses if (row := self._frontier.lookup(self._lane.id, url))]
 
-    def _join_page(self, copy: Find) -> int | None:
+    def _join_page(self, copy: Sighting) -> int | None:
         lane = self._lane
         pages = filter(_can_have_twin, self._rows_at(twins.page_addresses(copy.url)))
         if (page := max(pages, key=lambda row: row.listed, default=None)) is None:
@@ -44,11 +44,11 @@ class Pairing:
         self._frontier.add(lane.id, copy._replace(reason=Reason.TWIN, listed=False))
         if page.visited_at is None and page.twin is None and copy.listed:
             self._frontier.update(page.id, twin=copy.url)
-        reason = lane.scope.refusal(page.url, copy.listed) or ""
+        reason = lane.scope.skip_reason(page.url, copy.listed) or ""
         self._admission.merge(page, copy._replace(url=page.url, reason=reason))
         return page.id
 
-    def readdress(self, copy: Job, address: str) -> None:
+    def readdress(self, copy: UrlRow, address: str) -> None:
         """The page of a twin has turned up, so the row takes that address, and what is said against it."""
         if self._frontier.lookup(copy.lane_id, address):
             return
@@ -58,14 +58,14 @@ class Pairing:
         if reason := self._admission.objection(address):
             self._admission.withdraw(copy, reason)
 
-    def declare(self, page: Job, twin: str) -> None:
+    def declare(self, page: UrlRow, twin: str) -> None:
         """A stored page names its twin, which is therefore no second page."""
         if not self._frontier.add(page.lane_id, _as_twin(twin, page.id, page.depth + 1)):
             for row in self._rows_at([twin]):
                 if row.id != page.id and row.twin != "" and _is_loose_copy(row):
                     self._admission.withdraw(row, Reason.TWIN)
 
-    def reconcile(self, job: Job) -> None:
+    def reconcile(self, job: UrlRow) -> None:
         """With /a from Markdown and /a/ from HTML, only the HTML of /a tells whether they are one page."""
         rows = [
             row
@@ -78,14 +78,14 @@ class Pairing:
                 self._admission.queue(row, Priority.REVISIT, twin="", etag=None, last_modified=None)
 
 
-def _as_twin(url: str, found_on: int | None, depth: int) -> Find:
-    return Find(url, "page", "link", found_on, depth, Priority.LINKED, reason=Reason.TWIN)
+def _as_twin(url: str, found_on: int | None, depth: int) -> Sighting:
+    return Sighting(url, "page", "link", found_on, depth, Priority.LINKED, reason=Reason.TWIN)
 
 
-def _can_have_twin(page: Job) -> bool:
+def _can_have_twin(page: UrlRow) -> bool:
     """Not an address that led nowhere: then the copy is all that there is."""
     return page.state in ("waiting", "stored") or page.reason in OPT_OUTS or page.reason in SCOPE_REASONS
 
 
-def _is_loose_copy(row: Job) -> bool:
+def _is_loose_copy(row: UrlRow) -> bool:
     return not row.is_seed and (row.state in ("waiting", "stored") or row.reason == Reason.OUT_OF_SCOPE)

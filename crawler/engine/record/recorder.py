@@ -16,7 +16,7 @@ from crawler.reasons import Reason
 from crawler.scope import SCOPE_REASONS
 from crawler.settings.fields import DAY
 from crawler.store import pending, runs
-from crawler.store.frontier import Job, Priority
+from crawler.store.frontier import Priority, UrlRow
 
 log = logging.getLogger("crawler")
 
@@ -44,7 +44,7 @@ class Recorder:
         if any(self._counts.values()):
             runs.count(self._db, run_id, self._lane.id, self._counts)
 
-    def _current(self, job: Job) -> Job | None:
+    def _current(self, job: UrlRow) -> UrlRow | None:
         """While a URL is on its way, its row may be given another address, or be withdrawn."""
         row = self._frontier.get(job.id)
         return (
@@ -53,7 +53,7 @@ class Recorder:
             else row._replace(priority=job.priority)
         )
 
-    def retry(self, job: Job, retry: Retry) -> None:
+    def retry(self, job: UrlRow, retry: Retry) -> None:
         if self._current(job) is None:
             return
         priority = job.priority
@@ -65,7 +65,7 @@ class Recorder:
             job.id, attempts=attempts, priority=priority, reason=failure.reason, detail=failure.detail
         )
 
-    def refuse(self, job: Job, reason: Reason) -> None:
+    def refuse(self, job: UrlRow, reason: Reason) -> None:
         """A URL that is not fetched. A copy that has fallen out of scope stays until --prune."""
         if self._current(job) is None:
             return
@@ -75,7 +75,7 @@ class Recorder:
         else:
             self.record(job, Outcome(Failure(reason)))
 
-    def record(self, job: Job, outcome: Outcome) -> None:
+    def record(self, job: UrlRow, outcome: Outcome) -> None:
         """An answer that cannot be recorded costs its own URL. Left queued, it would stop every later run."""
         try:
             self._record(job, outcome)
@@ -85,7 +85,7 @@ class Recorder:
             wait = policy.wait(self._lane.ttl(job.url), 1)
             self._done(job, wait, state=state, reason=Reason.UNREADABLE, detail=type(error).__name__)
 
-    def _record(self, job: Job, outcome: Outcome) -> None:
+    def _record(self, job: UrlRow, outcome: Outcome) -> None:
         habit = dict(vars(self._lane.twins))
         result = self._lessons.judge(job, outcome)
         if twins.is_markdown_address(job.url):
@@ -118,7 +118,7 @@ class Recorder:
         if job.is_seed or job.kind == "listing" or habit != vars(self._lane.twins):
             self._lane.save(self._db)
 
-    def _take_page_address(self, job: Job, outcome: Outcome) -> None:
+    def _take_page_address(self, job: UrlRow, outcome: Outcome) -> None:
         """A twin may name its page, or have given way to it."""
         if isinstance(outcome.result, Document) and not job.is_seed:
             page, row = outcome.result.page, self._frontier.get(job.id)
@@ -126,7 +126,7 @@ class Recorder:
             if row and row.url == job.url and address in twins.page_addresses(job.url):
                 self._admission.pairing.readdress(row, address)
 
-    def _done(self, job: Job, wait: float, **columns: object) -> None:
+    def _done(self, job: UrlRow, wait: float, **columns: object) -> None:
         self._frontier.update(
             job.id, queued=False, attempts=0, visited_at=self._now, due_at=self._now + wait, **columns
         )
@@ -140,7 +140,7 @@ class Recorder:
             **twin,
         }
 
-    def _is_emptied(self, job: Job, document: Document) -> bool:
+    def _is_emptied(self, job: UrlRow, document: Document) -> bool:
         """Only headings are left of a page that had more."""
         lines = document.page.markdown[:1_000].splitlines()
         if any(line and not line.startswith("#") for line in lines):
@@ -148,11 +148,11 @@ class Recorder:
         old = self._documents.copy(job.id)
         return old is not None and old.chunk_tokens > 2 * document.chunk_tokens
 
-    def _store(self, job: Job, document: Document, outcome: Outcome) -> None:
+    def _store(self, job: UrlRow, document: Document, outcome: Outcome) -> None:
         lane, ttl = self._lane, self._lane.ttl(job.url)
         old = self._documents.copy(job.id) if job.has_copy else None
         changed = old is not None and old.content_hash != document.content_hash
-        pace = policy.next_pace(job.pace, changed)
+        pace = policy.next_ttl_share(job.pace, changed)
         if old and changed and 2 * self._documents.surviving_tokens(job.id, document) < old.chunk_tokens:
             # Only the end of the refresh can tell a rewrite from one notice that has replaced every page.
             replacement = pending.Replacement(document, {**self._validators(outcome), "pace": pace})
@@ -169,15 +169,15 @@ class Recorder:
         if lane.twins.is_used and "?" not in job.url:
             self._admission.pairing.reconcile(job)
 
-    def _confirm(self, job: Job) -> None:
-        ttl, pace = self._lane.ttl(job.url), policy.next_pace(job.pace, changed=False)
+    def _confirm(self, job: UrlRow) -> None:
+        ttl, pace = self._lane.ttl(job.url), policy.next_ttl_share(job.pace, changed=False)
         damage = job.detail if job.kind == "listing" and not job.reason else ""
         if job.has_copy:
             pending.cancel(self._db, job.id)
             self._documents.confirm(job.id, self._now, ttl)
         self._done(job, policy.wait(ttl, pace), pace=pace, **{**_CLEAN, "detail": damage})
 
-    def _read_listing(self, job: Job, listing: Listing, outcome: Outcome) -> None:
+    def _read_listing(self, job: UrlRow, listing: Listing, outcome: Outcome) -> None:
         if job.has_copy:
             self._remove(job)
         if job.is_seed:
@@ -186,7 +186,7 @@ class Recorder:
         columns = {**_CLEAN, **self._validators(outcome), "detail": listing.problem, "kind": "listing"}
         self._done(job, policy.wait(self._lane.settings.ttl, 1), **columns)
 
-    def _followed(self, job: Job, redirect: Failure) -> Failure:
+    def _followed(self, job: UrlRow, redirect: Failure) -> Failure:
         target = redirect.detail
         if len(target) > limits.URL_LENGTH or job.hops >= limits.REDIRECTS:
             return Failure(
@@ -208,7 +208,7 @@ class Recorder:
             self._lane.traps.saw_redirect(job.url, target)
         return redirect
 
-    def _fail(self, job: Job, failure: Failure) -> None:
+    def _fail(self, job: UrlRow, failure: Failure) -> None:
         reason, ttl = failure.reason, self._lane.ttl(job.url)
         why = {"reason": reason, "detail": failure.detail}
         if job.has_copy and reason not in policy.OPT_OUTS:
@@ -232,7 +232,7 @@ class Recorder:
             **why,
         )
 
-    def _remove(self, job: Job) -> None:
+    def _remove(self, job: UrlRow) -> None:
         self._documents.remove([job.id])
         self._counts["removed"] += 1
         self._lane.stored -= 1

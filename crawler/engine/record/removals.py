@@ -10,13 +10,13 @@ from crawler.reasons import Reason
 from crawler.settings.fields import DAY
 from crawler.store import pending, runs
 from crawler.store.documents import Copy, Documents
-from crawler.store.frontier import Frontier, Job
+from crawler.store.frontier import Frontier, UrlRow
 
 # Two pages may be merged into one. More than that is a notice or a redirect to the home page.
 _MOST_MERGED = 2
 _SHRUNK = 4
 
-Cases = list[tuple[pending.Pending, Job]]
+Cases = list[tuple[pending.Pending, UrlRow]]
 
 
 class Successor(NamedTuple):
@@ -57,7 +57,7 @@ class Removals:
     def _sort(self) -> tuple[Cases, Cases]:
         """Moves and rewrites, and real losses. What is neither yet stays pending."""
         losses: Cases = []
-        heirs: list[tuple[pending.Pending, Job, Copy, Successor]] = []
+        heirs: list[tuple[pending.Pending, UrlRow, Copy, Successor]] = []
         for row in pending.in_lane(self._db, self._lane.id):
             job, old = self._frontier.get(row.id), self._documents.copy(row.id)
             assert job is not None and old is not None
@@ -111,7 +111,7 @@ class Removals:
                 self._replace(job)
         self._remove([job for row, job in rows if not row.fingerprint])
 
-    def _replace(self, job: Job) -> None:
+    def _replace(self, job: UrlRow) -> None:
         document, columns = pending.replacement(self._db, job.id)
         seen_at, ttl = job.visited_at or self._now, self._lane.ttl(job.url)
         pending.cancel(self._db, job.id)
@@ -120,7 +120,7 @@ class Removals:
         self._frontier.update(job.id, reason="", detail="", failing_since=None, due_at=due_at, **columns)
         self.counts["changed"] += 1
 
-    def _remove(self, jobs: list[Job]) -> None:
+    def _remove(self, jobs: list[UrlRow]) -> None:
         self._documents.remove(job.id for job in jobs)
         for job in jobs:
             state = (
@@ -140,7 +140,7 @@ class Removals:
         self._remove([job for url_id in expired if (job := self._frontier.get(url_id))])
 
 
-def _is_undecided(end: Job) -> bool:
+def _is_undecided(end: UrlRow) -> bool:
     """A redirect to a login, a wall or an error is a failure, and a failure removes nothing."""
     return (
         end.state == "waiting"

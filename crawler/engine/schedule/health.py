@@ -5,7 +5,7 @@ from collections.abc import Collection
 from crawler.engine.outcome import HOST_FAULTS
 from crawler.models import Failure
 from crawler.reasons import Reason
-from crawler.store.frontier import Job
+from crawler.store.frontier import UrlRow
 
 GRACE = 65.0
 OUTAGE_GRACE = 1_800.0
@@ -34,7 +34,7 @@ class Health:
         self._failed_at = 0.0
         self._newly_failed = 0
 
-    def succeeded(self, job: Job, now: float) -> None:
+    def succeeded(self, job: UrlRow, now: float) -> None:
         self.answered_at, self.failure, self.failing = now, None, False
         self.rest_until = self.rests = self._newly_failed = 0
         if self._failed or self.suspects:
@@ -42,7 +42,7 @@ class Health:
             self.suspects.discard(job.id)
             self._failed.clear()
 
-    def failed(self, job: Job, failure: Failure, started: float, now: float) -> bool:
+    def failed(self, job: UrlRow, failure: Failure, started: float, now: float) -> bool:
         """Note a passing fault. True if this URL has failed before with no answer in between."""
         again = job.id in self._failed
         self.since = self.since if self.failure else now

@@ -18,13 +18,13 @@ from crawler.engine.lane import Lane
 from crawler.engine.outcome import Outcome
 from crawler.engine.record.recorder import Retry
 from crawler.engine.schedule.health import Health
-from crawler.engine.visit.fetcher import Workshop
+from crawler.engine.visit.fetcher import Fetcher
 from crawler.engine.visit.visit import Visit
 from crawler.engine.workers.pool import ExecutorLost
 from crawler.fetch.pace import Pace
 from crawler.models import Failure, Response
 from crawler.reasons import Reason
-from crawler.store.frontier import Frontier, Job, Priority
+from crawler.store.frontier import Frontier, Priority, UrlRow
 
 log = logging.getLogger("crawler")
 
@@ -33,7 +33,7 @@ _UNCOMMITTED_REFUSALS = 64
 
 
 @dataclass(eq=False)
-class Queue:
+class HostQueue:
     """One lane's URLs on one host."""
 
     lane: Lane
@@ -52,8 +52,8 @@ class Queue:
 class Finished:
     """A URL's result on its way to a commit."""
 
-    queue: Queue
-    job: Job
+    queue: HostQueue
+    job: UrlRow
     result: Outcome | Retry | Reason  # a bare reason is a refusal to fetch
     visited: bool = True
     delay: float = 0.0  # before it may be picked again
@@ -64,20 +64,20 @@ class Dispatcher(Protocol):
     """What a host needs of the run."""
 
     frontier: Frontier
-    workshop: Workshop
+    fetcher: Fetcher
 
     def attend(self, host: "Host") -> None: ...
     def has_room(self, host: "Host") -> bool: ...
     def start(self, task: "asyncio.Task[None]") -> None: ...
     def hold(self, size: int) -> int: ...
     def submit(self, finished: Finished) -> None: ...
-    def wait_for_lane(self, queue: Queue) -> None: ...
+    def wait_for_lane(self, queue: HostQueue) -> None: ...
 
 
 class Host:
     def __init__(self, name: str, pace: Pace, run: Dispatcher) -> None:
         self.name, self.pace, self._run = name, pace, run
-        self.queues: deque[Queue] = deque()
+        self.queues: deque[HostQueue] = deque()
         self._open = 0
         self._fetching = 0
         self._refusals = 0
@@ -96,7 +96,7 @@ class Host:
         free = self._open < WINDOW and self._fetching < self.pace.in_flight_limit
         return free and self._refusals < _UNCOMMITTED_REFUSALS and self._run.has_room(self)
 
-    def _pick(self, queue: Queue) -> Job | None:
+    def _pick(self, queue: HostQueue) -> UrlRow | None:
         lane, health = queue.lane, queue.health
         if queue.drained or (health.failing and (queue.open or time.monotonic() < health.rest_until)):
             return None
@@ -116,7 +116,7 @@ class Host:
                 self._run.wait_for_lane(queue)
         return job
 
-    def _start(self, queue: Queue, job: Job) -> None:
+    def _start(self, queue: HostQueue, job: UrlRow) -> None:
         lane = queue.lane
         queue.busy.add(job.id)
         if settled := self._without_request(lane, job):
@@ -124,31 +124,31 @@ class Host:
             self._run.submit(Finished(queue, job, settled, visited=False))
             return
         if "#" in job.url:
-            self._run.workshop.shared_hosts.add(self.name)
+            self._run.fetcher.shared_hosts.add(self.name)
         self._count(queue, job, +1)
         self._fetching += 1
         lane.visits += not job.visited_at
         self._run.start(asyncio.create_task(self._visit(queue, job)))
 
-    def _without_request(self, lane: Lane, job: Job) -> Outcome | Reason | None:
-        if reason := lane.refusal(job):
+    def _without_request(self, lane: Lane, job: UrlRow) -> Outcome | Reason | None:
+        if reason := lane.skip_reason(job):
             return reason
-        door = self._run.workshop.door
-        if (robots := door.known_robots(job.url, lane.visitor)) is None:
+        door = self._run.fetcher.door
+        if (robots := door.known_robots(job.url, lane.profile)) is None:
             return None
-        objection = door.objection(robots, job.url, lane.visitor)
-        return Outcome(objection) if objection else self._run.workshop.shortcut(lane, job)
+        objection = door.robots_failure(robots, job.url, lane.profile)
+        return Outcome(objection) if objection else self._run.fetcher.shortcut(lane, job)
 
-    def _count(self, queue: Queue, job: Job, step: int) -> None:
+    def _count(self, queue: HostQueue, job: UrlRow, step: int) -> None:
         self._open += step
         queue.open += step
         # One that has failed before may wait long for its host, and the pages must not.
-        if (job.priority <= Priority.LISTING or job.kind == "scout") and job.reason not in policy.PASSING:
+        if (job.priority <= Priority.LISTING or job.kind == "scout") and job.reason not in policy.TRANSIENT:
             queue.lane.listings_open += step
         if job.kind == "page" and not job.has_copy:
             queue.lane.new_pages_open += step
 
-    async def _visit(self, queue: Queue, job: Job) -> None:
+    async def _visit(self, queue: HostQueue, job: UrlRow) -> None:
         sizes: list[int] = []
         started = time.monotonic()
 
@@ -157,7 +157,7 @@ class Host:
             sizes.append(self._run.hold(len(response.body)))
             self._run.attend(self)
 
-        outcome = await _guarded(Visit(self._run.workshop, queue.lane, job, answered), job)
+        outcome = await _guarded(Visit(self._run.fetcher, queue.lane, job, answered), job)
         finished = self._judge(queue, job, outcome, started)
         finished.size = sum(sizes)
         self._run.submit(finished)
@@ -165,9 +165,9 @@ class Host:
             self._fetching -= 1
             self._run.attend(self)
 
-    def _judge(self, queue: Queue, job: Job, outcome: Outcome, started: float) -> Finished:
+    def _judge(self, queue: HostQueue, job: UrlRow, outcome: Outcome, started: float) -> Finished:
         health, now, failure = queue.health, time.monotonic(), outcome.result
-        if not isinstance(failure, Failure) or failure.reason not in policy.PASSING:
+        if not isinstance(failure, Failure) or failure.reason not in policy.TRANSIENT:
             health.succeeded(job, now)
             return Finished(queue, job, outcome)
         again = health.failed(job, failure, started, now)
@@ -211,7 +211,7 @@ class Host:
         asyncio.get_running_loop().call_later(delay + 0.02, act)
 
 
-async def _guarded(visit: Visit, job: Job) -> Outcome:
+async def _guarded(visit: Visit, job: UrlRow) -> Outcome:
     """Whatever one page does to a parser costs that page alone."""
     try:
         return await visit.outcome()

@@ -8,7 +8,7 @@ from crawler.engine import outcome as policy
 from crawler.engine.lane import Lane
 from crawler.engine.outcome import Outcome
 from crawler.engine.record.recorder import Retry
-from crawler.engine.schedule.host import Finished, Host, Queue
+from crawler.engine.schedule.host import Finished, Host, HostQueue
 from crawler.store.frontier import Frontier
 
 _SLOWEST_SHOWN = 8
@@ -54,7 +54,7 @@ class Meter:
         if reason is not None and reason in policy.FAILURES:
             self._errors[reason.value] += 1
 
-    def read(self, lanes: list[Lane], queues: list[Queue], frontier: Frontier, requests: int) -> Progress:
+    def read(self, lanes: list[Lane], queues: list[HostQueue], frontier: Frontier, requests: int) -> Progress:
         now = time.monotonic()
         self._history.append((now, self._visited))
         while now - self._history[1][0] > _SPEED_SECONDS:
@@ -83,7 +83,7 @@ class Meter:
         )
 
 
-def _shares(queues: list[Queue], queued: dict[int, int]) -> list[tuple[Host, int, float]]:
+def _shares(queues: list[HostQueue], queued: dict[int, int]) -> list[tuple[Host, int, float]]:
     """(host, URLs waiting, seconds that its domain's ceiling needs). A lane counts evenly for its hosts."""
     hosts_of_lane = Counter(queue.lane.id for queue in queues)
     waiting: Counter[Host] = Counter()

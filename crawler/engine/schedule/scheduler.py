@@ -12,9 +12,9 @@ from crawler.engine.lane import Lane
 from crawler.engine.record.admission import Admission
 from crawler.engine.record.recorder import Recorder, Retry
 from crawler.engine.schedule import health
-from crawler.engine.schedule.host import Finished, Host, Queue
+from crawler.engine.schedule.host import Finished, Host, HostQueue
 from crawler.engine.schedule.progress import Meter, Progress
-from crawler.engine.visit.fetcher import Workshop
+from crawler.engine.visit.fetcher import Fetcher
 from crawler.reasons import Reason
 from crawler.store.documents import editing
 from crawler.store.frontier import Frontier
@@ -32,24 +32,24 @@ _BACKLOG_BYTES = 24 * 1024 * 1024
 _PAGE_WEIGHT = 24 * 1024  # what a visit holds in memory, beside its body
 
 
-class Run:
+class Scheduler:
     def __init__(
         self,
         db: sqlite3.Connection,
         run_id: int,
         lanes: list[Lane],
-        workshop: Workshop,
+        fetcher: Fetcher,
         reopen: Reopen | None,
     ) -> None:
         self._reopen = reopen
-        self.frontier, self.workshop = Frontier(db), workshop
+        self.frontier, self.fetcher = Frontier(db), fetcher
         self._db, self._run_id, self._lanes = db, run_id, lanes
         self._hosts: dict[str, Host] = {}
-        self._queues: dict[tuple[int, str], Queue] = {}
+        self._queues: dict[tuple[int, str], HostQueue] = {}
         self._working: set[Host] = set()
         self._ready: dict[Host, None] = {}
         self._crowded_out: dict[Host, None] = {}
-        self._waiting_for_lane: defaultdict[int, set[Queue]] = defaultdict(set)
+        self._waiting_for_lane: defaultdict[int, set[HostQueue]] = defaultdict(set)
         self._visits: set[asyncio.Task[None]] = set()
         self._finished: list[Finished] = []
         self._commit_timer: asyncio.TimerHandle | None = None
@@ -87,7 +87,7 @@ class Run:
         for name in list(self.frontier.queued_hosts(lane.id)):
             self.wake(lane, name)
 
-    def unfinished(self) -> list[Queue]:
+    def unfinished(self) -> list[HostQueue]:
         return [queue for queue in self._queues.values() if queue.has_work]
 
     # What hosts call.
@@ -111,7 +111,7 @@ class Run:
         self._visits.add(task)
         task.add_done_callback(self._visit_ended)
 
-    def wait_for_lane(self, queue: Queue) -> None:
+    def wait_for_lane(self, queue: HostQueue) -> None:
         self._waiting_for_lane[queue.lane.id].add(queue)
 
     def submit(self, finished: Finished) -> None:
@@ -124,12 +124,12 @@ class Run:
     def wake(self, lane: Lane, name: str) -> None:
         """A lane has new work on a host."""
         if (queue := self._queues.get((lane.id, name))) is None:
-            pace = self.workshop.door.pace(name, lane.settings.rate)
+            pace = self.fetcher.door.pace(name, lane.settings.rate)
             host = self._hosts.get(name) or self._hosts.setdefault(name, Host(name, pace, self))
-            queue = self._queues[lane.id, name] = Queue(lane, host)
+            queue = self._queues[lane.id, name] = HostQueue(lane, host)
             host.queues.append(queue)
             if len(host.queues) > 1:
-                self.workshop.shared_hosts.add(name)
+                self.fetcher.shared_hosts.add(name)
         queue.drained = False
         self._working.add(queue.host)
         self.attend(queue.host)
@@ -149,7 +149,7 @@ class Run:
                 self._working.discard(host)
                 for queue in host.queues:
                     queue.lane.seen_links.clear()
-                await self.workshop.door.release(host.name)
+                await self.fetcher.door.release(host.name)
 
     async def _keep_time(self, deadline: float) -> None:
         while True:
@@ -175,7 +175,7 @@ class Run:
             for finished in batch:
                 lane = finished.queue.lane
                 if lane not in recorders:
-                    door = self.workshop.door
+                    door = self.fetcher.door
                     admission = Admission(lane, self.frontier, documents, self.wake, door)
                     recorders[lane] = Recorder(self._db, admission, time.time())
                 _record(recorders[lane], finished)
@@ -200,10 +200,10 @@ class Run:
         self._on_first_pass &= busy
         if self._reopen and self._on_first_pass:
             for lane in self._reopen([lane for lane in self._lanes if lane not in busy], self._rankings):
-                self.workshop.forget_answers()
+                self.fetcher.forget_answers()
                 self._open(lane)
         if on_progress:
-            on_progress(self._meter.read(self._lanes, waiting, self.frontier, self.workshop.door.requests))
+            on_progress(self._meter.read(self._lanes, waiting, self.frontier, self.fetcher.door.requests))
         last_answer = max((queue.health.answered_at or 0 for queue in self._queues.values()), default=0)
         outage = health.is_outage([(queue.host.name, queue.health) for queue in waiting], last_answer, now)
         if outage and not self._in_outage and now - last_answer > 5:
@@ -217,7 +217,7 @@ class Run:
         self._stopping, until = True, time.monotonic() + _DRAIN_SECONDS
         while self._visits:
             late = self._crash or time.monotonic() > until
-            for task in [task for task in self._visits if late or task in self.workshop.door.waiting]:
+            for task in [task for task in self._visits if late or task in self.fetcher.door.waiting]:
                 task.cancel()
             await asyncio.wait(self._visits, timeout=0.02)
         if self._commit_timer:

@@ -14,10 +14,10 @@ from crawler.engine.lane import Lane
 from crawler.engine.likeness import link_near_duplicates
 from crawler.engine.plan.queueing import Planner
 from crawler.engine.record.removals import Removals
-from crawler.engine.schedule.host import Queue
+from crawler.engine.schedule.host import HostQueue
 from crawler.engine.schedule.progress import Progress
-from crawler.engine.schedule.scheduler import Ending, Run
-from crawler.engine.visit.fetcher import Shortcut, Workshop
+from crawler.engine.schedule.scheduler import Ending, Scheduler
+from crawler.engine.visit.fetcher import Fetcher, Shortcut
 from crawler.engine.workers.jobs import warm_up
 from crawler.fetch.door import Door
 from crawler.fetch.transport.network import Network
@@ -28,7 +28,7 @@ from crawler.store.database import transaction
 from crawler.store.documents import Documents, editing
 from crawler.store.frontier import Frontier
 from crawler.store.passages import Rankings
-from crawler.store.politeness import PoliteMemory
+from crawler.store.politeness import HostState
 from crawler.store.status import SourceStatus, source_statuses
 
 log = logging.getLogger("crawler")
@@ -72,23 +72,23 @@ class Session:
             run_id = runs.begin(self.db, command, [lane.id for lane in lanes])
         named = {urls.host(source.seed) for source in sources.all_sources(self.db)}
         async with Network(named.union(*(lane.settings.allow_hosts for lane in lanes))) as network:
-            door = Door(network, PoliteMemory(self.db))
+            door = Door(network, HostState(self.db))
             if command == "refresh":
                 self._expire_robots(door, lanes)
             elif lanes and Frontier(self.db).count_queued():
                 self.executor.submit(warm_up, lanes[0].recipe.chunking)
-            workshop = Workshop(door, self.executor, self.shortcut)
-            run = Run(
+            fetcher = Fetcher(door, self.executor, self.shortcut)
+            run = Scheduler(
                 self.db,
                 run_id,
                 lanes,
-                workshop,
+                fetcher,
                 partial(self._reopen, run_id, door) if self.watching else None,
             )
             try:
                 ending = await run.crawl(self.deadline, self.stop, self.on_progress)
             finally:
-                await workshop.close()
+                await fetcher.close()
         if ending != "interrupted":
             self._conclude(run_id, lanes, run.unfinished(), ending)
         statuses = tuple(status for status in source_statuses(self.db, names) if not status.paused)
@@ -120,7 +120,7 @@ class Session:
             lane.refreshing = None
             sources.set_refreshing(self.db, lane.id, None)
 
-    def _conclude(self, run_id: int, lanes: list[Lane], unfinished: list[Queue], ending: Ending) -> None:
+    def _conclude(self, run_id: int, lanes: list[Lane], unfinished: list[HostQueue], ending: Ending) -> None:
         frontier, now = Frontier(self.db), time.time()
         cut_short = {queue.lane.id for queue in unfinished} if ending == "time_limit" else set()
         with editing(self.db) as documents:
@@ -141,7 +141,7 @@ class Session:
             runs.end(self.db, run_id)
         link_near_duplicates(self.db)
 
-    def _explain_wait(self, frontier: Frontier, queue: Queue, now: float, gave_up: bool) -> None:
+    def _explain_wait(self, frontier: Frontier, queue: HostQueue, now: float, gave_up: bool) -> None:
         host, failure = queue.host, queue.health.failure
         if failure is None or not queue.health.failing:
             if not gave_up:

@@ -11,18 +11,18 @@ from crawler.engine.lane import Lane
 from crawler.engine.outcome import Outcome
 from crawler.fetch.door import Door
 from crawler.models import Failure, Response
-from crawler.store.frontier import Job
+from crawler.store.frontier import UrlRow
 
 if TYPE_CHECKING:
     from crawler.fetch.browser.browser import Browser
 
-Shortcut = Callable[[Lane, Job], Outcome | None]
+Shortcut = Callable[[Lane, UrlRow], Outcome | None]
 """Gives the outcome of an allowed URL that need not be requested."""
 
 _RECENT_BYTES = 24 * 1024 * 1024
 
 
-class Workshop:
+class Fetcher:
     def __init__(self, door: Door, executor: Executor, shortcut: Shortcut = lambda lane, job: None) -> None:
         self.door, self.executor, self.shortcut = door, executor, shortcut
         self.shared_hosts: set[str] = set()
@@ -43,22 +43,22 @@ class Workshop:
 
     async def get(self, url: str, lane: Lane, headers: Mapping[str, str]) -> Response | Failure:
         """Sources that overlap, and the routes of one shell, share an answer instead of asking twice."""
-        visitor = lane.visitor
+        profile = lane.profile
         if urls.host(url) not in self.shared_hosts:
-            return await self.door.get(url, visitor, headers)
+            return await self.door.get(url, profile, headers)
         terms = (
             *headers.items(),
-            *visitor.headers.items(),
-            *visitor.credentials.items(),
-            visitor.obeys_signals,
+            *profile.headers.items(),
+            *profile.credentials.items(),
+            profile.obeys_signals,
         )
-        key = (url.partition("#")[0], visitor.route, visitor.trusted_origins, terms)
+        key = (url.partition("#")[0], profile.route, profile.trusted_origins, terms)
         if (earlier := self._recent.get(key)) and (response := await asyncio.shield(earlier)):
             return response
         answer = self._recent[key] = asyncio.get_running_loop().create_future()
         kept = None
         try:
-            reply = await self.door.get(url, visitor, headers)
+            reply = await self.door.get(url, profile, headers)
             # Only an answer that a retry could not improve is shared.
             if isinstance(reply, Response) and reply.status in (200, 301, 304, 308, 404):
                 kept = reply

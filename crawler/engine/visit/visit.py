@@ -10,14 +10,14 @@ from crawler.engine import outcome as policy
 from crawler.engine import twins
 from crawler.engine.lane import Lane
 from crawler.engine.outcome import UNCHANGED, Outcome
-from crawler.engine.visit.fetcher import Workshop
-from crawler.engine.workers.jobs import Digest, Expectation, digest, header_directives, opt_out
+from crawler.engine.visit.fetcher import Fetcher
+from crawler.engine.workers.jobs import Expectation, Parsed, header_directives, opt_out, parse_response
 from crawler.engine.workers.pool import WorkerLost
 from crawler.fetch.replies import session_redirect
 from crawler.fetch.robots import refuses_ai_input
 from crawler.models import Document, Failure, Listing, Page, Response
 from crawler.reasons import Reason
-from crawler.store.frontier import Job
+from crawler.store.frontier import UrlRow
 
 if TYPE_CHECKING:
     from crawler.fetch.browser.browser import Browser
@@ -30,16 +30,16 @@ _LETDOWNS = (Reason.NOT_FOUND, Reason.SOFT_404, Reason.EMPTY, Reason.BAD_TWIN, R
 
 class Visit:
     def __init__(
-        self, workshop: Workshop, lane: Lane, job: Job, answered: Callable[[Response], None]
+        self, fetcher: Fetcher, lane: Lane, job: UrlRow, answered: Callable[[Response], None]
     ) -> None:
         """`answered` is told of each good response as it arrives, before the slow work on it."""
-        self._workshop, self._lane, self._job, self._answered = workshop, lane, job, answered
+        self._fetcher, self._lane, self._job, self._answered = fetcher, lane, job, answered
 
     async def outcome(self) -> Outcome:
         job, lane = self._job, self._lane
-        if refusal := await self._workshop.door.refusal(job.url, lane.visitor):
+        if refusal := await self._fetcher.door.ask_robots(job.url, lane.profile):
             return Outcome(refusal)
-        if shortcut := self._workshop.shortcut(lane, job):
+        if shortcut := self._fetcher.shortcut(lane, job):
             return shortcut
         if job.kind == "listing" and not job.is_seed:
             return await self._read(job.url, "listing", "*/*")
@@ -74,7 +74,7 @@ class Visit:
         job, lane = self._job, self._lane
         first = await self._read(twin or job.url, "page", _ACCEPT_MARKDOWN)
         is_markdown = first.page is not None and first.page.format in ("markdown", "text")
-        if first.result is UNCHANGED or first.reason in policy.PASSING - {Reason.SERVER_ERROR}:
+        if first.result is UNCHANGED or first.reason in policy.TRANSIENT - {Reason.SERVER_ERROR}:
             return first
         if not twin and not is_markdown and first.result != Failure(Reason.HTTP_ERROR, "HTTP 406"):
             return replace(first, twin="") if isinstance(first.result, Document) else first
@@ -99,34 +99,34 @@ class Visit:
             second = await self._read_html(address, conditional=False)
             if second.reason is not Reason.NOT_FOUND:
                 break
-        usable = isinstance(second.result, Document) or second.reason in policy.PASSING
+        usable = isinstance(second.result, Document) or second.reason in policy.TRANSIENT
         return second if usable or (second.reason is Reason.REDIRECT and first.reason) else first
 
     async def _read(self, url: str, expected: Expectation, accept: str, conditional: bool = True) -> Outcome:
         lane, validators = self._lane, self._validators() if conditional else {}
-        reply = await self._workshop.get(url, lane, {"Accept": accept, **validators})
+        reply = await self._fetcher.get(url, lane, {"Accept": accept, **validators})
         if isinstance(reply, Response) and (with_session := session_redirect(reply)):
-            reply = await self._workshop.get(with_session, lane, {"Accept": accept, **validators})
+            reply = await self._fetcher.get(with_session, lane, {"Accept": accept, **validators})
             reply = replace(reply, url=url) if isinstance(reply, Response) else reply
         if isinstance(reply, Failure):
             return Outcome(reply)
         # After an error the host's next URL is chosen only once that error has been judged.
         if reply.status < 400:
             self._answered(reply)
-        if lane.visitor.obeys_signals and refuses_ai_input(reply.headers.get("content-signal", "")):
+        if lane.profile.obeys_signals and refuses_ai_input(reply.headers.get("content-signal", "")):
             return Outcome(Failure(Reason.NOAI, "Content-Signal header"))
         if reply.status == 304 and validators:
             said = header_directives(
                 reply.headers.get("x-robots-tag", ""), lane.recipe.agent, self._job.twin != ""
             )
-            reason = opt_out(said) if lane.visitor.obeys_signals and self._job.kind == "page" else None
+            reason = opt_out(said) if lane.profile.obeys_signals and self._job.kind == "page" else None
             return Outcome(Failure(reason) if reason else UNCHANGED)
         if failure := policy.status_failure(reply):
             return Outcome(failure, is_temporary=reply.status in (302, 303, 307))
         result = await self._digest(reply, expected)
-        if isinstance(result, Failure) and result.reason in policy.PASSING:
-            self._workshop.forget(reply)
-        if self._needs_browser(url, result) and (browser := self._workshop.browser(lane.settings.chromium)):
+        if isinstance(result, Failure) and result.reason in policy.TRANSIENT:
+            self._fetcher.forget(reply)
+        if self._needs_browser(url, result) and (browser := self._fetcher.browser(lane.settings.chromium)):
             # A shell stays the same while its content changes, so its validators are not kept.
             return _outcome(await self._render(browser, url, reply, expected), {})
         if self._needs_browser(url, result) and not isinstance(result, Page):
@@ -140,7 +140,7 @@ class Visit:
         pairs = (("If-None-Match", job.etag), ("If-Modified-Since", job.last_modified))
         return {name: value for name, value in pairs if value}
 
-    def _needs_browser(self, url: str, result: Digest) -> bool:
+    def _needs_browser(self, url: str, result: Parsed) -> bool:
         page, mode = result.page if isinstance(result, Document) else result, self._lane.settings.render
         if not isinstance(page, Page) or page.format != "html" or page.redirect or mode == "never":
             return False
@@ -148,14 +148,14 @@ class Visit:
             return False
         return mode == "always" or page.defect is Reason.NEEDS_BROWSER or "#" in url
 
-    async def _render(self, browser: "Browser", url: str, shell: Response, expected: Expectation) -> Digest:
-        lane, door = self._lane, self._workshop.door
+    async def _render(self, browser: "Browser", url: str, shell: Response, expected: Expectation) -> Parsed:
+        lane, door = self._lane, self._fetcher.door
         rendered = await browser.render(
             url,
             shell,
-            lambda address, headers: door.follow(address, lane.visitor, headers),
+            lambda address, headers: door.follow(address, lane.profile, headers),
             site=lane.id,
-            user_agent=lane.visitor.headers["User-Agent"],
+            user_agent=lane.profile.headers["User-Agent"],
             timeout=lane.settings.timeout,
         )
         if isinstance(rendered, Failure):
@@ -164,8 +164,10 @@ class Visit:
         still_empty = isinstance(result, Page) and result.defect is Reason.NEEDS_BROWSER
         return replace(result, defect=Reason.EMPTY) if isinstance(result, Page) and still_empty else result
 
-    async def _digest(self, response: Response, expected: Expectation, rendered: bool = False) -> Digest:
-        future = self._workshop.executor.submit(digest, response, self._lane.recipe, expected, rendered)
+    async def _digest(self, response: Response, expected: Expectation, rendered: bool = False) -> Parsed:
+        future = self._fetcher.executor.submit(
+            parse_response, response, self._lane.recipe, expected, rendered
+        )
         try:
             return await asyncio.wrap_future(future)
         except WorkerLost as lost:
@@ -174,11 +176,11 @@ class Visit:
 
 def _only_copy(markdown: Outcome, html: Outcome) -> bool:
     """Markdown that lacks something is still better than nothing."""
-    final = html.reason not in (None, Reason.REDIRECT, *policy.PASSING, *policy.OPT_OUTS)
+    final = html.reason not in (None, Reason.REDIRECT, *policy.TRANSIENT, *policy.OPT_OUTS)
     return isinstance(markdown.result, Document) and final
 
 
-def _outcome(result: Digest, headers: Mapping[str, str]) -> Outcome:
+def _outcome(result: Parsed, headers: Mapping[str, str]) -> Outcome:
     if isinstance(result, Failure):
         return Outcome(result)
     if isinstance(result, Page):

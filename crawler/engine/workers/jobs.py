@@ -14,7 +14,7 @@ EXTRACTOR_VERSION = 1
 """Raise this when the same bytes begin to give other Markdown: the next refresh then fetches everything."""
 
 Expectation = Literal["page", "listing", "either", "links"]
-Digest = Document | Listing | Page | Failure
+Parsed = Document | Listing | Page | Failure
 """A bare Page has links to follow and nothing to store."""
 
 _OUTAGE_NOTICE = re.compile(r"maintenance|unavailable|be (?:right )?back", re.IGNORECASE)
@@ -23,7 +23,7 @@ _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-previe
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Extraction:
     """How one source's pages are read."""
 
     chunking: Chunking
@@ -34,7 +34,9 @@ class Recipe:
     obeys_signals: bool = True
 
 
-def digest(response: Response, recipe: Recipe, expected: Expectation, rendered: bool = False) -> Digest:
+def parse_response(
+    response: Response, recipe: Extraction, expected: Expectation, rendered: bool = False
+) -> Parsed:
     try:
         body = decoded_body(response, limits.LISTING_BYTES)
         content_type = response.headers.get("content-type", "").rpartition("\n")[2]
@@ -65,12 +67,16 @@ def recut(page: Page, chunking: Chunking, redact: tuple[str, ...] = (), body: by
 
 def warm_up(chunking: Chunking) -> None:
     """Load the parsers and the tokenizer while robots.txt is on its way. A bad tokenizer fails here."""
-    digest(
-        Response("http://localhost/", 200, {}, b"<main><h1>A</h1><p>b</p></main>"), Recipe(chunking), "either"
+    parse_response(
+        Response("http://localhost/", 200, {}, b"<main><h1>A</h1><p>b</p></main>"),
+        Extraction(chunking),
+        "either",
     )
 
 
-def _read_page(response: Response, body: bytes, content_type: str, recipe: Recipe, rendered: bool) -> Page:
+def _read_page(
+    response: Response, body: bytes, content_type: str, recipe: Extraction, rendered: bool
+) -> Page:
     from crawler.parse.page import extract
 
     if limits.is_too_large(body):
@@ -93,7 +99,7 @@ def _read_page(response: Response, body: bytes, content_type: str, recipe: Recip
     )
 
 
-def _with_signals(page: Page, response: Response, recipe: Recipe) -> Page:
+def _with_signals(page: Page, response: Response, recipe: Extraction) -> Page:
     """Add the header's directives to the page's own, and turn an opt-out into its defect."""
     header = response.headers.get("x-robots-tag", "")
     directives = page.directives | header_directives(header, recipe.agent, page.format == "markdown")

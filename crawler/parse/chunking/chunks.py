@@ -10,7 +10,7 @@ from crawler.parse.chunking.packing import NO_HEADING, Packer
 from crawler.parse.chunking.sections import Draft, Joiner, Section, outline
 from crawler.parse.chunking.tokens import Counted, Ruler
 from crawler.parse.chunking.units import NO_FRAME, Cut, Splitter, Unit
-from crawler.parse.markdown.blocks import SOLID, Block, Source
+from crawler.parse.markdown.blocks import SOLID, Block, MarkdownText
 
 _USUAL = Chunking()
 _AUTHORITY = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#]*)", re.IGNORECASE)
@@ -23,7 +23,9 @@ def chunk(markdown: str, chunking: Chunking = _USUAL, anchors: Anchors = (), url
     """Cut a page. `url` tells which links are within the site, and `anchors` what a chunk can cite."""
     if "\r" in markdown:
         markdown = markdown.replace("\r\n", "\n").replace("\r", "\n")
-    source = Source(markdown.removeprefix("\ufeff").encode(errors="replace").decode(), _keeper(chunking, url))
+    source = MarkdownText(
+        markdown.removeprefix("\ufeff").encode(errors="replace").decode(), _keeper(chunking, url)
+    )
     ruler, citations = Ruler(chunking.tokenizer), _Citations(source, anchors)
     cutter = _Cutter(source, ruler, chunking, Splitter(source, ruler, chunking, citations.signatures))
     return [
@@ -54,7 +56,7 @@ def _keeper(chunking: Chunking, url: str) -> Callable[[str], bool]:
 
 
 class _Citations:
-    def __init__(self, source: Source, anchors: Anchors) -> None:
+    def __init__(self, source: MarkdownText, anchors: Anchors) -> None:
         lengths = [0, *accumulate(map(len, source.raw.split(b"\n", max(anchors)[0])))] if anchors else []
         # Of several anchors on one line the first is cited.
         self._at = {lengths[line] + line: name for line, name in reversed(anchors) if line < len(lengths) - 1}
@@ -78,7 +80,7 @@ class _Citations:
 class _Cutter:
     """Cuts one section at a time, with no regard to the others."""
 
-    def __init__(self, source: Source, ruler: Ruler, chunking: Chunking, splitter: Splitter) -> None:
+    def __init__(self, source: MarkdownText, ruler: Ruler, chunking: Chunking, splitter: Splitter) -> None:
         self._source = source
         self._ruler = ruler
         self._chunking = chunking

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from crawler.models import Chunking
 from crawler.parse.chunking.packing import tiny_size
 from crawler.parse.chunking.tokens import Counted, Ruler
-from crawler.parse.markdown.blocks import Block, Kind, Source, plain_text
+from crawler.parse.markdown.blocks import Block, Kind, MarkdownText, plain_text
 
 _TITLE_LENGTH = 200
 
@@ -39,7 +39,7 @@ class Draft(NamedTuple):
     offset: int
 
 
-def outline(source: Source) -> Section:
+def outline(source: MarkdownText) -> Section:
     """The root section, which holds the text before the first heading."""
     sections = [Section(None, 0, (), 0, 0, len(source.raw))]
     for block in source.blocks:
@@ -50,7 +50,7 @@ def outline(source: Source) -> Section:
     return sections[0]
 
 
-def _subsection(source: Source, before: Section, heading: Block) -> Section:
+def _subsection(source: MarkdownText, before: Section, heading: Block) -> Section:
     parent = before
     while parent.parent and parent.level >= heading.level:
         parent = parent.parent
@@ -62,7 +62,7 @@ def _subsection(source: Source, before: Section, heading: Block) -> Section:
     return section
 
 
-def _place_bare_headings(source: Source, sections: list[Section]) -> None:
+def _place_bare_headings(source: MarkdownText, sections: list[Section]) -> None:
     """A heading with no text goes to the section after it, or to the one before where its parent ends."""
     filled: Section | None = None
     waiting: list[Section] = []

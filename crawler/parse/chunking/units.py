@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from crawler.models import Chunking
 from crawler.parse.chunking.tokens import Ruler
-from crawler.parse.markdown.blocks import FENCE, SOLID, Block, Kind, Source
+from crawler.parse.markdown.blocks import FENCE, SOLID, Block, Kind, MarkdownText
 
 _DEEPEST = 12  # containers nested further are cut as plain lines
 _LONGEST_TOKEN = 128  # in characters: longer text is over the budget without being counted
@@ -66,7 +66,9 @@ class Unit:
 class Splitter:
     """Makes the units of one page."""
 
-    def __init__(self, source: Source, ruler: Ruler, chunking: Chunking, signatures: Container[int]) -> None:
+    def __init__(
+        self, source: MarkdownText, ruler: Ruler, chunking: Chunking, signatures: Container[int]
+    ) -> None:
         self._source = source
         self._count = ruler.count
         self._overlap = chunking.overlap

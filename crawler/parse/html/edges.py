@@ -3,7 +3,7 @@
 import re
 
 from crawler.parse.html import syntax
-from crawler.parse.html.links import Resolver
+from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.tree import name_set
 
 _IMAGE = re.compile(r"!\[([^\[\]]*)\]\([^ )]*\)")
@@ -32,7 +32,7 @@ _LONGEST_COLOPHON = 250
 _LONGEST_CONTENTS = 100_000
 
 
-def trim(blocks: list[str], resolver: Resolver, *, whole_page: bool) -> list[str]:
+def trim(blocks: list[str], resolver: LinkResolver, *, whole_page: bool) -> list[str]:
     """Drop links above the title, bars of previous and next, and the colophon, if that leaves a page."""
     start = _after_leading_links(blocks, resolver)
     if start and not whole_page and not blocks[start].startswith("# "):
@@ -69,7 +69,7 @@ def _is_scrap(block: str) -> bool:
     return len(_LINK.sub("", block)) < 40
 
 
-def _after_leading_links(blocks: list[str], resolver: Resolver) -> int:
+def _after_leading_links(blocks: list[str], resolver: LinkResolver) -> int:
     """Logos, breadcrumbs and a list of the page's own sections come before its first heading."""
     for number, block in enumerate(blocks):
         if block.startswith("#"):

@@ -19,7 +19,7 @@ def _resolve_cached(href: str, base: str | None) -> str | None:
     return urls.resolve(href, base)
 
 
-class Resolver:
+class LinkResolver:
     """Makes one page's references absolute.
 
     A site repeats its navigation on every page, so results are cached under the least part of the base that
@@ -81,7 +81,7 @@ def relations(attributes: Attributes) -> list[str]:
     return (attributes.get("rel") or "").lower().split()
 
 
-def page_links(root: Node, resolver: Resolver, refresh: str | None) -> tuple[str, ...]:
+def page_links(root: Node, resolver: LinkResolver, refresh: str | None) -> tuple[str, ...]:
     """Every distinct address that the page leads to, in its order."""
     hrefs = [refresh] if refresh else []
     for node in root.css("[href],frame,iframe"):

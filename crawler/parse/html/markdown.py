@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from crawler.parse.html import blocks, code, furniture, inline, maths, roles, syntax, tables, tabs
-from crawler.parse.html.links import Resolver
+from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.tree import Attributes, Node
 from crawler.parse.html.writer import Rule, Rules, Writer
 
@@ -138,7 +138,7 @@ _RULES = Rules(
 _LINK_TARGET = re.compile(r"\]\([^ )]*\)")
 
 
-def to_blocks(roots: list[Node], resolver: Resolver, *, whole_page: bool) -> list[str]:
+def to_blocks(roots: list[Node], resolver: LinkResolver, *, whole_page: bool) -> list[str]:
     """The blocks of the content. Lists of other pages are kept if the page is little else."""
     writer = _write(roots, Writer(_RULES, resolver, whole_page=whole_page))
     if not any(writer.dropped_menus):

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from crawler.parse.html.links import Resolver, relations
+from crawler.parse.html.links import LinkResolver, relations
 from crawler.parse.html.tree import Attributes, Node, text_of
 
 _MODIFIED_NAMES = (
@@ -85,13 +85,13 @@ class Declarations:
         # "max-image-preview: none" is one directive, and must not be read as "none".
         return frozenset(re.sub(r" ?: ?", ":", values).replace(",", " ").replace(";", " ").split())
 
-    def related(self, resolver: Resolver, relation: str, media_type: str = "") -> str | None:
+    def related(self, resolver: LinkResolver, relation: str, media_type: str = "") -> str | None:
         for link in self._links:
             if relation in relations(link) and (link.get("type") or "").lower().startswith(media_type):
                 return resolver.address(link["href"] or "")
         return None
 
-    def translations(self, resolver: Resolver) -> tuple[tuple[str, str], ...]:
+    def translations(self, resolver: LinkResolver) -> tuple[tuple[str, str], ...]:
         found = (
             (_language_tag(link["hreflang"]), resolver.address(link["href"] or ""))
             for link in self._links

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from crawler.models import Page
 from crawler.parse.html import anchors, content, defects, edges, generators, titles, tree, versions
 from crawler.parse.html.displaced import parse_as_shown
-from crawler.parse.html.links import Resolver, page_links
+from crawler.parse.html.links import LinkResolver, page_links
 from crawler.parse.html.markdown import to_blocks
 from crawler.parse.html.metadata import Declarations
 from crawler.reasons import Reason
@@ -28,7 +28,7 @@ def extract_html(
     html = tree.decode(body, content_type)
     root = parse_as_shown(html)
     declared = Declarations(root, html)
-    resolver = Resolver(url, declared.base, hash_routes=hash_routes)
+    resolver = LinkResolver(url, declared.base, hash_routes=hash_routes)
     links = page_links(root, resolver, declared.refresh)
     version, other_versions = versions.read(root, html, declared, resolver)
     generator = generators.recognise(root, declared.generator)
@@ -69,6 +69,6 @@ def extract_html(
     )
 
 
-def _redirect(declared: Declarations, resolver: Resolver) -> str | None:
+def _redirect(declared: Declarations, resolver: LinkResolver) -> str | None:
     target = resolver.address(declared.refresh) if declared.refresh and declared.refreshes_soon else None
     return target if target != resolver.page else None

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from crawler.parse.html import roles, syntax
-from crawler.parse.html.links import Resolver
+from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.markdown import to_blocks
 from crawler.parse.html.tree import Node, ancestors, text_of
 
@@ -13,7 +13,7 @@ _INLINE_MARKUP = re.compile(r"\\([^\w\s]|_)|(`++) ?(.+?) ?\2|!?\[([^\[\]]*)\]\([
 _LONGEST_PREAMBLE = 300
 
 
-def put_first(blocks: list[str], roots: list[Node], resolver: Resolver, declared: str) -> list[str]:
+def put_first(blocks: list[str], roots: list[Node], resolver: LinkResolver, declared: str) -> list[str]:
     """Open with the page's own heading, even if a badge stands above it or the theme sets it apart."""
     blocks = _raise_title(blocks)
     if len(blocks) > 1 and declared and blocks[0].strip("*") == declared and declared[0].isalnum():

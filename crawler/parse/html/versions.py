@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.parse.html.links import Resolver
+from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.metadata import Declarations
 from crawler.parse.html.tree import Node, ancestors, classes, text_of
 
@@ -25,7 +25,9 @@ _NEVER_SWITCHERS = ("a", "span", "li", "meta", "input")
 _MOST_SWITCHERS = 20
 
 
-def read(page: Node, html: bytes, declared: Declarations, resolver: Resolver) -> tuple[str | None, Versions]:
+def read(
+    page: Node, html: bytes, declared: Declarations, resolver: LinkResolver
+) -> tuple[str | None, Versions]:
     version = declared.first(*_META_NAMES)
     for switcher in _switchers(page, html, declared):
         entries = [(text_of(node), node) for node in switcher.css("a[href],option")]
@@ -66,7 +68,7 @@ def _is_in_text(node: Node) -> bool:
     return False
 
 
-def _address(entry: Node, resolver: Resolver) -> str | None:
+def _address(entry: Node, resolver: LinkResolver) -> str | None:
     attributes = entry.attributes
     if entry.tag == "a":
         return resolver.address(attributes["href"] or "")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from crawler import limits
 from crawler.parse.html import syntax
-from crawler.parse.html.links import Resolver
+from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.tree import Attributes, Node, name_set, too_deep
 
 Rule = Callable[["Writer", Node, Attributes], bool]
@@ -34,7 +34,9 @@ class Rules:
 
 
 class Writer:
-    def __init__(self, rules: Rules, resolver: Resolver, *, whole_page: bool, keep_menus: int = 0) -> None:
+    def __init__(
+        self, rules: Rules, resolver: LinkResolver, *, whole_page: bool, keep_menus: int = 0
+    ) -> None:
         self.rules = rules
         self.resolver = resolver
         self.whole_page = whole_page  # the root may hold the site's frame, so more is under suspicion

@@ -91,7 +91,7 @@ def plain_text(heading: str) -> str:
     return " ".join(words.split())
 
 
-class Source:
+class MarkdownText:
     """A parsed page. Offsets count bytes of the Markdown as it was given."""
 
     def __init__(self, markdown: str, keeps_target: Callable[[str], bool]) -> None:

@@ -12,7 +12,7 @@ from crawler import limits, urls
 from crawler.models import Anchors, Page
 from crawler.parse.html import defects, tree
 from crawler.parse.listings.entries import timestamp
-from crawler.parse.markdown.blocks import Kind, Source, label_end, plain_text, starts
+from crawler.parse.markdown.blocks import Kind, MarkdownText, label_end, plain_text, starts
 from crawler.parse.markdown.mdx import unwrap
 from crawler.parse.markdown.notices import without_notices
 from crawler.parse.text import file_name, printable
@@ -153,7 +153,7 @@ def _edited(source: bytes, edits: list[Edit]) -> bytes:
 
 def _with_headings(markdown: str, title: str) -> tuple[str, Anchors, str, bool]:
     """The text under its title and without explicit ids; its anchors; its title; whether it says more."""
-    source = Source(markdown, lambda _: True)
+    source = MarkdownText(markdown, lambda _: True)
     headings = [block for block in source.blocks if block.kind is Kind.HEADING]
     top = f"# {title}\n\n" if title and all(block.level > 1 for block in headings) else ""
     line, done = top.count("\n"), 0

@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.parse.markdown.blocks import Block, Kind, Source
+from crawler.parse.markdown.blocks import Block, Kind, MarkdownText
 
 _AGENT = (
     r"(?:AI[ -](?:agent|assistant|client|model|tool|crawler)|LLM|(?:large )?language model|coding agent)s?"
@@ -30,7 +30,7 @@ _LENGTH = 2_000
 def without_notices(markdown: str) -> str:
     if not any(hint in markdown for hint in _HINTS):
         return markdown
-    source = Source(markdown, lambda _: True)
+    source = MarkdownText(markdown, lambda _: True)
     blocks = source.blocks
     title = next((block.start for block in blocks if block.kind is Kind.HEADING), 0)
     end = _closing_section(source)
@@ -55,7 +55,7 @@ def _is_notice(block: Block, text: str, is_at_edge: bool, title: int) -> bool:
     return is_at_edge and bool((is_set_apart and _POINTER.search(text)) or _CREDIT.match(text))
 
 
-def _closing_section(source: Source) -> int:
+def _closing_section(source: MarkdownText) -> int:
     """Where a last section starts that tells agents how to use the site, or else the end of the text."""
     headings = [block for block in source.blocks if block.kind is Kind.HEADING]
     for heading in headings[1:][-3:]:

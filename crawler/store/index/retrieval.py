@@ -67,7 +67,7 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Citation:
+class Place:
     """A passage at one of its places."""
 
     document_id: int
@@ -180,13 +180,13 @@ def identity(db: sqlite3.Connection, passage_id: int) -> tuple[str, str, int]:
     return row[0], row[1], row[2]
 
 
-def cite(db: sqlite3.Connection, ids: Sequence[int], filters: Filters) -> dict[int, Citation]:
+def cite(db: sqlite3.Connection, ids: Sequence[int], filters: Filters) -> dict[int, Place]:
     """Each passage at its usual place if that passes the filters, or else at another that does."""
     found = {key: _citation(db, key, filters) for key in ids}
     return {key: citation for key, citation in found.items() if citation}
 
 
-def _citation(db: sqlite3.Connection, passage_id: int, filters: Filters) -> Citation | None:
+def _citation(db: sqlite3.Connection, passage_id: int, filters: Filters) -> Place | None:
     usual = "o.document_id = (SELECT document_id FROM passages WHERE id = :id)"
     for place in (usual, "d.alias_of IS NULL", "1"):
         row = db.execute(
@@ -197,7 +197,7 @@ def _citation(db: sqlite3.Connection, passage_id: int, filters: Filters) -> Cita
             {"id": passage_id, **filters.values()},
         ).fetchone()
         if row:
-            return Citation(*row)
+            return Place(*row)
     return None
 
 

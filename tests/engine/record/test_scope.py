@@ -3,7 +3,7 @@
 import pytest
 
 from crawler.diagnosis.url import attention, left_out
-from crawler.engine.dry_run import survey
+from crawler.engine.dry_run import dry_run
 from tests.support.site import Reply, html, prose
 
 
@@ -113,7 +113,7 @@ async def test_llms_full_as_the_seed_is_a_document(site, crawl):
 async def test_a_dry_run_reads_only_robots_and_listings(site):
     site.robots("User-agent: *\nDisallow: /v1/private\nCrawl-delay: 0.01")
     site.sitemap(["/v1/a", "/v1/b", "/v1/private", "/v2/a"])
-    [found], _ = await survey([site.url()], rate=500)
+    [found], _ = await dry_run([site.url()], rate=500)
     assert site.asked_for_pages() == []
     assert (found.pages, found.skipped) == (4, {"robots": 1})
     assert found.sections == {"(top)": 1, "v1/": 2, "v2/": 1}
@@ -157,7 +157,7 @@ async def test_api_pages_named_like_files_are_pages(site, crawl, listed):
 async def test_a_dry_run_of_a_leaf_counts_its_siblings(site):
     site.sitemap([f"/docs/p{n}" for n in range(10)])
     site.page("/docs/p0")
-    [found], _ = await survey([site.url("/docs/p0")], rate=500)
+    [found], _ = await dry_run([site.url("/docs/p0")], rate=500)
     assert found.pages == 10
 
 
@@ -165,7 +165,7 @@ async def test_a_dry_run_of_a_redirecting_seed(site):
     site.redirect("/old/", "/new/")
     site.pages(5, "/new/")
     site.sitemap([f"/new/p{n}" for n in range(5)])
-    [found], _ = await survey([site.url("/old/")], rate=500)
+    [found], _ = await dry_run([site.url("/old/")], rate=500)
     assert found.pages >= 5 or found.notes
 
 

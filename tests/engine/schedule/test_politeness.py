@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 
 from crawler.diagnosis.url import left_out
-from crawler.fetch.door import Door, Visitor
+from crawler.fetch.door import Door, RequestProfile
 from crawler.fetch.transport.network import Network
 from crawler.models import Route
 from tests.support.site import Reply
@@ -170,11 +170,11 @@ async def test_hosts_of_one_domain_share_a_ceiling(site):
         return ["127.0.0.1"]
 
     names = [f"{name}.readthedocs.io" for name in "abcd"]
-    visitor = Visitor({"User-Agent": "test"}, Route(), rate=1, timeout=5)
+    profile = RequestProfile({"User-Agent": "test"}, Route(), rate=1, timeout=5)
     async with Network(names, resolver=loopback) as network:
         door = Door(network)
         await asyncio.gather(
-            *(door.get(site.url().replace("127.0.0.1", name), visitor, {}) for name in names)
+            *(door.get(site.url().replace("127.0.0.1", name), profile, {}) for name in names)
         )
     assert len(site.log) == 8
     assert min(site.gaps()) > 1 / 3 - JITTER

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 import crawler
-from crawler.engine.dry_run import survey
+from crawler.engine.dry_run import dry_run
 from tests.support.site import Reply, html, prose
 
 SECRET = "t0ken-of-ours"
@@ -108,6 +108,6 @@ async def test_a_login_on_the_command_line_reaches_one_site(site, new_site, craw
 async def test_a_dry_run_keeps_to_a_sources_remembered_terms(site, crawl, db):
     site.page("/")
     await crawl(site, user_agent="remembered/1.0")
-    await survey([site.url()], db)
+    await dry_run([site.url()], db)
     assert site.asked().count("/robots.txt") == 2
     assert {asked.headers["user-agent"] for asked in site.log} == {"remembered/1.0"}

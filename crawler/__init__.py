@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from crawler.corpus import Corpus
     from crawler.engine.api import crawl, refresh
-    from crawler.engine.forget import forget, rechunk
+    from crawler.engine.forget import forget
+    from crawler.engine.rechunk import rechunk
     from crawler.engine.schedule.session import Summary
     from crawler.errors import CrawlerError, UsageError
     from crawler.models import Chunk, Page, Refusal
@@ -32,7 +33,8 @@ __all__ = [
 _HOMES = {
     "corpus": ("Corpus",),
     "engine.api": ("crawl", "refresh"),
-    "engine.forget": ("forget", "rechunk"),
+    "engine.forget": ("forget",),
+    "engine.rechunk": ("rechunk",),
     "engine.schedule.session": ("Summary",),
     "errors": ("CrawlerError", "UsageError"),
     "models": ("Chunk", "Page", "Refusal"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from crawler import limits
-from crawler.errors import UsageError
+from crawler.errors import CrawlerError, UsageError
 from crawler.reasons import Reason
 
 SMALLEST_CHUNK = 16
@@ -51,10 +51,11 @@ class Failure:
 
     reason: Reason
     detail: str = ""
+    status: int | None = None  # of the HTTP reply, if there was one
 
 
-class Refusal(Exception):
-    """Raised by a parser for a body that it cannot or must not read."""
+class Refusal(CrawlerError):
+    """A page cannot or must not be fetched or read. `failure` holds the reason."""
 
     def __init__(self, reason: Reason, detail: str = "") -> None:
         super().__init__(reason, detail)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import click
 
+from crawler import clock
 from crawler.cli.shared import discard, plain
 from crawler.cli.summary import next_step, summary_lines
 from crawler.wording import iso, span, tally
@@ -148,7 +149,7 @@ class _JsonLines:
         self._cadence = _Cadence()
 
     def _write(self, event: str, fields: dict[str, Any]) -> None:
-        say(json.dumps({"time": iso(time.time()), "event": event, **fields}))
+        say(json.dumps({"time": iso(clock.now()), "event": event, **fields}))
 
 
 def say(line: str) -> None:

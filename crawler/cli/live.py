@@ -14,6 +14,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
 from rich.text import Text
 
+from crawler import clock
 from crawler.cli.shared import plain
 from crawler.cli.summary import summary_lines
 from crawler.wording import count, span, tally
@@ -96,7 +97,7 @@ def _forecast(progress: "Progress", cut_in: float | None) -> Text:
 
 
 def _clock(ahead: float) -> str:
-    return time.strftime("%H:%M" if ahead < 20 * 3600 else "%d %b %H:%M", time.localtime(time.time() + ahead))
+    return time.strftime("%H:%M" if ahead < 20 * 3600 else "%d %b %H:%M", time.localtime(clock.now() + ahead))
 
 
 def _hosts(progress: "Progress", width: int) -> Table:

@@ -43,7 +43,7 @@ def forget(target: str, undo: bool, db: Path) -> None:
 def rechunk(db: Path, **arguments: Any) -> None:
     """Cut the stored Markdown anew, with no network."""
     from crawler.cli.display import counting
-    from crawler.engine import forget as maintenance
+    from crawler.engine import rechunk as maintenance
 
     with counting("Cutting pages") as advance:
         pages = maintenance.rechunk(db, on_progress=advance, **arguments)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from crawler import clock
 from crawler.engine import outcome as policy
 from crawler.engine.lane import Lane, Source
 from crawler.engine.outcome import UNCHANGED, Outcome
@@ -189,7 +190,7 @@ async def _sleep_until_due(session: Session, lanes: list[Lane]) -> None:
         for lane in lanes
         if queued.get(lane.id) and not lane.is_full
     ]
-    seconds = max(min([due - time.time() if due else 3600, *waits]), _SHORTEST_SLEEP)
-    log.info("Next round at %s.", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(time.time() + seconds)))
+    seconds = max(min([due - clock.now() if due else 3600, *waits]), _SHORTEST_SLEEP)
+    log.info("Next round at %s.", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(clock.now() + seconds)))
     with suppress(TimeoutError):
         await asyncio.wait_for(session.stop.wait(), min(seconds, session.deadline - time.monotonic()))

@@ -1,38 +1,25 @@
-"""Changing a corpus with no network: takedowns, and cutting it anew."""
+"""Takedowns: removing pages from every part of the file, and keeping them out."""
 
 import sqlite3
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from crawler import urls
 from crawler.engine import twins
 from crawler.engine.likeness import link_near_duplicates
-from crawler.engine.plan.queueing import check_tokenizer
-from crawler.engine.workers.dask import open_executor
-from crawler.engine.workers.jobs import recut
-from crawler.engine.workers.pool import WorkerLost
 from crawler.errors import CrawlerError, UsageError
-from crawler.models import Chunking, Document
 from crawler.reasons import Reason
 from crawler.seeds import parse_seed
-from crawler.settings.layers import CHUNK_FIELDS, build_chunking, check_options
-from crawler.store import pending, reading, sources, takedowns
+from crawler.store import pending, sources, takedowns
 from crawler.store.database import (
     StrPath,
     open_writer,
-    read_chunking,
     transaction,
     wipe_free_space,
-    write_chunking,
 )
 from crawler.store.documents import Documents, editing
 from crawler.store.frontier import Frontier
 from crawler.store.index import keywords
-
-_BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -135,55 +122,3 @@ def _rows_named(
             # A page that is gone often leads to the home page, or to the top of its section.
             is_above = job.url.startswith(twins.stem(chain[-1].url) + "/") or chain[-1].is_seed
             yield from (row.id for row in chain if kind == "url" and not is_above)
-
-
-def rechunk(
-    db: StrPath = "crawl.db",
-    *,
-    cluster: str | None = None,
-    on_progress: Callable[[int, int], None] | None = None,
-    **settings: object,
-) -> int:
-    """Cut the stored Markdown with new `chunk_tokens`, `overlap`, `tokenizer` or `chunk_links`.
-
-    It is one transaction, so a corpus is never half of one and half of the other. Returns the page count.
-    """
-    options = check_options(settings)
-    if stray := options.keys() - CHUNK_FIELDS:
-        raise UsageError(f"rechunk does not change {min(stray)}")
-    with open_writer(db) as connection, open_executor(cluster) as executor:
-        chunking = build_chunking(options, read_chunking(connection))
-        check_tokenizer(chunking)
-        ids, done = reading.document_ids(connection), 0
-        results = _recut_all(connection, executor, ids, chunking)
-        with transaction(connection):
-            while batch := list(islice(results, _BATCH)):
-                with editing(connection) as documents:
-                    for url_id, document in batch:
-                        documents.recut(url_id, document)
-                done += len(batch)
-                if on_progress:
-                    on_progress(done, len(ids))
-            pending.discard_replacements(connection)
-            write_chunking(connection, chunking)
-        link_near_duplicates(connection)
-    return len(ids)
-
-
-def _recut_all(
-    db: sqlite3.Connection, executor: Executor, ids: list[int], chunking: Chunking
-) -> Iterator[tuple[int, Document]]:
-    ahead: deque[tuple[int, Future[Document]]] = deque()
-    remaining = iter(ids)
-    while True:
-        for url_id in islice(remaining, _BATCH - len(ahead)):
-            ahead.append((url_id, executor.submit(recut, reading.stored_page(db, url_id), chunking)))
-        if not ahead:
-            return
-        url_id, future = ahead.popleft()
-        try:
-            yield url_id, future.result()
-        except WorkerLost as lost:
-            raise CrawlerError(
-                f"{reading.stored_page(db, url_id).url} could not be cut, so nothing changed: {lost}"
-            ) from lost

@@ -3,11 +3,10 @@
 import base64
 import hashlib
 import sqlite3
-import time
 from dataclasses import asdict, dataclass, field
 from importlib.util import find_spec
 
-from crawler import urls
+from crawler import clock, urls
 from crawler.engine.twins import TwinHabit, is_markdown_address, page_addresses
 from crawler.engine.workers.jobs import EXTRACTOR_VERSION, Extraction
 from crawler.fetch.door import RequestProfile
@@ -96,7 +95,7 @@ class Lane:
         self.begin_pass()
 
     def begin_pass(self) -> None:
-        self.started, self.probed, self.visits, self.barren_scouts = time.time(), False, 0, 0
+        self.started, self.probed, self.visits, self.barren_scouts = clock.now(), False, 0, 0
         self.rules_checked: set[str] = set()
 
     def _recipe_tag(self) -> str:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from crawler.fetch.replies import REDIRECTS, THROTTLES, redirect_target
-from crawler.models import Document, Failure, Listing, Page, Response
+from crawler.models import Document, Failure, Listing, Page
 from crawler.reasons import Reason
 from crawler.settings.fields import DAY
 from crawler.store.frontier import UrlRow
@@ -53,24 +52,6 @@ class Outcome:
         return self.result.reason if isinstance(self.result, Failure) else None
 
 
-def status_failure(response: Response) -> Failure | None:
-    """Why a response is not the content, judging by its status and headers."""
-    status, detail = response.status, f"HTTP {response.status}"
-    if 200 <= status < 300:
-        return Failure(Reason.CUT_OFF, detail) if status == 206 else None
-    if status in REDIRECTS:
-        target = redirect_target(response)
-        return Failure(Reason.REDIRECT, target) if target else Failure(Reason.BAD_REDIRECT, detail)
-    if response.headers.get("cf-mitigated") == "challenge":
-        return Failure(Reason.BOT_WALL, detail)
-    if status in THROTTLES:
-        return Failure(Reason.THROTTLED, detail)
-    if status >= 500 or status == 408:
-        return Failure(Reason.SERVER_ERROR, detail)
-    reasons = {401: Reason.LOGIN, 403: Reason.FORBIDDEN, 404: Reason.NOT_FOUND, 410: Reason.NOT_FOUND}
-    return Failure(reasons.get(status, Reason.HTTP_ERROR), detail)
-
-
 def retry_delay(job: UrlRow, reason: Reason) -> float | None:
     """Seconds until a URL is tried again, or None when it has had its attempts."""
     attempts = min(ATTEMPTS.get(reason, 0), 2) if job.via == "probe" else ATTEMPTS.get(reason, 0)
@@ -79,7 +60,7 @@ def retry_delay(job: UrlRow, reason: Reason) -> float | None:
 
 def throttles_alone(job: UrlRow, failure: Failure) -> bool:
     """Whether a URL has been refused so often, between answers for others, that it is given up."""
-    return job.attempts + 1 >= (3 if failure.detail == "HTTP 503" else 7)
+    return job.attempts + 1 >= (3 if failure.status == 503 else 7)
 
 
 def final_state(job: UrlRow, reason: Reason) -> str:

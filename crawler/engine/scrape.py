@@ -1,14 +1,13 @@
 """Single pages on request, through the same door as a crawl. Nothing is stored."""
 
 import asyncio
-import time
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, Protocol, Self
 
-from crawler import limits, urls
+from crawler import clock, limits, urls
 from crawler.engine.lane import Lane, Source
 from crawler.engine.plan.sources import checked_settings, with_proxy_variable
 from crawler.engine.visit.fetcher import Fetcher
@@ -79,7 +78,7 @@ class Scraper:
             result = (await Visit(self._fetcher, lane, job, replies.append).outcome()).result
             if isinstance(result, Document):
                 body = decoded_body(replies[-1], limits.PDF_BYTES)
-                return Scraped(_cited(url, result.page.canonical), result, time.time(), body)
+                return Scraped(_cited(url, result.page.canonical), result, clock.now(), body)
             assert isinstance(result, Failure)
             if result.reason is not Reason.REDIRECT:
                 raise Refusal(result.reason, result.detail)

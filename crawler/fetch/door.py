@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from crawler import limits, urls
+from crawler import clock, limits, urls
 from crawler.fetch.pace import Pace, Spacing
 from crawler.fetch.replies import REDIRECTS, THROTTLES, redirect_target, retry_after
 from crawler.fetch.robots import Robots, product_token
@@ -77,7 +77,7 @@ class Door:
 
     def expire_robots(self, hosts: Iterable[str]) -> None:
         """Read their robots.txt again before the next request."""
-        self._robots_valid_from |= dict.fromkeys(hosts, time.time())
+        self._robots_valid_from |= dict.fromkeys(hosts, clock.now())
 
     async def release(self, host: str) -> None:
         await self._network.release(host)
@@ -102,7 +102,7 @@ class Door:
             return
         if remembered := self._memory.load_pace(host):
             pace.backoff, not_before = remembered
-            rested = time.time() - not_before
+            rested = clock.now() - not_before
             pace.not_before = time.monotonic() - rested
             pace.relax(0.5 ** (max(rested, 0) / _BACKOFF_HALF_LIFE))
             self._wait_out_last_run(pace, pace.floor)
@@ -115,12 +115,12 @@ class Door:
 
     def remember_pace(self, host: str, pace: Pace) -> None:
         if self._memory:
-            self._memory.save_pace(host, pace.backoff, time.time() + max(pace.delay(), pace.interval))
+            self._memory.save_pace(host, pace.backoff, clock.now() + max(pace.delay(), pace.interval))
 
     def known_robots(self, url: str, profile: RequestProfile) -> Robots | None:
         """The rules for a URL, if they are at hand and fresh."""
         key = (urls.origin(url), profile.route.country, profile.headers["User-Agent"])
-        oldest = max(time.time() - ROBOTS_LIFETIME, self._robots_valid_from.get(urls.host(url), 0))
+        oldest = max(clock.now() - ROBOTS_LIFETIME, self._robots_valid_from.get(urls.host(url), 0))
         if (known := self._robots.get(key)) and known[0] >= oldest:
             return known[1]
         saved = self._saved_robots(*key[:2])
@@ -159,9 +159,9 @@ class Door:
                 body = await self._fetch_robots(origin, profile)
                 if isinstance(body, Failure):
                     return body
-                self._bodies[origin, country] = time.time(), body
+                self._bodies[origin, country] = clock.now(), body
                 if self._memory:
-                    self._memory.save_robots(origin, country, time.time(), body)
+                    self._memory.save_robots(origin, country, clock.now(), body)
         return robots
 
     async def _fetch_robots(self, origin: str, profile: RequestProfile) -> bytes | Failure:

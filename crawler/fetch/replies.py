@@ -1,14 +1,39 @@
 """What a reply's status and headers ask of the next request."""
 
-import time
 from email.utils import mktime_tz, parsedate_tz
 
-from crawler import urls
-from crawler.models import Response
+from crawler import clock, urls
+from crawler.models import Failure, Response
+from crawler.reasons import Reason
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 THROTTLES = frozenset({429, 503})
 _LONGEST_PAUSE = 7 * 86_400.0
+_STATUS_REASONS = {
+    206: Reason.CUT_OFF,
+    401: Reason.LOGIN,
+    403: Reason.FORBIDDEN,
+    404: Reason.NOT_FOUND,
+    408: Reason.SERVER_ERROR,
+    410: Reason.NOT_FOUND,
+    **dict.fromkeys(THROTTLES, Reason.THROTTLED),
+}
+
+
+def status_failure(response: Response) -> Failure | None:
+    """Why a reply is an error, judging by its status and headers. None for content and for a redirect."""
+    status = response.status
+    if response.headers.get("cf-mitigated") == "challenge":
+        reason = Reason.BOT_WALL
+    elif status in _STATUS_REASONS:
+        reason = _STATUS_REASONS[status]
+    elif 200 <= status < 300 or (status in REDIRECTS and redirect_target(response)):
+        return None
+    elif status in REDIRECTS:
+        reason = Reason.BAD_REDIRECT
+    else:
+        reason = Reason.SERVER_ERROR if status >= 500 else Reason.HTTP_ERROR
+    return Failure(reason, f"HTTP {status}", status)
 
 
 def redirect_target(response: Response, keep_noise: bool = False) -> str | None:
@@ -34,6 +59,6 @@ def retry_after(response: Response) -> float | None:
     try:
         until, now = (parsedate_tz(text) for text in (value, response.headers.get("date", "")))
         # The server's clock may be off, so its date is measured against its own.
-        return until and min(mktime_tz(until) - (mktime_tz(now) if now else time.time()), _LONGEST_PAUSE)
+        return until and min(mktime_tz(until) - (mktime_tz(now) if now else clock.now()), _LONGEST_PAUSE)
     except (ValueError, OverflowError):
         return None

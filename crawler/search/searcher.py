@@ -2,13 +2,12 @@
 
 import sqlite3
 import string
-import time
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Literal, get_args
 from urllib.parse import quote
 
-from crawler import limits
+from crawler import clock, limits
 from crawler.errors import CrawlerError, UsageError
 from crawler.search import fusion
 from crawler.search.duplicates import Candidate, collapse
@@ -72,7 +71,7 @@ class Searcher:
             country=_storable(country),
             language=_storable(language),
             url_prefix=quote(_storable(url_prefix), safe=string.punctuation),  # as URLs are stored
-            fetched_after=None if fresh is None else time.time() - parse_duration(fresh),
+            fetched_after=None if fresh is None else clock.now() - parse_duration(fresh),
         )
         with snapshot(self._db):
             mode = mode or self.default_mode()
@@ -150,7 +149,7 @@ class Searcher:
 
     def _ranked(self, scores: fusion.Scores, filters: Filters, recent: bool) -> Iterator[Candidate]:
         if recent:
-            now, cited = time.time(), retrieval.cite(self._db, list(scores), filters)
+            now, cited = clock.now(), retrieval.cite(self._db, list(scores), filters)
             scores = {key: fusion.aged(scores[key], now - cited[key].written_at) for key in cited}
         for key in sorted(scores, key=lambda key: (-scores[key], key)):
             if citation := retrieval.cite(self._db, [key], filters).get(key):

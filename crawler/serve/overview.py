@@ -1,11 +1,11 @@
 """All that the report and the live page say about a corpus, read from one state of it."""
 
 import sqlite3
-import time
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from crawler import clock
 from crawler.corpus import Corpus
 from crawler.diagnosis import source as findings
 from crawler.diagnosis.source import Finding
@@ -63,7 +63,7 @@ class Overview:
 
 
 def read_overview(corpus: Corpus) -> Overview:
-    db, now = corpus.connection, time.time()
+    db, now = corpus.connection, clock.now()
     with snapshot(db):
         statuses, sitting = corpus.status(), figures.last_sitting(db)
         problems = findings.problems(statuses)

@@ -2,10 +2,10 @@
 
 import heapq
 import sqlite3
-import time
 import uuid
 from collections.abc import Iterator
 
+from crawler import clock
 from crawler.errors import UsageError
 from crawler.store.database import get_meta, set_meta
 from crawler.store.reading import OCCURS_IN_SELECTION, Row, chunk_row
@@ -85,6 +85,6 @@ def _touches(db: sqlite3.Connection, selection: Row) -> Iterator[Row]:
 
 def expire_tombstones(db: sqlite3.Connection) -> None:
     sql = "SELECT max(seq) FROM tombstones WHERE at < ?"
-    if horizon := db.execute(sql, (time.time() - TOMBSTONE_DAYS * 86_400,)).fetchone()[0]:
+    if horizon := db.execute(sql, (clock.now() - TOMBSTONE_DAYS * 86_400,)).fetchone()[0]:
         db.execute("DELETE FROM tombstones WHERE seq <= ?", (horizon,))
         set_meta(db, "horizon", horizon)

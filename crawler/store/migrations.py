@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-_STEPS = (("schema.sql", "index/search.sql"),)
+Part = str | Callable[[sqlite3.Connection], None]
+"""A piece of a step: the path of an SQL script, or a function for what SQL cannot say."""
+
+_FORMAT_1: tuple[Part, ...] = ("schema.sql", "index/search.sql")
+_FORMAT_2: tuple[Part, ...] = (
+    "format_2/urls.sql",
+    "format_2/runs.sql",
+    "format_2/history.sql",
+    "format_2/search.sql",
+)
+_STEPS = (_FORMAT_1, _FORMAT_2)
 VERSION = len(_STEPS)
 
 
@@ -18,15 +28,18 @@ def migrate(db: sqlite3.Connection) -> None:
     from sqlite_utils import Database, Migrations
 
     steps = Migrations("crawler")
-    for version, scripts in enumerate(_STEPS, start=1):
-        steps(name=f"format_{version}")(_step(version, scripts))
+    for version, parts in enumerate(_STEPS, start=1):
+        steps(name=f"format_{version}")(_step(version, parts))
     steps.apply(Database(db, execute_plugins=False, recursive_triggers=False))
 
 
-def _step(version: int, scripts: tuple[str, ...]) -> Callable[["Database"], None]:
+def _step(version: int, parts: tuple[Part, ...]) -> Callable[["Database"], None]:
     def apply(db: "Database") -> None:
-        for name in scripts:
-            db.executescript((Path(__file__).parent / name).read_text("utf-8"))
+        for part in parts:
+            if isinstance(part, str):
+                db.executescript((Path(__file__).parent / part).read_text("utf-8"))
+            else:
+                part(db.conn)
         db.execute(f"PRAGMA user_version = {version}")
 
     return apply

@@ -5,11 +5,10 @@ has a new `seq` if and only if its citations have changed.
 """
 
 import sqlite3
-import time
 from collections import defaultdict
 from typing import NamedTuple
 
-from crawler import urls
+from crawler import clock, urls
 from crawler.models import Chunk
 from crawler.store.database import get_meta, set_meta
 from crawler.store.index import keywords
@@ -160,7 +159,7 @@ class Passages:
         self._unindex(self._indexed_row(passage_id))
         self._db.execute(
             "INSERT OR REPLACE INTO tombstones SELECT hash, ?, ? FROM passages WHERE id = ?",
-            (self.next_seq(), time.time(), passage_id),
+            (self.next_seq(), clock.now(), passage_id),
         )
         self._db.execute("DELETE FROM passages WHERE id = ?", (passage_id,))
         self._dropped.append(passage_id)

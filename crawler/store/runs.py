@@ -1,8 +1,9 @@
 """What each run added, changed and removed."""
 
 import sqlite3
-import time
 from collections import Counter
+
+from crawler import clock
 
 _KEPT_SECONDS = 30 * 86_400
 
@@ -12,11 +13,11 @@ def begin(db: sqlite3.Connection, command: str, lane_ids: list[int]) -> int:
     db.execute(
         """DELETE FROM run_counts WHERE at < ?
         AND run_id < (SELECT max(run_id) FROM run_counts last WHERE last.lane_id = run_counts.lane_id)""",
-        (time.time() - _KEPT_SECONDS,),
+        (clock.now() - _KEPT_SECONDS,),
     )
     db.execute("DELETE FROM runs WHERE id NOT IN (SELECT run_id FROM run_counts)")
     [(run_id,)] = db.execute(
-        "INSERT INTO runs VALUES (NULL, ?, ?, NULL) RETURNING id", (command, time.time())
+        "INSERT INTO runs VALUES (NULL, ?, ?, NULL) RETURNING id", (command, clock.now())
     )
     for lane_id in lane_ids:
         count(db, run_id, lane_id, Counter())
@@ -24,7 +25,7 @@ def begin(db: sqlite3.Connection, command: str, lane_ids: list[int]) -> int:
 
 
 def end(db: sqlite3.Connection, run_id: int) -> None:
-    db.execute("UPDATE runs SET ended_at = ? WHERE id = ?", (time.time(), run_id))
+    db.execute("UPDATE runs SET ended_at = ? WHERE id = ?", (clock.now(), run_id))
 
 
 def count(db: sqlite3.Connection, run_id: int, lane_id: int, counts: Counter[str]) -> None:
@@ -32,7 +33,7 @@ def count(db: sqlite3.Connection, run_id: int, lane_id: int, counts: Counter[str
         """INSERT INTO run_counts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
             added = added + excluded.added, changed = changed + excluded.changed,
             removed = removed + excluded.removed, lost = lost + excluded.lost, at = excluded.at""",
-        (lane_id, run_id, counts["added"], counts["changed"], counts["removed"], counts["lost"], time.time()),
+        (lane_id, run_id, counts["added"], counts["changed"], counts["removed"], counts["lost"], clock.now()),
     )
 
 

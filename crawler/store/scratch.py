@@ -1,11 +1,11 @@
 """Filling a scratch database: for a dry run, or for comparing chunk settings."""
 
 import sqlite3
-import time
 from collections.abc import Iterable
 from contextlib import closing
 from itertools import islice
 
+from crawler import clock
 from crawler.models import Document
 from crawler.settings.fields import Settings
 from crawler.store import sources
@@ -47,4 +47,4 @@ def build_corpus(path: StrPath, documents: Iterable[tuple[str, str, Document]]) 
                     job = frontier.lookup(lane, url)
                     assert job is not None
                     frontier.update(job.id, state="stored", queued=False)
-                    corpus.put(job.id, lane, url, document, time.time(), ttl)
+                    corpus.put(job.id, lane, url, document, clock.now(), ttl)

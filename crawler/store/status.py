@@ -2,12 +2,11 @@
 
 import json
 import sqlite3
-import time
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from crawler import urls
+from crawler import clock, urls
 from crawler.store import sources
 from crawler.store.database import snapshot
 from crawler.store.frontier import Frontier
@@ -98,7 +97,7 @@ def _add_tallies(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> 
 
 
 def _add_copies(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> None:
-    now = time.time()
+    now = clock.now()
     sql = """
         SELECT total(alias_of IS NULL), min(fetched_at), total(expires_at < ?),
             (SELECT count(*) FROM pending WHERE lane_id = ? AND held)

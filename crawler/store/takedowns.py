@@ -2,11 +2,10 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Collection, Iterator
 from typing import Literal
 
-from crawler import urls
+from crawler import clock, urls
 from crawler.models import Document
 
 Kind = Literal["url", "glob", "source"]
@@ -37,7 +36,7 @@ def content_marks(lane_id: int, fingerprint: bytes, content_hash: str) -> tuple[
 def ban(db: sqlite3.Connection, target: str, kind: Kind, marks: set[str]) -> None:
     for (earlier,) in db.execute("SELECT addresses FROM forgotten WHERE target = ?", (target,)).fetchall():
         marks = marks.union(json.loads(earlier))
-    row = (target, kind, json.dumps(sorted(marks)), time.time())
+    row = (target, kind, json.dumps(sorted(marks)), clock.now())
     db.execute("INSERT OR REPLACE INTO forgotten VALUES (?, ?, ?, ?)", row)
 
 

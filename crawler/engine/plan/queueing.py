@@ -2,10 +2,10 @@
 
 import logging
 import sqlite3
-import time
 from collections.abc import Callable
 from importlib.util import find_spec
 
+from crawler import clock
 from crawler.engine import outcome as policy
 from crawler.engine.lane import RECIPE_SETTINGS, Lane, Source
 from crawler.errors import UsageError
@@ -134,7 +134,7 @@ class Planner:
         self, lane: Lane, everything: bool = False, force: bool = False, watching: bool = False
     ) -> None:
         """`everything` leaves out what a refresh that was cut short has visited, so that it resumes."""
-        now = time.time()
+        now = clock.now()
         began = lane.refreshing or now
         if force:
             schedule.drop_validators(self._db, lane.id)

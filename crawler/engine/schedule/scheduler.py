@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal
 
+from crawler import clock
 from crawler.engine.lane import Lane
 from crawler.engine.record.admission import Admission
 from crawler.engine.record.recorder import Recorder, Retry
@@ -68,7 +69,7 @@ class Scheduler:
         """Work until nothing is left that is worth waiting for, `stop` is set, or the deadline passes."""
         for lane in self._lanes:
             self._open(lane)
-        clock = asyncio.create_task(self._keep_time(deadline))
+        ticker = asyncio.create_task(self._keep_time(deadline))
         try:
             while not stop.is_set() and time.monotonic() < deadline:
                 await self._step()
@@ -79,7 +80,7 @@ class Scheduler:
                 await self._alarm.wait()
             return "interrupted" if stop.is_set() else "time_limit"
         finally:
-            clock.cancel()
+            ticker.cancel()
             await self._wind_down()
 
     def _open(self, lane: Lane) -> None:
@@ -177,7 +178,7 @@ class Scheduler:
                 if lane not in recorders:
                     door = self.fetcher.door
                     admission = Admission(lane, self.frontier, documents, self.wake, door)
-                    recorders[lane] = Recorder(self._db, admission, time.time())
+                    recorders[lane] = Recorder(self._db, admission, clock.now())
                 _record(recorders[lane], finished)
             for recorder in recorders.values():
                 recorder.finish(self._run_id)

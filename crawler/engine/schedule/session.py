@@ -9,7 +9,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
 
-from crawler import urls
+from crawler import clock, urls
 from crawler.engine.lane import Lane
 from crawler.engine.likeness import link_near_duplicates
 from crawler.engine.plan.queueing import Planner
@@ -100,7 +100,7 @@ class Session:
         door.expire_robots(host for lane in lanes for host in Frontier(self.db).queued_hosts(lane.id))
 
     def _reopen(self, run_id: int, door: Door, idle: list[Lane], rankings: Rankings) -> list[Lane]:
-        now = time.time()
+        now = clock.now()
         for lane in (lane for lane in idle if lane.refreshing):
             with editing(self.db, rankings) as documents:
                 self._settle(run_id, documents, lane, finished=True)
@@ -113,7 +113,7 @@ class Session:
         return due
 
     def _settle(self, run_id: int, documents: Documents, lane: Lane, finished: bool) -> None:
-        removals = Removals(self.db, documents, lane, time.time())
+        removals = Removals(self.db, documents, lane, clock.now())
         removals.settle(self.prune, finished)
         runs.count(self.db, run_id, lane.id, removals.counts)
         if finished:
@@ -121,7 +121,7 @@ class Session:
             sources.set_refreshing(self.db, lane.id, None)
 
     def _conclude(self, run_id: int, lanes: list[Lane], unfinished: list[HostQueue], ending: Ending) -> None:
-        frontier, now = Frontier(self.db), time.time()
+        frontier, now = Frontier(self.db), clock.now()
         cut_short = {queue.lane.id for queue in unfinished} if ending == "time_limit" else set()
         with editing(self.db) as documents:
             queued = frontier.count_queued()

@@ -13,7 +13,7 @@ from crawler.engine.outcome import UNCHANGED, Outcome
 from crawler.engine.visit.fetcher import Fetcher
 from crawler.engine.workers.jobs import Expectation, Parsed, header_directives, opt_out, parse_response
 from crawler.engine.workers.pool import WorkerLost
-from crawler.fetch.replies import session_redirect
+from crawler.fetch.replies import REDIRECTS, redirect_target, session_redirect, status_failure
 from crawler.fetch.robots import refuses_ai_input
 from crawler.models import Document, Failure, Listing, Page, Response
 from crawler.reasons import Reason
@@ -76,7 +76,7 @@ class Visit:
         is_markdown = first.page is not None and first.page.format in ("markdown", "text")
         if first.result is UNCHANGED or first.reason in policy.TRANSIENT - {Reason.SERVER_ERROR}:
             return first
-        if not twin and not is_markdown and first.result != Failure(Reason.HTTP_ERROR, "HTTP 406"):
+        if not twin and not is_markdown and first.result != Failure(Reason.HTTP_ERROR, "HTTP 406", 406):
             return replace(first, twin="") if isinstance(first.result, Document) else first
         if is_markdown and first.page and not first.page.defect and not first.reason:
             lane.twins.misses = 0
@@ -121,8 +121,11 @@ class Visit:
             )
             reason = opt_out(said) if lane.profile.obeys_signals and self._job.kind == "page" else None
             return Outcome(Failure(reason) if reason else UNCHANGED)
-        if failure := policy.status_failure(reply):
-            return Outcome(failure, is_temporary=reply.status in (302, 303, 307))
+        if failure := status_failure(reply):
+            return Outcome(failure)
+        if reply.status in REDIRECTS:
+            redirect = Failure(Reason.REDIRECT, redirect_target(reply) or "")
+            return Outcome(redirect, is_temporary=reply.status in (302, 303, 307))
         result = await self._digest(reply, expected)
         if isinstance(result, Failure) and result.reason in policy.TRANSIENT:
             self._fetcher.forget(reply)

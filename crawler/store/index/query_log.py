@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+
+from crawler import clock
 
 
 def record(
@@ -16,7 +17,7 @@ def record(
     """`hits` pairs each hit with the id of the document that it cites."""
     search_id = db.execute(
         "INSERT INTO searches (at, query, options) VALUES (?, ?, ?)",
-        [time.time(), query, json.dumps(options)],
+        [clock.now(), query, json.dumps(options)],
     ).lastrowid
     db.executemany(
         "INSERT INTO search_hits VALUES (?, ?, ?, ?, ?)",

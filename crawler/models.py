@@ -91,6 +91,9 @@ class Page:
     versions: tuple[tuple[str, str], ...] = ()  # (label, URL) of its version switcher
     generator: str | None = None  # the documentation generator that made it, where one is recognised
     defect: Reason | None = None  # why this is not content: a soft 404, a bot wall, an empty shell...
+    selector_matched: bool | None = None  # whether the content selector found anything; None without one
+    incomplete: bool = False  # part of its content is a placeholder that a script would fill
+    text_kept: float | None = None  # the share, 0 to 1, of an HTML page's running text that the Markdown has
 
 
 @dataclass(frozen=True)

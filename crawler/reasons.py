@@ -59,6 +59,7 @@ class Reason(StrEnum):
     # Faults that may pass.
     THROTTLED = "throttled", "the site asked for a pause; crawl again later, perhaps with a lower --rate"
     SERVER_ERROR = "server_error", "the server failed; crawler crawl --retry-failed tries again"
+    MAINTENANCE = "maintenance", "the site shows a notice that it is down for now; crawl again later"
     TIMEOUT = "timeout", "no whole answer came in time; raise --timeout and pass --retry-failed"
     CUT_OFF = "cut_off", "the answer broke off; crawler crawl --retry-failed tries again"
     UNREACHABLE = "unreachable", "the host could not be reached; check its name and your network"

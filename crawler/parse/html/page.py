@@ -66,6 +66,7 @@ def extract_html(
         versions=other_versions,
         generator=generator.name if generator else None,
         defect=defect,
+        selector_matched=bool(chosen) if content_selector else None,
     )
 
 

@@ -103,6 +103,7 @@ class Entry:
     url: str
     lastmod: float | None = None  # seconds since the epoch
     translations: tuple[tuple[str, str], ...] = ()  # (language, URL)
+    label: str = ""  # the text of its link in an llms.txt
 
 
 @dataclass(frozen=True)

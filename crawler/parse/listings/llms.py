@@ -18,10 +18,14 @@ _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])\s+")
 _BASE = re.compile(r"[>*_ -]*base[ _-]?url[*_]*:[*_ \[<`]*(https?://[^\s\]>`*]+)", re.IGNORECASE)
 _NOT_A_LINK = re.compile(r"!\[[^\[\]]*+]\([^()]*+\)|`[^`]*+`")
 _LINK = re.compile(
-    r"""]\(\s*+(?:<([^<>]*+)>[^()]*+|((?>(?:[^()]|\([^()]*+\))*)))\)"""  # [text](target)
-    r"""|^\[[^\[\]^]++]:\s*+<?(\S*?[/.][^\s>]*+)"""  # [label]: target
-    r"""|(?<![\[\w/=])(https?://(?>(?:[^\s<>"()\[\]]|\([^\s()]*+\))+))"""
+    r"""]\(\s*+(?:<(?P<angled>[^<>]*+)>[^()]*+|(?P<inline>(?>(?:[^()]|\([^()]*+\))*)))\)"""
+    r"""|^\[[^\[\]^]++]:\s*+<?(?P<defined>\S*?[/.][^\s>]*+)"""  # [label]: target
+    r"""|(?<![\[\w/=])(?P<bare>https?://(?>(?:[^\s<>"()\[\]]|\([^\s()]*+\))+))"""
 )
+_LONGEST_LABEL = 300
+_LABEL = re.compile(r"\[((?:\\.|[^\[\]\\]|\[[^\[\]]*+])*+)$")
+_EMPHASIS = re.compile(r"^(\*{1,3})([^*]+)\1$")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _TITLE = re.compile(r"""\s["'].*""")
 _OPENS_WITH_LINK = re.compile(r"[*_]*(?:\[.{0,300}?]\(\s*[^#\s]|(?:[^:]{1,80}: +)?<?https?://)")
 
@@ -90,22 +94,43 @@ def _collect(lines: Iterable[str], entries: Entries) -> bool:
             entries.base = folder.rstrip("/") + "/"
             continue
         item = _item(line, has_title)
-        for position, url in enumerate(_links(line, entries, bare=item is not None)):
+        for position, entry in enumerate(_links(line, entries, bare=item is not None)):
             # Notes and prose cite other sites, which is not to list them.
             is_listed = item is not None and position == 0
-            if is_listed or urls.host(url) == urls.host(entries.base):
-                entries.add(Entry(url))
+            if is_listed or urls.host(entry.url) == urls.host(entries.base):
+                entries.add(entry)
             in_preamble = in_preamble and not is_listed
     return has_title
 
 
-def _links(line: str, entries: Entries, *, bare: bool) -> Iterator[str]:
-    """An address with no link syntax counts where `bare` is set, or when it names a further list."""
-    for link in _LINK.finditer(_NOT_A_LINK.sub("", line)):
-        target = (
-            link[4].rstrip(".,;:!?*'") if link[4] else _TITLE.sub("", link[1] or link[2] or link[3] or "")
-        )
-        target = re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", target).replace("&amp;", "&")
+def _links(line: str, entries: Entries, *, bare: bool) -> Iterator[Entry]:
+    """Each link of a line. A bare address counts where `bare` is set, or when it names a further list."""
+    line = _NOT_A_LINK.sub(_without_links, line)
+    for link in _LINK.finditer(line):
+        target = _target(link)
         url = None if target.startswith("#") else entries.resolve(target)
-        if url and (bare or not link[4] or names_a_listing(url)):
-            yield url
+        if url and (bare or not link["bare"] or names_a_listing(url)):
+            is_inline = link[0].startswith("]")
+            yield Entry(url, label=_label(line, link.start()) if is_inline else "")
+
+
+def _without_links(span: re.Match[str]) -> str:
+    """Drop an image, and code that holds an address. Other code may be part of a link's text."""
+    return "" if _LINK.search(span[0]) else span[0]
+
+
+def _target(link: re.Match[str]) -> str:
+    if link["bare"]:
+        return _unescaped(link["bare"].rstrip(".,;:!?*'"))
+    return _unescaped(_TITLE.sub("", link["angled"] or link["inline"] or link["defined"] or ""))
+
+
+def _label(line: str, end: int) -> str:
+    """The plain text of the link whose closing bracket is at `end`."""
+    found = _LABEL.search(line[max(0, end - _LONGEST_LABEL) : end])
+    text = _EMPHASIS.sub(r"\2", found[1].strip()) if found else ""
+    return " ".join(_unescaped(text.replace("`", "")).split())
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(r"\1", text).replace("&amp;", "&")

@@ -245,3 +245,21 @@ def test_damage_never_raises_or_yields_a_bad_address():
             body[start : start + chance.randrange(9)] = chance.choice(pieces)
         listing = read(bytes(body), "/llms.txt") or Listing("llms")
         assert all(url.startswith(("http://", "https://")) for url in addresses(listing.pages))
+
+
+def test_an_llms_txt_link_keeps_its_text_as_a_label():
+    lines = [
+        "# Docs",
+        "- [Getting started](/a.md): read [this](/b.md) too",
+        "- [`items[0]` &amp; \\[more\\]](/c.md)",
+        "- [**Bold**](/d.md)",
+        "- https://docs.test/e.md",
+    ]
+    listing = read_listing("\n".join(lines).encode(), "https://docs.test/llms.txt")
+    assert [page.label for page in listing.pages] == [
+        "Getting started",
+        "this",
+        "items[0] & [more]",
+        "Bold",
+        "",
+    ]

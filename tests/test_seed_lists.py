@@ -8,8 +8,8 @@ import pytest
 
 from crawler.models import Chunking
 from crawler.seeds import read_seed_file
-from crawler.settings.fields import Settings
-from crawler.settings.layers import CHECKS, build_chunking, build_settings, check_options, without_secrets
+from crawler.settings.fields import SETTINGS, Settings
+from crawler.settings.layers import build_chunking, build_settings, check_options, without_secrets
 
 ROOT = Path(__file__).parents[1]
 MANUAL = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
@@ -25,13 +25,13 @@ def test_a_list_parses_and_says_that_it_is_unchecked(file):
 def test_the_example_shows_every_setting_and_no_literal_secret():
     seeds = read_seed_file(ROOT / "seeds/example.toml")
     shown = {key: value for seed in seeds for key, value in {**seed.defaults, **seed.own}.items()}
-    assert set(shown) == set(CHECKS)
+    assert set(shown) == set(SETTINGS)
     assert without_secrets(shown) == (shown, [])
 
 
 def test_the_manual_lists_every_setting_with_its_true_default():
     rows = dict(re.findall(r"^\| `(\w+)` \| (?:`(.+?)` )?\|", MANUAL, re.MULTILINE))
-    assert set(rows) == set(CHECKS)
+    assert set(rows) == set(SETTINGS)
     defaults = check_options(tomllib.loads("\n".join(f"{key} = {rows[key]}" for key in rows if rows[key])))
     assert build_settings(defaults) == Settings()
     assert build_chunking(defaults, Chunking(20, 1, "other", "all")) == Chunking()

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 _run_options = options.together(
     db_option,
-    click.option("--max-pages", metavar="N", help="The most pages for each source.  [default: 25000]"),
+    options.option_for("max_pages"),
     click.option("--max-time", type=Duration(), help="Stop cleanly after this long."),
     click.option("--embed", is_flag=True, help="Embed the new passages afterwards."),
     click.option("--strict", is_flag=True, help="Exit with status 1 if any source has no page."),

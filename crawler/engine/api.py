@@ -21,8 +21,8 @@ from crawler.engine.schedule.session import Session, Summary
 from crawler.engine.workers.dask import Cluster, open_executor
 from crawler.errors import UsageError
 from crawler.seeds import Seeds, read_seeds
-from crawler.settings.fields import Options, Seed
-from crawler.settings.layers import CHUNK_FIELDS, check_options, parse_duration
+from crawler.settings.fields import CHUNK_FIELDS, PER_RUN, Options, Seed
+from crawler.settings.layers import check_options, parse_duration
 from crawler.store import schedule
 from crawler.store.database import StrPath, open_writer
 from crawler.store.documents import editing
@@ -120,7 +120,7 @@ async def refresh(
     through `stop` or `max_time`.
     """
     options, stop = check_options(settings), stop or asyncio.Event()
-    if fixed := sorted(options.keys() - _REFRESH_SETTINGS):
+    if fixed := sorted(options.keys() - PER_RUN):
         raise UsageError(f"refresh does not change {fixed[0]}; set it with crawl")
     names = (source,) if isinstance(source, str) else tuple(source)
     seconds = None if max_time is None else parse_duration(max_time)
@@ -140,12 +140,6 @@ async def refresh(
                 return replace(summary, ending="interrupted" if stop.is_set() else "time_limit")
             # The first round has done what was asked for once, and a later broken deploy must be held.
             all = force = session.prune = False
-
-
-_REFRESH_SETTINGS = {
-    *("rate", "max_pages", "timeout", "user_agent", "contact", "proxy", "proxy_file", "rotate", "country"),
-    *("headers", "basic_auth", "cookies", "allow_hosts", "ca_file", "chromium"),
-}
 
 
 def _plan_refresh(

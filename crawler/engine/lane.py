@@ -17,20 +17,10 @@ from crawler.models import Chunking, Route
 from crawler.reasons import Reason
 from crawler.scope import Scope
 from crawler.scope.traps import Traps
-from crawler.settings.fields import Settings
+from crawler.settings.fields import Effect, Settings, affecting
 from crawler.store import sources
 from crawler.store.frontier import UrlRow
 from crawler.store.takedowns import Bans
-
-RECIPE_SETTINGS = (
-    "content_selector",
-    "remove_selectors",
-    "redact",
-    "render",
-    "accept_language",
-    "ignore_page_signals",
-)
-"""With any of these changed, the same bytes may give another page."""
 
 _BARREN_SCOUTS = 3
 
@@ -99,7 +89,9 @@ class Lane:
         self.rules_checked: set[str] = set()
 
     def _recipe_tag(self) -> str:
-        parts = [getattr(self.settings, name) for name in RECIPE_SETTINGS]
+        values = {name: getattr(self.settings, name) for name in affecting(Effect.EXTRACTION)}
+        values["user_agent"] = self.recipe.agent  # a new version number of the same product changes no page
+        parts = sorted(values.items())
         return hashlib.blake2s(repr((EXTRACTOR_VERSION, parts)).encode(), digest_size=4).hexdigest()
 
     def save(self, db: sqlite3.Connection) -> None:

@@ -10,10 +10,10 @@ from datetime import timedelta
 from os import PathLike
 
 from crawler.errors import UsageError
-from crawler.settings.fields import DAY
 
 Check = Callable[[object], object]
 
+DAY = 86_400.0
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 TTL_NAMES = {"prices": 300.0, "news": 3600.0, "catalog": DAY, "docs": 7 * DAY}
 
@@ -68,13 +68,16 @@ def flag(value: object) -> bool:
     return _FLAGS[word]
 
 
-def one_of(*choices: str) -> Check:
-    def check(value: object) -> str:
-        if (word := str(value).strip().lower()) not in choices:
-            raise UsageError(f"must be {', '.join(choices[:-1])} or {choices[-1]}, not {value!r}")
-        return word
+class OneOf:
+    """The check of a setting that has a few fixed choices."""
 
-    return check
+    def __init__(self, *choices: str) -> None:
+        self.choices = choices
+
+    def __call__(self, value: object) -> str:
+        if (word := str(value).strip().lower()) not in self.choices:
+            raise UsageError(f"must be {', '.join(self.choices[:-1])} or {self.choices[-1]}, not {value!r}")
+        return word
 
 
 def count_from(least: int) -> Check:
@@ -180,6 +183,23 @@ def _host(word: str) -> str:
     return urls.host(url)
 
 
+def folder_url(value: object) -> str:
+    """A web address that the paths of files can be appended to."""
+    from crawler import urls
+
+    if not (written := text(value)):
+        return ""
+    url = urls.resolve(written) if re.fullmatch(r"(?i)https?://[^/@?#]+(/[^?#]*)?", written) else None
+    if url is None:
+        raise UsageError("must be an address such as https://docs.example.com/, with no login, ? or #")
+    return url.removesuffix("/") + "/"
+
+
+def label(value: object) -> str:
+    """Text, or a whole number. A fraction needs quotes, since TOML reads 3.10 as 3.1."""
+    return str(value) if type(value) is int else text(value)
+
+
 def patterns(value: object) -> list[str]:
     """A pattern is named by its position, since it may spell out the secret that it removes."""
     found = texts(value)
@@ -192,7 +212,7 @@ def patterns(value: object) -> list[str]:
 
 
 def header_text(value: object) -> str:
-    written = str(value) if type(value) is int else text(value)
+    written = label(value)
     if not _HEADER_TEXT.fullmatch(written):
         raise UsageError("holds a character that an HTTP header cannot carry; keep to Latin-1")
     return written

@@ -7,56 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from crawler.errors import UsageError
-from crawler.models import SMALLEST_CHUNK, Chunking
+from crawler.models import Chunking
 from crawler.settings import checks
 from crawler.settings.checks import VARIABLE
-from crawler.settings.fields import Options, Settings
+from crawler.settings.fields import CHUNK_FIELDS as CHUNK_FIELDS
+from crawler.settings.fields import SETTINGS, FileName, Options, Settings
 
-CHECKS: dict[str, checks.Check] = {
-    "rate": checks.rate,
-    "max_pages": checks.count_from(1),
-    "timeout": checks.duration,
-    "include": checks.texts,
-    "exclude": checks.texts,
-    "lang": checks.languages,
-    "versions": checks.versions,
-    "follow_links": checks.flag,
-    "ttl": checks.ttl,
-    "ttl_overrides": checks.ttl_overrides,
-    "user_agent": checks.user_agent,
-    "contact": checks.header_text,
-    "accept_language": checks.header_text,
-    "proxy": checks.texts,
-    "proxy_file": checks.text,
-    "country": checks.countries,
-    "rotate": checks.one_of("host", "request"),
-    "render": checks.one_of("auto", "always", "never"),
-    "chromium": checks.text,
-    "headers": checks.headers,
-    "basic_auth": checks.basic_auth,
-    "cookies": checks.cookies,
-    "allow_hosts": checks.hosts,
-    "ca_file": checks.text,
-    "ignore_page_signals": checks.flag,
-    "prefer_markdown": checks.flag,
-    "content_selector": checks.text,
-    "remove_selectors": checks.texts,
-    "redact": checks.patterns,
-    "chunk_tokens": checks.count_from(SMALLEST_CHUNK),
-    "overlap": checks.count_from(0),
-    "tokenizer": checks.text,
-    "chunk_links": checks.one_of("outside", "all", "none"),
-}
-
-CHUNK_FIELDS = {
-    "chunk_tokens": "max_tokens",
-    "overlap": "overlap",
-    "tokenizer": "tokenizer",
-    "chunk_links": "links",
-}
-"""The settings of a whole corpus, each with its field of `Chunking`."""
-
-_EXPANDED = ("proxy", "headers", "basic_auth", "cookies", "contact")
 _OTHER_WORDS = {
     "language": "lang",
     "languages": "lang",
@@ -81,7 +37,7 @@ def check_options(raw: Mapping[str, object], where: str = "", *, folder: str = "
 
 def setting_name(written: str, also: Iterable[str] = ()) -> str:
     """The usual spelling of a setting's name, or of one of the keys in `also`."""
-    key, known = written.strip().lower().replace("-", "_"), [*CHECKS, *also]
+    key, known = written.strip().lower().replace("-", "_"), [*SETTINGS, *also]
     if key in known:
         return key
     from difflib import get_close_matches
@@ -94,17 +50,18 @@ def setting_name(written: str, also: Iterable[str] = ()) -> str:
 
 def _checked(key: str, value: object) -> Any:
     try:
-        return CHECKS[key](value)
+        return SETTINGS[key].check(value)
     except UsageError as error:
         raise UsageError(f"{key} {error}") from None
 
 
 def _anchored(key: str, value: Any, folder: str) -> Any:
     """A stored path must mean the same file when a later run starts in another folder."""
-    if key not in ("proxy_file", "ca_file", "chromium", "tokenizer") or not value:
+    kind = SETTINGS[key].path
+    if kind is None or not value:
         return value
     path = os.path.abspath(os.path.join(folder, os.path.expanduser(value)))
-    may_be_a_name = key == "tokenizer" or (key == "chromium" and not os.path.dirname(value))
+    may_be_a_name = kind is FileName.OR_NAME or (kind is FileName.OR_PROGRAM and not os.path.dirname(value))
     return value if may_be_a_name and not os.path.isfile(path) else path
 
 
@@ -119,8 +76,8 @@ def parse_duration(value: object) -> float:
 def build_settings(options: Options) -> Settings:
     """One source's settings, with each `${NAME}` taken from the environment."""
     values = {key: value for key, value in options.items() if key not in CHUNK_FIELDS}
-    for key in _EXPANDED:
-        if key in values:  # checked again, since a variable can hold anything
+    for key in values:
+        if SETTINGS[key].variables:  # checked again, since a variable can hold anything
             values[key] = _checked(key, _expanded(key, values[key]))
     values["headers"] = list(values.get("headers", {}).items())
     values["cookies"] = [cookie.partition("=")[::2] for cookie in values.get("cookies", ())]

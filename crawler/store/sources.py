@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from crawler.errors import UsageError
+from crawler.notes import Note
 from crawler.store.documents import Documents
 
 
@@ -108,8 +109,9 @@ def save_scope(db: sqlite3.Connection, lane_id: int, scope: dict[str, Any]) -> N
     db.execute("UPDATE lanes SET scope = ? WHERE id = ?", (json.dumps(scope), lane_id))
 
 
-def save_note(db: sqlite3.Connection, lane_id: int, note: str) -> None:
-    db.execute("UPDATE lanes SET note = ? WHERE id = ?", (note, lane_id))
+def save_note(db: sqlite3.Connection, lane_id: int, note: Note | None) -> None:
+    """Keep why a lane's run stopped short, or with None that it did not."""
+    db.execute("UPDATE lanes SET note = ? WHERE id = ?", (note.to_json() if note else "", lane_id))
 
 
 def set_refreshing(db: sqlite3.Connection, lane_id: int, since: float | None) -> None:

@@ -3,10 +3,11 @@
 import json
 import sqlite3
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from crawler import clock, urls
+from crawler.notes import Note
 from crawler.store import sources
 from crawler.store.database import snapshot
 from crawler.store.frontier import Frontier
@@ -43,12 +44,17 @@ class SourceStatus:
     listed_elsewhere: str | None = None  # and a URL of another host that its listings name
     other_languages: list[str] = field(default_factory=list)
     other_versions: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    run_notes: list[Note] = field(default_factory=list)  # why its last run stopped short
+
+    @property
+    def notes(self) -> list[str]:
+        """`run_notes` as sentences."""
+        return [str(note) for note in self.run_notes]
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            name: dict(value) if isinstance(value, Counter) else value for name, value in vars(self).items()
-        }
+        values = {name: value for name, value in vars(self).items() if name != "run_notes"}
+        tallies = {name: dict(value) for name, value in values.items() if isinstance(value, Counter)}
+        return values | tallies | {"notes": self.notes}
 
 
 def source_statuses(db: sqlite3.Connection, names: tuple[str, ...] = ()) -> list[SourceStatus]:
@@ -62,7 +68,8 @@ def source_statuses(db: sqlite3.Connection, names: tuple[str, ...] = ()) -> list
         for lane_id, source_id, country, note, scope in db.execute(sql):
             if status := statuses.get(source_id):
                 status.countries += [country] if country else []
-                status.notes += [f"{country}: {note}" if country else note] if note else []
+                if note:
+                    status.run_notes.append(replace(Note.from_stored(note), country=country))
                 _add_tallies(db, lane_id, status)
                 _add_copies(db, lane_id, status)
                 _add_last_run(db, lane_id, status)

@@ -9,10 +9,8 @@ from hypothesis import strategies as st
 
 from crawler.errors import UsageError
 from crawler.models import Chunking
-from crawler.settings.fields import Settings
+from crawler.settings.fields import CHUNK_FIELDS, SETTINGS, Settings
 from crawler.settings.layers import (
-    CHECKS,
-    CHUNK_FIELDS,
     build_chunking,
     build_settings,
     check_options,
@@ -26,7 +24,7 @@ def built(**raw):
 
 
 def test_every_setting_has_a_check():
-    assert set(CHECKS) == {field.name for field in fields(Settings)} | set(CHUNK_FIELDS)
+    assert set(SETTINGS) == {field.name for field in fields(Settings)} | set(CHUNK_FIELDS)
 
 
 def test_what_is_not_given_keeps_its_default():
@@ -208,7 +206,7 @@ VALUES = st.recursive(
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.sampled_from(sorted(CHECKS)), VALUES)
+@given(st.sampled_from(sorted(SETTINGS)), VALUES)
 def test_any_value_is_refused_or_can_be_stored_and_checked_again(key, value):
     try:
         options = check_options({key: value})

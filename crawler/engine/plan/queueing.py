@@ -7,13 +7,13 @@ from importlib.util import find_spec
 
 from crawler import clock
 from crawler.engine import outcome as policy
-from crawler.engine.lane import RECIPE_SETTINGS, Lane, Source
+from crawler.engine.lane import Lane, Source
 from crawler.errors import UsageError
 from crawler.models import Chunking
 from crawler.reasons import Reason
 from crawler.scope import SCOPE_REASONS, Scope
-from crawler.settings.fields import LOGIN_SETTINGS, Options
-from crawler.settings.layers import CHUNK_FIELDS, build_chunking
+from crawler.settings.fields import CHUNK_FIELDS, Effect, Options, affecting, retry_when_changed
+from crawler.settings.layers import build_chunking
 from crawler.store import schedule, sources
 from crawler.store.database import get_meta, read_chunking, write_chunking
 from crawler.store.documents import Documents
@@ -21,18 +21,6 @@ from crawler.store.frontier import Frontier, Priority, Sighting, UrlRow
 from crawler.store.takedowns import Bans
 
 log = logging.getLogger("crawler")
-
-_SCOPE_SETTINGS = frozenset({"include", "exclude", "lang", "versions", "follow_links", "url"})
-# What a change of each setting may have cured.
-_RETRY_WHEN_CHANGED = {
-    "ignore_page_signals": (Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW),
-    "allow_hosts": (Reason.PRIVATE_ADDRESS,),
-    "user_agent": (Reason.ROBOTS,),
-    "content_selector": (Reason.EMPTY,),
-    "remove_selectors": (Reason.EMPTY,),
-    "render": (Reason.EMPTY,),
-    **dict.fromkeys(LOGIN_SETTINGS, (Reason.LOGIN, Reason.FORBIDDEN)),
-}
 
 
 def agree_chunking(db: sqlite3.Connection, options: Options) -> Chunking:
@@ -67,7 +55,7 @@ class Planner:
         stored = [(source, lane) for source in enrolled for lane in sources.lanes_of(self._db, source.id)]
         lanes = [Lane(source, lane, chunking, bans) for source, lane in stored if not lane.paused]
         for lane in lanes:
-            sources.save_note(self._db, lane.id, "")
+            sources.save_note(self._db, lane.id, None)
             self._frontier.add(lane.id, Sighting(lane.source.seed, "page", "seed", None, 0, Priority.SEED))
             self._apply_changes(lane)
             self._requeue(lane, self._newly_possible(lane))
@@ -75,15 +63,15 @@ class Planner:
 
     def _apply_changes(self, lane: Lane) -> None:
         changed = lane.source.changed
-        if changed & {"ttl", "ttl_overrides"}:
+        if changed & affecting(Effect.SCHEDULE):
             schedule.reschedule(self._db, lane.id, lane.ttl, policy.wait)
-        if changed & _SCOPE_SETTINGS:
+        if "url" in changed or changed & affecting(Effect.SCOPE):
             self._rescope(lane)
-        if changed.intersection(RECIPE_SETTINGS):
+        if changed & affecting(Effect.EXTRACTION):
             schedule.queue_due(self._db, lane.id, lane.recipe_tag, 0, 0)
-        if changed & LOGIN_SETTINGS:
+        if changed & affecting(Effect.LOGIN):
             self._requeue_redirects(lane, lambda end: end.state != "stored")
-        self._requeue(lane, [reason for key in changed for reason in _RETRY_WHEN_CHANGED.get(key, ())])
+        self._requeue(lane, [reason for key in changed for reason in retry_when_changed(key)])
 
     def _requeue_redirects(self, lane: Lane, leads_nowhere: Callable[[UrlRow], bool]) -> None:
         """A redirect to a login or an error may itself be what is cured."""

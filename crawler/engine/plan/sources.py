@@ -16,9 +16,10 @@ from crawler.engine.lane import Source, profile_for
 from crawler.errors import UsageError
 from crawler.fetch.browser.chromium import find_chromium
 from crawler.fetch.transport.tls import tls_context
+from crawler.notes import Note, NoteKind
 from crawler.seeds import read_seed_file
-from crawler.settings.fields import LOGIN_SETTINGS, Options, Seed, Settings
-from crawler.settings.layers import CHUNK_FIELDS, build_settings, without_secrets
+from crawler.settings.fields import CHUNK_FIELDS, LOGIN_SETTINGS, SETTINGS, Options, Seed, Settings
+from crawler.settings.layers import build_settings, without_secrets
 from crawler.store import sources
 from crawler.store.documents import Documents
 from crawler.store.sources import StoredSource
@@ -28,7 +29,7 @@ log = logging.getLogger("crawler")
 
 PROXY_VARIABLE = "CRAWLER_PROXY"
 Layers = dict[str, Options]
-_NOT_SHOWN = ("proxy", *LOGIN_SETTINGS)
+_NOT_SHOWN = {name for name, setting in SETTINGS.items() if setting.secret}
 
 
 def _merged(layers: Layers) -> Options:
@@ -146,7 +147,7 @@ class SourceRegistry:
                 recalled.append(self._recall(known, login_origin))
             except UsageError as error:
                 for lane in sources.lanes_of(self.db, known.id):
-                    sources.save_note(self.db, lane.id, f"it is waiting: {error}")
+                    sources.save_note(self.db, lane.id, Note(NoteKind.SETTING_MISSING, detail=str(error)))
         return recalled
 
     def recall_one(self, known: StoredSource) -> Source:

@@ -22,6 +22,7 @@ from crawler.engine.workers.jobs import warm_up
 from crawler.fetch.door import Door
 from crawler.fetch.transport.network import Network
 from crawler.models import Failure
+from crawler.notes import Note, NoteKind
 from crawler.reasons import Reason
 from crawler.store import feed, runs, schedule, sources
 from crawler.store.database import transaction
@@ -70,6 +71,14 @@ class Session:
         started = time.monotonic()
         with transaction(self.db):
             run_id = runs.begin(self.db, command, [lane.id for lane in lanes])
+        with runs.ending_on_error(self.db, run_id):
+            ending, requests = await self._work(command, run_id, lanes)
+            runs.end(self.db, run_id, runs.Ending(ending))
+        statuses = tuple(status for status in source_statuses(self.db, names) if not status.paused)
+        return Summary(ending, time.monotonic() - started, requests, *runs.totals(self.db, run_id), statuses)
+
+    async def _work(self, command: str, run_id: int, lanes: list[Lane]) -> tuple[Ending, int]:
+        """Crawl and conclude. Gives the ending, and how many requests were sent."""
         named = {urls.host(source.seed) for source in sources.all_sources(self.db)}
         async with Network(named.union(*(lane.settings.allow_hosts for lane in lanes))) as network:
             door = Door(network, HostState(self.db))
@@ -91,10 +100,7 @@ class Session:
                 await fetcher.close()
         if ending != "interrupted":
             self._conclude(run_id, lanes, run.unfinished(), ending)
-        statuses = tuple(status for status in source_statuses(self.db, names) if not status.paused)
-        return Summary(
-            ending, time.monotonic() - started, door.requests, *runs.totals(self.db, run_id), statuses
-        )
+        return ending, door.requests
 
     def _expire_robots(self, door: Door, lanes: list[Lane]) -> None:
         door.expire_robots(host for lane in lanes for host in Frontier(self.db).queued_hosts(lane.id))
@@ -128,9 +134,7 @@ class Session:
             for lane in lanes:
                 lane.new_pages_open = 0
                 if lane.is_full and queued.get(lane.id):
-                    limit = lane.settings.max_pages
-                    note = f"it was cut short at --max-pages {limit}; a higher limit goes further"
-                    sources.save_note(self.db, lane.id, note)
+                    sources.save_note(self.db, lane.id, Note(NoteKind.CUT_SHORT, lane.settings.max_pages))
             for queue in unfinished:
                 self._explain_wait(frontier, queue, now, gave_up=ending == "finished")
             for lane in lanes:
@@ -138,7 +142,6 @@ class Session:
             if self.prune:
                 Planner(self.db, documents).prune_pages(lanes)
             feed.expire_tombstones(self.db)
-            runs.end(self.db, run_id)
         link_near_duplicates(self.db)
 
     def _explain_wait(self, frontier: Frontier, queue: HostQueue, now: float, gave_up: bool) -> None:
@@ -151,5 +154,5 @@ class Session:
         # That our own proxies fail must not count against a site's copies.
         since = None if failure.reason is Reason.NO_EXIT else now
         frontier.explain_wait(queue.lane.id, host.name, failure.reason, failure.detail, since)
-        detail = f" ({failure.detail})" if failure.detail else ""
-        sources.save_note(self.db, queue.lane.id, f"{host.name} is waiting{detail}: {failure.reason.advice}")
+        note = Note(NoteKind.HOST_WAITING, reason=failure.reason, host=host.name, detail=failure.detail)
+        sources.save_note(self.db, queue.lane.id, note)

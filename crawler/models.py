@@ -90,6 +90,7 @@ class Page:
     version: str | None = None
     versions: tuple[tuple[str, str], ...] = ()  # (label, URL) of its version switcher
     generator: str | None = None  # the documentation generator that made it, where one is recognised
+    has_own_title: bool = True  # False for Markdown whose title is only its first section's or file's name
     defect: Reason | None = None  # why this is not content: a soft 404, a bot wall, an empty shell...
     selector_matched: bool | None = None  # whether the content selector found anything; None without one
     incomplete: bool = False  # part of its content is a placeholder that a script would fill

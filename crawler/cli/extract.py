@@ -93,14 +93,13 @@ def _from_url(url: str, settings: dict[str, Any]) -> tuple["Document", bytes]:
 
 
 def _show_stats(document: "Document", body: bytes, tokenizer: str | None) -> None:
-    from w3lib.encoding import html_to_unicode
-
+    from crawler.decoding import to_text
     from crawler.models import Chunking
     from crawler.parse.chunking.tokens import token_counter
     from crawler.parse.markdown.plain import plain_text
 
     count, page = token_counter(tokenizer or Chunking().tokenizer), document.page
-    texts = {"HTML": html_to_unicode(None, body)[1]} if page.format == "html" else {}
+    texts = {"HTML": to_text(body)} if page.format == "html" else {}
     texts |= {"Markdown": page.markdown, "Plain text": plain_text(page.markdown)}
     counts = {name: count(text) for name, text in texts.items()}
     for name, tokens in counts.items():

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Literal
 
-from w3lib.encoding import html_to_unicode
-
+from crawler.decoding import to_text
 from crawler.models import Page, Refusal
 from crawler.reasons import Reason
 
@@ -61,11 +60,11 @@ def extract(
         case "markdown":
             from crawler.parse.markdown.markdown import extract_markdown
 
-            return extract_markdown(html_to_unicode(content_type, body)[1], url, hash_routes=hash_routes)
+            return extract_markdown(to_text(body, content_type), url, hash_routes=hash_routes)
         case "text":
             from crawler.parse.text import extract_text
 
-            return extract_text(html_to_unicode(content_type, body)[1], url)
+            return extract_text(to_text(body, content_type), url)
         case "pdf":
             if not find_spec("pypdfium2"):
                 raise Refusal(Reason.NEEDS_PDF)
@@ -80,7 +79,7 @@ def _format(body: bytes, url: str, content_type: str) -> Literal["html", "markdo
     name = url.partition("#")[0].partition("?")[0].lower()
     if body[:_HEAD_BYTES].lstrip(b"\xef\xbb\xbf\0\t\n\r ").startswith(b"%PDF-"):
         return "pdf"
-    head = html_to_unicode(content_type, body[:_HEAD_BYTES])[1]
+    head = to_text(body[:_HEAD_BYTES], content_type)
     if _HTML_DOCUMENT.match(head):
         return "html"
     if media == "application/pdf":

@@ -41,13 +41,13 @@ def read_seed_file(path: str | os.PathLike[str]) -> list[Seed]:
 
 
 def _read_lines(file: str | None, label: str) -> list[str]:
-    from w3lib.encoding import html_to_unicode
+    from crawler.decoding import to_text
 
     try:
         data = Path(file).read_bytes() if file else sys.stdin.buffer.read()
     except OSError as error:
         raise UsageError(f"cannot read {label}: {error.strerror}") from None
-    text = html_to_unicode("text/plain", data)[1].translate(INVISIBLE).replace("\xa0", " ")
+    text = to_text(data).translate(INVISIBLE).replace("\xa0", " ")
     if "\0" in text or text.startswith(("{\\rtf", "%PDF")):
         raise UsageError(f"{label} is not plain text; save it as text or CSV in UTF-8")
     if re.match(r"\s*<(?:\?xml|urlset|sitemapindex|!doctype|html)", text, re.IGNORECASE):

@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from crawler.decoding import to_text
 from crawler.models import Refusal
 from crawler.parse.page import extract
 from crawler.reasons import Reason
@@ -65,3 +66,23 @@ def test_the_declared_encoding_is_used():
 def test_selectors_reach_the_html_parser():
     body = b"<p>Out.</p><div id=x><p>In.</p><p class=ad>Buy.</p></div>"
     assert extract(body, content_selector="#x", remove_selectors=[".ad"]).markdown.strip() == "In."
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type"),
+    [
+        ("<p>Größe".encode("cp1252"), ""),
+        ("<p>Größe".encode(), "text/html; charset=hex"),
+        ("<meta charset=utf-16><p>Größe".encode(), "text/html"),
+        ("<meta charset=utf-8><p>Größe".encode("cp1252"), "text/html; charset=latin1"),
+        ("<p>Größe".encode("utf-16"), "text/html; charset=utf-8"),
+    ],
+)
+def test_bytes_are_decoded_as_a_browser_does(body, content_type):
+    assert to_text(body, content_type).endswith("<p>Größe")
+
+
+def test_a_tag_may_lie_across_the_end_of_the_opening_that_is_sniffed():
+    for length in range(2_020, 2_050):
+        assert extract(b"<html>".ljust(length) + b'<meta name="a"><p>Words.').markdown == "Words.\n"
+    assert extract(b"<p>Words.<meta").markdown == "Words.\n"

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from itertools import filterfalse, islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
-from w3lib.encoding import html_to_unicode
 
 from crawler import limits
+from crawler.decoding import to_text
 from crawler.errors import UsageError
 from crawler.models import Refusal
 from crawler.reasons import Reason
@@ -39,7 +39,7 @@ _WINDOW = 32 * 1024
 
 def decode(body: bytes, content_type: str) -> bytes:
     """The page in UTF-8, without control characters."""
-    html = html_to_unicode(content_type, body)[1].encode(errors="replace").translate(_FORM_FEED, _CONTROLS)
+    html = to_text(body, content_type).encode(errors="replace").translate(_FORM_FEED, _CONTROLS)
     html = _CONTROL_REFERENCE.sub(b" ", _HIGH_CONTROL.sub(b" ", html) if b"\xc2" in html else html)
     # In XHTML <script/> is an empty element; an HTML parser would let it swallow the page.
     return _SELF_CLOSED.sub(rb"<\1\2></\1>", html) if "xhtml" in content_type else html

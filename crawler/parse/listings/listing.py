@@ -3,9 +3,8 @@
 import io
 from dataclasses import replace
 
-from w3lib.encoding import html_to_unicode
-
 from crawler import limits, urls
+from crawler.decoding import to_text
 from crawler.inflate import GZIP_MAGIC, inflate
 from crawler.models import Listing, Refusal
 from crawler.parse.listings import llms, sitemap
@@ -17,13 +16,14 @@ _PARTS_OF_CHARACTERS = bytes(range(0x80, 0x100))
 
 def read_listing(body: bytes, url: str, content_type: str = "") -> Listing | None:
     """The listing in a body, or None for anything else. Its opening alone turns most pages away."""
-    text = _stream(_unpacked(body), content_type)
-    start, head = text.tell(), text.read(_HEAD)
-    text.seek(start)
+    body = _unpacked(body)
+    # A character cut in half would make the opening look like another encoding.
+    head = to_text(body[:_HEAD].rstrip(_PARTS_OF_CHARACTERS), content_type)
     if (root := sitemap.find_root(head)) is not None:
-        return sitemap.read_xml(text, root, url)
+        return sitemap.read_xml(_stream(body, content_type), root, url)
     if llms.is_markup(head):
         return None
+    text = _stream(body, content_type)
     named = urls.path(url).lower().endswith("llms.txt")
     if sitemap.is_text_list(head):
         return replace(sitemap.read_text(text, url), format="llms" if named else "sitemap")
@@ -40,9 +40,5 @@ def _unpacked(body: bytes) -> bytes:
 
 
 def _stream(body: bytes, content_type: str) -> io.TextIOWrapper:
-    # A character cut in half would make the opening look like another encoding.
-    encoding, _ = html_to_unicode(content_type, body[:_HEAD].rstrip(_PARTS_OF_CHARACTERS))
-    text = io.TextIOWrapper(io.BytesIO(body), encoding, errors="replace", newline="")
-    if text.read(1) != "\ufeff":
-        text.seek(0)
-    return text
+    """The text as a file. StringIO would take four bytes for each character."""
+    return io.TextIOWrapper(io.BytesIO(to_text(body, content_type).encode()), "utf-8", newline="")

@@ -60,6 +60,7 @@ def extract_markdown(text: str, url: str, *, hash_routes: bool = False) -> Page:
         markdown=markdown,
         format="markdown",
         anchors=anchors,
+        has_own_title=bool(fields.get("title")) or _opens_with_title(markdown),
         language=language[0].replace("_", "-") if language else None,
         canonical=urls.resolve(canonical, url or None) if canonical else None,
         modified=_utc(next((fields[key] for key in _MODIFIED_KEYS if key in fields), "")),
@@ -170,6 +171,13 @@ def _with_headings(markdown: str, title: str) -> tuple[str, Anchors, str, bool]:
             anchors.append((line, anchor))
     text = top + _edited(source.raw, edits).decode()
     return text.rstrip(), tuple(anchors), title, len(source.blocks) > len(headings)
+
+
+def _opens_with_title(markdown: str) -> bool:
+    """Whether its first heading is of the top level, and so names the whole page."""
+    blocks = MarkdownText(markdown, lambda _: True).blocks
+    levels = [block.level for block in blocks if block.kind is Kind.HEADING]
+    return levels[:1] == [1]
 
 
 def _slug(words: str, used: Counter[str]) -> str:

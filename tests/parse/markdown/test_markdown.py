@@ -195,3 +195,16 @@ def test_scraps_of_syntax_give_printable_text_and_true_anchors(content_type):
         strings = [page.title, page.markdown, *(piece.section + (piece.anchor or "") for piece in chunks)]
         assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", "".join(strings)), text
         assert all(line <= page.markdown.count("\n") for line, _ in page.anchors), text
+
+
+@pytest.mark.parametrize(
+    ("text", "has_own_title"),
+    [
+        ("# Notes\n\nWords.", True),
+        ("---\ntitle: Notes\n---\n\n## May\n\nWords.", True),
+        ("## May\n\nWords.\n\n## June\n\nWords.", False),
+        ("Words.", False),
+    ],
+)
+def test_a_title_taken_from_a_section_or_the_file_name_is_marked(text, has_own_title):
+    assert read(text).has_own_title is has_own_title

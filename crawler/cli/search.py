@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MODE = click.Choice(["keyword", "vector", "hybrid"])
 _AGE_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 _CONTEXT_HITS = 30
-_FILTERS = ("source", "country", "language", "url_prefix", "fresh")
+_FILTERS = ("source", "version", "country", "language", "url_prefix", "fresh")
 
 
 class _Search(click.Command):
@@ -41,7 +41,8 @@ class _Search(click.Command):
 @db_option
 @click.option("-k", "--limit", "k", type=int, help="How many hits.  [default: 10, or 30 with --context]")
 @click.option("--mode", type=_MODE, help="[default: hybrid once there are vectors, else keyword]")
-@click.option("--source", help="Only this source.")
+@click.option("--source", metavar="NAME", multiple=True, help="Only this source. Repeatable.")
+@click.option("--version", metavar="LABEL", help="Only pages of this version. 3.2 covers 3.2.4.")
 @click.option("--country", metavar="CC", help="Only pages as seen from this country.")
 @click.option("--language", "--lang", metavar="LANG", help="Only pages in this language.")
 @click.option("--url-prefix", metavar="URL", help="Only pages whose URL starts with this.")
@@ -66,7 +67,7 @@ def search(
 
     Any text is a valid query. Quote it, or put -- before it, if a word of it starts with a dash.
     """
-    from crawler.search import cited_context
+    from crawler.search import WEAK_MATCH, cited_context
 
     if show_log:
         _print_log(db)
@@ -77,7 +78,10 @@ def search(
     if not hits:
         filters = " with these filters" * any(map(options.get, _FILTERS))
         click.echo(f"No passage matches{filters}{f' within {context} tokens' if context else ''}.", err=True)
-    elif as_json:
+        return
+    if hits[0].weak:
+        click.echo(WEAK_MATCH, err=True)
+    if as_json:
         click.echo("\n".join(json.dumps(hit.as_json()) for hit in hits))
     elif context:
         click.echo(plain(cited_context(hits)), nl=False)
@@ -95,7 +99,8 @@ def _print_log(db: Path) -> None:
 
 
 def _shown(number: int, hit: "Hit") -> str:
-    where = ", ".join(filter(None, [hit.source, hit.country, f"fetched {_ago(hit.age)}"]))
+    version = hit.version and f"version {hit.version}"
+    where = ", ".join(filter(None, [hit.source, version, hit.country, f"fetched {_ago(hit.age)}"]))
     lines = [
         f"{number:>2}. {click.style(_line(hit.path), bold=True)}",
         f"    {click.style(_line(hit.link), fg='cyan')}  {click.style(f'({_line(where)})', dim=True)}",

@@ -2,12 +2,13 @@
 
 from crawler.search.embedding import EmbedSummary, embed, vectors_of
 from crawler.search.evaluation import Evaluation, evaluate
-from crawler.search.hits import Hit, NearDuplicate, cited_context
+from crawler.search.hits import WEAK_MATCH, Hit, NearDuplicate, cited_context
 from crawler.search.questions import Question
 from crawler.search.searcher import MODES, Searcher
 
 __all__ = [
     "MODES",
+    "WEAK_MATCH",
     "EmbedSummary",
     "Evaluation",
     "Hit",

@@ -8,6 +8,8 @@ from typing import Any
 from crawler.models import Chunking
 from crawler.store.reading import heading_path
 
+WEAK_MATCH = "Weak match: the corpus may not cover this. These are only the nearest passages."
+
 
 @dataclass(frozen=True)
 class NearDuplicate:
@@ -41,6 +43,7 @@ class Hit:
     highlights: tuple[tuple[int, int], ...]  # (start, end) in the excerpt, counted in characters
     also_at: tuple[str, ...] = ()  # other pages that hold this very passage, up to 20
     near_duplicates: tuple[NearDuplicate, ...] = ()
+    weak: bool = False  # the corpus seems not to cover the question; the same for every hit of a search
 
     @property
     def path(self) -> str:

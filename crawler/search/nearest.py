@@ -16,11 +16,9 @@ _STRIDE = 1 << 15  # windows compared at a time, so that the work stays in the p
 
 
 class SignIndex:
-    """The stored sign bits at one `version`, in order of id: 56 bytes a window for 384 dimensions."""
+    """The stored sign bits in order of id: 56 bytes a window for 384 dimensions."""
 
     def __init__(self, db: sqlite3.Connection, dimensions: int) -> None:
-        self.version = vectors.version(db)
-        self._db = db
         width = 1 + -(-dimensions // 64)
         table = np.empty((width, vectors.sign_bytes(db) // (width * WORD.itemsize)), WORD)
         filled = 0
@@ -32,25 +30,23 @@ class SignIndex:
         sample = vectors.windows(db, self._ids[:: 1 + len(self._ids) // _SAMPLE].tolist())
         self._centre = unpack(b"".join(sample.values()), dimensions).mean(axis=0)
 
-    def similarities(self, query: Matrix, ids: list[int]) -> dict[int, float]:
+    def similarities(self, db: sqlite3.Connection, query: Matrix, ids: list[int]) -> dict[int, float]:
         """1 for the same direction, 0 for an average passage: in some models that has a cosine of 0.8."""
         usual = min(float(self._centre @ query), 0.99)
-        cosines = best_windows(vectors.windows(self._db, ids), query)
+        cosines = best_windows(vectors.windows(db, ids), query)
         return {key: (cosine - usual) / (1 - usual) for key, cosine in cosines.items()}
 
-    def nearest(self, query: Matrix, selection: Selection, limit: int) -> list[int]:
+    def nearest(self, db: sqlite3.Connection, query: Matrix, selection: Selection, limit: int) -> list[int]:
         size = max(_SHORTLIST, 5 * limit)
         if selection.ids is not None:
             shortlist = self._shortlist_among(selection.ids, query, size)
         else:
             shortlist = _closest(self._ids, _distances(self._bits, query), size)
         if selection.filters and selection.ids is None:
-            shortlist = retrieval.passing(self._db, shortlist, selection)
+            shortlist = retrieval.passing(db, shortlist, selection)
             if len(shortlist) < limit:  # many pass, but few of them near this query
-                shortlist = self._shortlist_among(
-                    retrieval.all_passing(self._db, selection.filters), query, size
-                )
-        scores = self.similarities(query, shortlist)
+                shortlist = self._shortlist_among(retrieval.all_passing(db, selection.filters), query, size)
+        scores = self.similarities(db, query, shortlist)
         return sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
 
     def _shortlist_among(self, ids: Iterable[int], query: Matrix, size: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Literal, get_args
 from urllib.parse import quote
@@ -15,6 +15,7 @@ from crawler.search.excerpts import excerpt
 from crawler.search.hits import Hit, NearDuplicate, within
 from crawler.search.lexical import Lexicon, Sought, keyword_scores
 from crawler.search.model import Model, Rejected, encoder_for, stored_model
+from crawler.search.shared import shared_by
 from crawler.search.windows import query_windows
 from crawler.settings.layers import parse_duration
 from crawler.store import sources
@@ -40,7 +41,7 @@ class Searcher:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._seq: int | None = None
-        self._signs: SignIndex | None = None
+        self._shared = shared_by(db)
 
     def default_mode(self) -> Mode:
         return "hybrid" if vectors.exist(self._db) else "keyword"
@@ -51,7 +52,8 @@ class Searcher:
         k: int = 10,
         *,
         mode: str | None = None,
-        source: str | None = None,
+        source: str | Sequence[str] | None = None,
+        version: str | None = None,
         country: str | None = None,
         language: str | None = None,
         url_prefix: str | None = None,
@@ -67,7 +69,8 @@ class Searcher:
         """
         query = _storable(query[: limits.QUERY_LENGTH])
         filters = Filters(
-            source=sources.name_of(self._db, _storable(source)) if source else "",
+            source=self._source_names(source),
+            version=_storable(version),
             country=_storable(country),
             language=_storable(language),
             url_prefix=quote(_storable(url_prefix), safe=string.punctuation),  # as URLs are stored
@@ -82,9 +85,15 @@ class Searcher:
             found = [(page, hit) for page, hit in found if hit in fitting]
         if log:
             self._record(
-                query, {"mode": mode, "k": k, "prefer_recent": prefer_recent, **filters.values()}, found
+                query, {"mode": mode, "k": k, "prefer_recent": prefer_recent, **filters.given()}, found
             )
         return [hit for _, hit in found]
+
+    def _source_names(self, typed: str | Sequence[str] | None) -> tuple[str, ...]:
+        names = [_storable(name) for name in ([typed] if isinstance(typed, str) else typed or []) if name]
+        return (
+            tuple(each.name for each in sources.select(sources.all_sources(self._db), names)) if names else ()
+        )
 
     def _check(self, k: int, mode: str) -> None:
         if not 1 <= k <= limits.HITS:
@@ -118,8 +127,8 @@ class Searcher:
         meaning = None
         if vector is not None:
             signs = self._current_signs(len(vector))
-            ids = list({*ids, *signs.nearest(vector, selection, depth)})
-            meaning = signs.similarities(vector, ids)
+            ids = list({*ids, *signs.nearest(self._db, vector, selection, depth)})
+            meaning = signs.similarities(self._db, vector, ids)
         if sought is None:
             return meaning or {}
         keyword = keyword_scores(query, sought, retrieval.entries(self._db, ids))
@@ -134,10 +143,7 @@ class Searcher:
     def _current_signs(self, dimensions: int) -> "SignIndex":
         from crawler.search.nearest import SignIndex
 
-        if not self._signs or self._signs.version != vectors.version(self._db):
-            self._signs = None  # free the old before loading the new
-            self._signs = SignIndex(self._db, dimensions)
-        return self._signs
+        return self._shared.signs.at(vectors.version(self._db), lambda: SignIndex(self._db, dimensions))
 
     def _encode(self, query: str) -> "Matrix":
         model = stored_model(self._db)

@@ -13,7 +13,9 @@ _PLACES = """occurrences o
     JOIN lanes l ON l.id = d.lane_id
     JOIN sources s ON s.id = l.source_id"""
 _CONDITIONS = {
-    "source": "s.name = :source",
+    "source": "s.name IN (SELECT value FROM json_each(:source))",
+    # "3.2" covers v3.2 and 3.2.4.
+    "version": "instr(lower(ltrim(d.version, 'vV')) || '.', lower(ltrim(:version, 'vV')) || '.') = 1",
     "country": "l.country = :country COLLATE NOCASE",
     # "pt" covers pt-BR.
     "language": "substr(replace(d.language, '_', '-') || '-', 1, length(:language) + 1)"
@@ -30,20 +32,27 @@ _FEW = 20_000
 
 @dataclass(frozen=True)
 class Filters:
-    source: str = ""
+    source: tuple[str, ...] = ()
+    version: str = ""
     country: str = ""
     language: str = ""
     url_prefix: str = ""
     fetched_after: float | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.values())
+        return bool(self.given())
+
+    def given(self) -> dict[str, object]:
+        """The filters that are set. One source is given as its name, and several as a list."""
+        fields = {**asdict(self), "source": self.source[0] if len(self.source) == 1 else self.source}
+        return {name: value for name, value in fields.items() if value}
 
     def values(self) -> dict[str, object]:
-        return {name: value for name, value in asdict(self).items() if value}
+        """The parameters of `sql`."""
+        return {**self.given(), "source": json.dumps(self.source)}
 
     def sql(self) -> str:
-        return " AND ".join(_CONDITIONS[name] for name in self.values()) or "1"
+        return " AND ".join(_CONDITIONS[name] for name in self.given()) or "1"
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,23 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from crawler import urls
 from crawler.models import Document
+from crawler.store import history
+from crawler.store.aliases import Aliases, Group
 from crawler.store.database import transaction
-from crawler.store.passages import Passages, Rankings
+from crawler.store.passages import Citation, Passages
+from crawler.store.ranking import Rankings
+
+_PUT = """
+    INSERT INTO documents (
+        id, lane_id, url, fingerprint, title, language, version, canonical, modified, format, content_hash,
+        chunk_tokens, body_tokens, sketch, fetched_at, changed_at, expires_at, seq, added_at
+    ) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?16)
+    ON CONFLICT (id) DO UPDATE SET (
+        url, fingerprint, title, language, version, canonical, modified, format, content_hash, chunk_tokens,
+        body_tokens, sketch, fetched_at, changed_at, expires_at, seq, alias_of, near_duplicate_of
+    ) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, NULL, NULL)
+"""
 
 
 class Copy(NamedTuple):
@@ -40,8 +53,11 @@ def editing(db: sqlite3.Connection, rankings: Rankings | None = None) -> Iterato
 
 
 class Documents:
+    """The stored copies, for the length of one transaction. `finish` must be called before it commits."""
+
     def __init__(self, db: sqlite3.Connection, rankings: Rankings | None = None) -> None:
-        self._db, self.passages = db, Passages(db, {} if rankings is None else rankings)
+        self._db, self._rankings = db, {} if rankings is None else rankings
+        self.passages, self._aliases = Passages(db, self._rankings), Aliases(db, self._rankings)
         self._changed_lanes: set[int] = set()
 
     def copy(self, url_id: int) -> Copy | None:
@@ -50,7 +66,11 @@ class Documents:
         return Copy(*row) if row else None
 
     def alias_of(self, url_id: int) -> str | None:
-        sql = "SELECT url FROM documents WHERE id = (SELECT alias_of FROM documents WHERE id = ?)"
+        """The address at which a copy is cited, if that is not its own."""
+        sql = """
+            SELECT head.url FROM documents d JOIN documents head USING (lane_id, fingerprint)
+            WHERE d.id = ? AND head.alias_of IS NULL AND head.id != d.id
+        """
         row = self._db.execute(sql, (url_id,)).fetchone()
         return row[0] if row else None
 
@@ -70,50 +90,48 @@ class Documents:
 
     def put(self, url_id: int, lane_id: int, url: str, document: Document, now: float, ttl: float) -> None:
         """Store a document as the copy of a URL, in place of any earlier one."""
-        page, old = document.page, self.copy(url_id)
-        changed_at = old.changed_at if old and old.content_hash == document.content_hash else now
-        fingerprints = {document.fingerprint, old.fingerprint} if old else {document.fingerprint}
-        with self._updating_citations(lane_id, fingerprints, url_id) as created:
-            self._db.execute(
-                "INSERT OR REPLACE INTO documents VALUES (?,?,?,?,NULL,NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                (
-                    *(url_id, lane_id, url, document.fingerprint, page.title, page.language, page.version),
-                    *(page.canonical, page.modified, page.format, document.content_hash),
-                    *(document.chunk_tokens, document.body_tokens, document.sketch),
-                    *(now, changed_at, now + ttl, self.passages.next_seq()),
-                ),
-            )
-            self._db.execute(
-                "INSERT OR REPLACE INTO texts VALUES (?, ?, ?)",
-                (url_id, json.dumps(page.anchors), page.markdown),
-            )
-            if old:
-                self._db.execute("DELETE FROM occurrences WHERE document_id = ?", (url_id,))
-            rows = [
-                (
-                    url_id,
-                    position,
-                    self.passages.store(chunk, url_id, page.title, created),
-                    chunk.section,
-                    chunk.anchor,
-                )
-                for position, chunk in enumerate(document.chunks)
-            ]
-            self._db.executemany("INSERT INTO occurrences VALUES (?, ?, ?, ?, ?)", rows)
+        if self._write(url_id, lane_id, url, document, now, now + ttl):
+            self.set_stale(url_id, False)
+            self._db.execute("UPDATE documents SET unredacted = 0 WHERE id = ? AND unredacted", (url_id,))
 
     def recut(self, url_id: int, document: Document) -> None:
         """Replace a copy's chunks, and leave its clocks alone."""
         sql = "SELECT lane_id, url, fetched_at, expires_at, body_tokens FROM documents WHERE id = ?"
         [(lane_id, url, fetched_at, expires_at, body_tokens)] = self._db.execute(sql, (url_id,))
-        document = replace(document, body_tokens=body_tokens)
-        self.put(url_id, lane_id, url, document, fetched_at, expires_at - fetched_at)
+        self._write(url_id, lane_id, url, replace(document, body_tokens=body_tokens), fetched_at, expires_at)
 
     def confirm(self, url_id: int, now: float, ttl: float) -> None:
-        """The stored copy is still true."""
+        """Note that the stored copy is still true."""
         self._db.execute(
             "UPDATE documents SET fetched_at = ?, expires_at = ?, seq = ? WHERE id = ?",
             (now, now + ttl, self.passages.next_seq(), url_id),
         )
+        self.set_stale(url_id, False)
+
+    def set_stale(self, url_id: int, stale: bool) -> None:
+        """Note whether a copy's last visit failed, or found it gone. Its citations follow at `recite`."""
+        sql = "UPDATE documents SET failing = ?1, recite = 1 WHERE id = ?2 AND failing != ?1"
+        self._db.execute(sql, (stale, url_id))
+
+    def recite(self) -> None:
+        """Let the copies that have gone stale give way to healthy ones, and those that have recovered return.
+
+        It is done once, at the end of a run. Page by page, an outage would pass each shared passage from one
+        address to the next and back to the first, and the feed would repeat them all.
+        """
+        self._rankings.clear()
+        self._db.execute("UPDATE documents SET stale = failing WHERE recite")
+        groups = self._db.execute("SELECT DISTINCT lane_id, fingerprint FROM documents WHERE recite")
+        for group in map(Group._make, groups.fetchall()):
+            self._elect_anew(group)
+        shared = """
+            SELECT DISTINCT passage_id FROM documents d JOIN occurrences o ON o.document_id = d.id
+            WHERE recite AND alias_of IS NULL AND EXISTS (
+                SELECT 1 FROM occurrences WHERE passage_id = o.passage_id AND document_id != d.id
+            )
+        """
+        self.passages.recite([row[0] for row in self._db.execute(shared)])
+        self._db.execute("UPDATE documents SET recite = 0 WHERE recite")
 
     def move(self, url_id: int, url: str) -> None:
         """Cite a stored copy by another address."""
@@ -121,10 +139,13 @@ class Documents:
             with self._updating_citations(old.lane_id, {old.fingerprint}, url_id):
                 self._db.execute("UPDATE documents SET url = ?, alias_of = NULL WHERE id = ?", (url, url_id))
 
-    def remove(self, url_ids: Iterable[int]) -> None:
+    def remove(self, url_ids: Iterable[int], keep_text: bool = False) -> None:
+        """Delete copies. `keep_text` is for pages that their site removed: a diff can still show them."""
         copies = [(url_id, old) for url_id in url_ids if (old := self.copy(url_id))]
-        # Worst address first, or each removal would elect a new one among a page's aliases.
-        for url_id, old in sorted(copies, key=lambda pair: urls.address_rank(pair[1].url), reverse=True):
+        heads = {self._aliases.head(Group(old.lane_id, old.fingerprint)) for _, old in copies}
+        # Aliases first, or each removal would cite the page's passages at an address that is about to go.
+        for url_id, old in sorted(copies, key=lambda pair: pair[0] in heads):
+            history.remember(self._db, url_id, keep_text)
             with self._updating_citations(old.lane_id, {old.fingerprint}, url_id):
                 self._db.execute("DELETE FROM occurrences WHERE document_id = ?", (url_id,))
                 for table in ("texts", "documents", "pending"):
@@ -135,51 +156,66 @@ class Documents:
         sql = "UPDATE lanes SET compared = 0 WHERE id = ? AND compared"
         self._db.executemany(sql, [(lane_id,) for lane_id in self._changed_lanes])
 
+    def _write(
+        self, url_id: int, lane_id: int, url: str, document: Document, fetched_at: float, expires_at: float
+    ) -> Copy | None:
+        """Write a document's rows, and return the copy that it replaces."""
+        page, old = document.page, self.copy(url_id)
+        changed_at = old.changed_at if old and old.content_hash == document.content_hash else fetched_at
+        if old and old.content_hash != document.content_hash:
+            history.remember(self._db, url_id, keep_text=True)
+        fingerprints = {document.fingerprint, old.fingerprint} if old else {document.fingerprint}
+        with self._updating_citations(lane_id, fingerprints, url_id) as created:
+            self._db.execute(
+                _PUT,
+                (
+                    *(url_id, lane_id, url, document.fingerprint, page.title, page.language, page.version),
+                    *(page.canonical, page.modified, page.format, document.content_hash),
+                    *(document.chunk_tokens, document.body_tokens, document.sketch),
+                    *(fetched_at, changed_at, expires_at, self.passages.next_seq()),
+                ),
+            )
+            self._db.execute(
+                "INSERT OR REPLACE INTO texts VALUES (?, ?, ?)",
+                (url_id, json.dumps(page.anchors), page.markdown),
+            )
+            if old:
+                self._db.execute("DELETE FROM occurrences WHERE document_id = ?", (url_id,))
+            passage_ids = self.passages.store(document.chunks, url_id, page.title, created)
+            rows = [
+                (url_id, position, passage_ids[position], chunk.section, chunk.anchor)
+                for position, chunk in enumerate(document.chunks)
+            ]
+            self._db.executemany("INSERT INTO occurrences VALUES (?, ?, ?, ?, ?)", rows)
+        return old
+
     @contextmanager
     def _updating_citations(
         self, lane_id: int, fingerprints: set[bytes], url_id: int
     ) -> Iterator[dict[int, bool]]:
         """Restore the invariants after one document changes. The caller notes which passages it creates."""
-        old_heads = {fingerprint: self._head(lane_id, fingerprint) for fingerprint in fingerprints}
-        before = {
-            c for head in old_heads.values() if head for c in self.passages.citations("document_id", head)
-        }
+        groups = [Group(lane_id, fingerprint) for fingerprint in fingerprints]
+        old_heads = {group: self._aliases.head(group) for group in groups}
+        before = self._citations(old_heads.values())
         created: dict[int, bool] = {}
         yield created
         self._changed_lanes.add(lane_id)
         if not any(old_heads.values()) and all(created.values()):
             return  # a page that is new in every way is cited rightly already
-        heads = [self._elect(lane_id, fingerprint, head == url_id) for fingerprint, head in old_heads.items()]
-        after = {c for head in heads if head for c in self.passages.citations("document_id", head)}
-        self.passages.update_citations(before, after, created)
+        heads = [self._aliases.elect(group, head, url_id) for group, head in old_heads.items()]
+        self.passages.update_citations(before, self._citations(heads), created)
 
-    def _head(self, lane_id: int, fingerprint: bytes) -> int | None:
-        sql = "SELECT id FROM documents WHERE lane_id = ? AND fingerprint = ? AND alias_of IS NULL"
-        row = self._db.execute(sql, (lane_id, fingerprint)).fetchone()
-        return row[0] if row else None
+    def _elect_anew(self, group: Group) -> None:
+        old_head, head = self._aliases.head(group), self._aliases.best(group)
+        assert head is not None
+        if head == old_head:
+            self._aliases.crown(group, head)
+            return
+        before = self._citations([old_head])
+        self._aliases.crown(group, head)
+        self.passages.update_citations(before, self._citations([head]), {})
+        self._db.execute("UPDATE documents SET recite = 1 WHERE id = ?", (head,))
+        self._changed_lanes.add(group.lane_id)
 
-    def _elect(self, lane_id: int, fingerprint: bytes, head_changed: bool) -> int | None:
-        """Choose the address to cite. While the old head stands, only the newcomer can beat it."""
-        group = "lane_id = ? AND fingerprint = ?"
-        sql = f"SELECT id, url, canonical FROM documents WHERE {group}"
-        rows = self._db.execute(
-            sql if head_changed else f"{sql} AND alias_of IS NULL", (lane_id, fingerprint)
-        )
-        candidates = sorted(
-            rows, key=lambda row: (row["canonical"] != row["url"], urls.address_rank(row["url"]))
-        )
-        if not candidates:
-            return None
-        head: int = candidates[0]["id"]
-        for loser in candidates[1:]:
-            self._db.execute(
-                "UPDATE documents SET alias_of = ?, near_duplicate_of = NULL WHERE id = ?",
-                (head, loser["id"]),
-            )
-            self._db.execute(
-                f"UPDATE documents SET alias_of = ? WHERE {group} AND alias_of = ?",
-                (head, lane_id, fingerprint, loser["id"]),
-            )
-        if head_changed:
-            self._db.execute("UPDATE documents SET alias_of = NULL WHERE id = ?", (head,))
-        return head
+    def _citations(self, heads: Iterable[int | None]) -> set[Citation]:
+        return {citation for head in heads if head for citation in self.passages.in_page(head)}

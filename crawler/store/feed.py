@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from crawler import clock
 from crawler.errors import UsageError
+from crawler.store import history
 from crawler.store.database import get_meta, set_meta
 from crawler.store.reading import OCCURS_IN_SELECTION, Row, chunk_row
 
@@ -26,9 +27,13 @@ def open_cursor(db: sqlite3.Connection) -> sqlite3.Cursor:
 def check_cursor(db: sqlite3.Connection, since: int) -> None:
     if since < 0:
         raise UsageError("a cursor is 0 or more")
+    # Each database counts from a random origin of its own, so another's cursor falls outside its range.
+    if 0 < since <= get_meta(db, "origin"):
+        raise UsageError(f"cursor {since} is from another database; to resync, {_RESYNC}")
     if since > cursor(db):
         raise UsageError(
-            f"cursor {since} is ahead of this database, which is at {cursor(db)}; to resync, {_RESYNC}"
+            f"cursor {since} is ahead of this database, which is at {cursor(db)}, so it is from another;"
+            f" to resync, {_RESYNC}"
         )
     if 0 < since < get_meta(db, "horizon"):
         raise UsageError(
@@ -84,7 +89,9 @@ def _touches(db: sqlite3.Connection, selection: Row) -> Iterator[Row]:
 
 
 def expire_tombstones(db: sqlite3.Connection) -> None:
-    sql = "SELECT max(seq) FROM tombstones WHERE at < ?"
-    if horizon := db.execute(sql, (clock.now() - TOMBSTONE_DAYS * 86_400,)).fetchone()[0]:
+    """Let go of old deletions, and of the earlier texts that are as old."""
+    oldest = clock.now() - TOMBSTONE_DAYS * 86_400
+    history.expire(db, oldest)
+    if horizon := db.execute("SELECT max(seq) FROM tombstones WHERE at < ?", (oldest,)).fetchone()[0]:
         db.execute("DELETE FROM tombstones WHERE seq <= ?", (horizon,))
         set_meta(db, "horizon", horizon)

@@ -6,22 +6,36 @@ has a new `seq` if and only if its citations have changed.
 
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from crawler import clock, urls
 from crawler.models import Chunk
 from crawler.store.database import get_meta, set_meta
 from crawler.store.index import keywords
+from crawler.store.ranking import Rank, best_document
+from crawler.store.ranking import Rankings as Rankings
+from crawler.versions import newest_first
 
 _CITATIONS = """
-    SELECT passage_id, document_id, url, anchor, title, section, language, version, source, country
-    FROM citations WHERE {} = ? ORDER BY document_id, position
+    SELECT o.passage_id, d.id, d.url, o.anchor, d.title, o.section, d.language, d.version, s.name,
+        nullif(l.country, ''), d.stale, d.chunk_tokens
+    FROM occurrences o JOIN documents d ON d.id = o.document_id
+    JOIN lanes l ON l.id = d.lane_id JOIN sources s ON s.id = l.source_id
+    WHERE d.alias_of IS NULL AND {} ORDER BY o.document_id, o.position
+"""
+_CITED = """
+    SELECT p.id, d.id, d.url, p.anchor, p.title, p.section, d.language, d.version, s.name,
+        nullif(l.country, ''), d.stale, d.chunk_tokens
+    FROM passages p JOIN documents d ON d.id = p.document_id
+    JOIN lanes l ON l.id = d.lane_id JOIN sources s ON s.id = l.source_id WHERE p.id = ?
 """
 _DROP_TOMBSTONE = "DELETE FROM tombstones WHERE hash = ?"
-_MANY_CITATIONS = 32
 
 
 class Citation(NamedTuple):
+    """The first place where a passage occurs in one page."""
+
     passage_id: int
     document_id: int
     url: str
@@ -32,17 +46,31 @@ class Citation(NamedTuple):
     version: str | None
     source: str
     country: str | None
+    # These two are in no export. They only decide which place is cited.
+    stale: bool
+    size: int  # the page's, in doublings, so that a small edit seldom moves a citation
 
-    def rank(self) -> tuple[object, ...]:
-        return urls.address_rank(self.url), self.source, self.country or ""
+    @classmethod
+    def of(cls, row: sqlite3.Row) -> "Citation":
+        return cls._make((*row[:-1], row[-1].bit_length()))
 
+    def rank(self) -> Rank:
+        """A page that is alive, of the newest version, at a plain address, and about little else."""
+        address = urls.address_rank(self.url)
+        plainness, length = address[:3], address[3:]
+        place = (self.source, self.country or "", self.document_id)
+        return self.stale, newest_first(self.version), plainness, self.size, length, *place
 
-Rankings = dict[int, dict[int, Citation]]
-"""For passages on very many pages, their citations by document, worst first. It is valid while every
-change to the corpus goes through it, and spares reading them all again each time that the best is lost."""
+    def shown(self) -> tuple[object, ...]:
+        return self[:-2]
+
+    def place(self) -> tuple[str, str, str | None]:
+        return self.url, self.source, self.country
 
 
 class Passages:
+    """The passages of the corpus, for the length of one transaction."""
+
     def __init__(self, db: sqlite3.Connection, rankings: Rankings) -> None:
         self._db, self._rankings = db, rankings
         self._seq: int = get_meta(db, "seq")
@@ -53,9 +81,17 @@ class Passages:
 
     def announce(self, source_name: str) -> None:
         """Feed every passage of a source again, because its name has changed."""
+        self._rankings.clear()
         sql = "SELECT DISTINCT passage_id FROM citations WHERE source = ?"
         for (passage_id,) in self._db.execute(sql, (source_name,)).fetchall():
-            self._cite(min(self.citations("passage_id", passage_id), key=Citation.rank), has_left=True)
+            self._cite(min(self._in_every_page(passage_id), key=Citation.rank), has_left=True)
+
+    def recite(self, passage_ids: Iterable[int]) -> None:
+        """Cite passages at their best occurrences, after their pages' ranks have changed."""
+        for passage_id in passage_ids:
+            best = min(self._in_every_page(passage_id), key=Citation.rank)
+            if best != self._cited(passage_id):
+                self._cite(best, has_left=False)
 
     def finish(self) -> None:
         set_meta(self._db, "seq", self._seq)
@@ -67,24 +103,18 @@ class Passages:
             keywords.index(self._db, self._to_index.values())
 
     def next_seq(self) -> int:
-        self._seq += 1
+        self._seq = (self._seq or get_meta(self._db, "origin")) + 1
         return self._seq
 
-    def store(self, chunk: Chunk, url_id: int, title: str, created: dict[int, bool]) -> int:
-        digest = chunk.digest
-        if row := self._db.execute("SELECT id FROM passages WHERE hash = ?", (digest,)).fetchone():
-            created.setdefault(row[0], False)
-            return int(row[0])
-        seq, was_dropped = self.next_seq(), self._db.execute(_DROP_TOMBSTONE, (digest,)).rowcount
-        place = (url_id, chunk.anchor, title, chunk.section)
-        passage_id = self._db.execute(
-            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (digest, seq, seq if was_dropped else 0, *place, chunk.tokens, chunk.text),
-        ).lastrowid
-        assert passage_id is not None
-        self._to_index[passage_id] = (passage_id, title, chunk.section, chunk.text)
-        created[passage_id] = True
-        return passage_id
+    def store(self, chunks: Sequence[Chunk], url_id: int, title: str, created: dict[int, bool]) -> list[int]:
+        """The passage id of each of a page's chunks. `created` is told which of them are new."""
+        ids = []
+        for chunk in chunks:
+            digest = chunk.digest
+            row = self._db.execute("SELECT id FROM passages WHERE hash = ?", (digest,)).fetchone()
+            ids.append(row[0] if row else self._create(chunk, digest, url_id, title))
+            created.setdefault(ids[-1], row is None)
+        return ids
 
     def update_citations(self, before: set[Citation], after: set[Citation], created: dict[int, bool]) -> None:
         """Follow a change of some pages' citations. Passages that were just created are right already."""
@@ -97,44 +127,63 @@ class Passages:
                 passage_id, [c for c in citations if c in before], [c for c in citations if c in after]
             )
 
-    def citations(self, column: str, value: int) -> list[Citation]:
-        """The first occurrence of each passage in each page."""
+    def in_page(self, document_id: int) -> list[Citation]:
+        return self._citations("o.document_id = ?", document_id)
+
+    def _in_every_page(self, passage_id: int) -> list[Citation]:
+        return self._citations("o.passage_id = ?", passage_id)
+
+    def _citations(self, condition: str, *values: int) -> list[Citation]:
         first: dict[tuple[int, int], Citation] = {}
-        for row in self._db.execute(_CITATIONS.format(column), (value,)):
-            first.setdefault((row[0], row[1]), Citation._make(row))
+        for row in self._db.execute(_CITATIONS.format(condition), values):
+            first.setdefault((row[0], row[1]), Citation.of(row))
         return list(first.values())
 
+    def _create(self, chunk: Chunk, digest: bytes, url_id: int, title: str) -> int:
+        seq, was_dropped = self.next_seq(), self._db.execute(_DROP_TOMBSTONE, (digest,)).rowcount
+        place = (url_id, chunk.anchor, title, chunk.section)
+        passage_id = self._db.execute(
+            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (digest, seq, seq if was_dropped else 0, *place, chunk.tokens, chunk.text),
+        ).lastrowid
+        assert passage_id is not None
+        self._to_index[passage_id] = (passage_id, title, chunk.section, chunk.text)
+        return passage_id
+
+    def _cited(self, passage_id: int) -> Citation | None:
+        """Where a passage is cited, unless that page has just been removed."""
+        row = self._db.execute(_CITED, (passage_id,)).fetchone()
+        return Citation.of(row) if row else None
+
     def _update_citation(self, passage_id: int, lost: list[Citation], gained: list[Citation]) -> None:
-        sql = """
-            SELECT p.id, d.id, d.url, p.anchor, p.title, p.section, d.language, d.version, s.name,
-                nullif(l.country, '')
-            FROM passages p JOIN documents d ON d.id = p.document_id
-            JOIN lanes l ON l.id = d.lane_id JOIN sources s ON s.id = l.source_id WHERE p.id = ?
-        """
-        row = self._db.execute(sql, (passage_id,)).fetchone()
-        if gained:
-            self._rankings.pop(passage_id, None)
-        for citation in lost:
-            self._rankings.get(passage_id, {}).pop(citation.document_id, None)
-        if row is None or any(citation.document_id == row[1] for citation in lost):
-            best = self._best_citation(passage_id)
-        elif {c.url for c in lost} == {c.url for c in gained}:
-            return  # only the heading or title at another place moved, and no export shows those
+        if (ranking := self._rankings.get(passage_id)) is not None:
+            for citation in lost:
+                ranking.discard(citation.document_id)
+            for citation in gained:
+                ranking.add(citation.rank())
+        old = self._cited(passage_id)
+        lost_by_page = {citation.document_id: citation for citation in lost}
+        if old and old.document_id not in lost_by_page:
+            best: Citation | None = min([old, *gained], key=Citation.rank)
         else:
-            best = min([Citation._make(row), *gained], key=Citation.rank)
+            old = old and lost_by_page[old.document_id]
+            best = self._best_citation(passage_id)
         if best is None:
             self._drop(passage_id)
-        else:
+            return
+        # Of the places where it is not cited, the exports show no heading or title.
+        has_other_places = {c.place() for c in lost} != {c.place() for c in gained}
+        if has_other_places or old is None or old.shown() != best.shown():
             stays_in = {(c.source, c.country) for c in (best, *gained)}
             self._cite(best, has_left=any((c.source, c.country) not in stays_in for c in lost))
 
     def _best_citation(self, passage_id: int) -> Citation | None:
-        if (ranked := self._rankings.get(passage_id)) is None:
-            citations = sorted(self.citations("passage_id", passage_id), key=Citation.rank, reverse=True)
-            ranked = {citation.document_id: citation for citation in citations}
-            if len(ranked) > _MANY_CITATIONS:
-                self._rankings[passage_id] = ranked
-        return next(reversed(ranked.values()), None)
+        page = best_document(
+            self._rankings, passage_id, lambda: map(Citation.rank, self._in_every_page(passage_id))
+        )
+        if page is None:
+            return None
+        return self._citations("o.passage_id = ? AND o.document_id = ?", passage_id, page)[0]
 
     def _cite(self, best: Citation, has_left: bool) -> None:
         old = self._indexed_row(best.passage_id)

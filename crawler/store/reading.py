@@ -61,8 +61,10 @@ def page_at(db: sqlite3.Connection, url: str, source: str | None, country: str |
     """The page that has this address or alias, with its chunks in order."""
     sql = f"""
         SELECT * FROM pages WHERE {_IN_SELECTION} AND document_id IN (
-            SELECT coalesce(d.alias_of, d.id) FROM lanes l
-            CROSS JOIN urls u ON u.lane_id = l.id AND u.key = :key JOIN documents d ON d.id = u.id
+            SELECT head.id FROM lanes l
+            CROSS JOIN urls u ON u.lane_id = l.id AND u.key = :key CROSS JOIN documents d ON d.id = u.id
+            CROSS JOIN documents head ON (head.lane_id, head.fingerprint) = (d.lane_id, d.fingerprint)
+            WHERE head.alias_of IS NULL
         ) ORDER BY country, source LIMIT 1
     """
     row = db.execute(sql, {"source": source, "country": country, "key": urls.key(url)}).fetchone()

@@ -3,6 +3,7 @@
 import sqlite3
 
 from crawler import urls
+from crawler.versions import newest_first
 
 
 def lanes_to_compare(db: sqlite3.Connection) -> list[int]:
@@ -10,11 +11,11 @@ def lanes_to_compare(db: sqlite3.Connection) -> list[int]:
 
 
 def sketches(db: sqlite3.Connection, lane_id: int) -> list[tuple[int, bytes]]:
-    """(id, sketch) of each page, best address first."""
-    rows = db.execute(
-        "SELECT id, sketch, url FROM documents WHERE lane_id = ? AND alias_of IS NULL", (lane_id,)
-    )
-    return [(row[0], row[1]) for row in sorted(rows, key=lambda row: urls.address_rank(row[2]))]
+    """(id, sketch) of each page. The first of several that are alike is their original, so the best lead."""
+    sql = "SELECT id, sketch, version, url FROM documents WHERE lane_id = ? AND alias_of IS NULL"
+    rows = db.execute(sql, (lane_id,)).fetchall()
+    rows.sort(key=lambda row: (newest_first(row["version"]), urls.address_rank(row["url"])))
+    return [(row["id"], row["sketch"]) for row in rows]
 
 
 def link(db: sqlite3.Connection, lane_id: int, originals: dict[int, int]) -> None:

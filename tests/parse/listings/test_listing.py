@@ -186,7 +186,7 @@ def test_a_page_is_not_a_listing(body):
 
 @pytest.mark.parametrize("path", ["/llms.txt", "/index.md"])
 def test_llms_txt_under_any_name(path):
-    assert read(LLMS, path) == Listing("llms", (Entry(A), Entry(B)))
+    assert read(LLMS, path) == Listing("llms", (Entry(A, label="A"), Entry(B, label="B")))
 
 
 def test_under_its_own_name_a_title_is_enough():

@@ -139,11 +139,13 @@ class _JsonLines:
         self._write("log", {"level": level, "message": text})
 
     def summary(self, summary: "Summary") -> None:
-        from crawler.diagnosis.source import described
+        from crawler.diagnosis.findings import problems
+        from crawler.diagnosis.report import described
 
         sources = [described(source) for source in summary.sources]
-        command = next_step(summary, self._db)[1]
-        self._write("summary", {**vars(summary), "pages": summary.pages, "sources": sources, "next": command})
+        attention = [asdict(finding) for finding in problems(summary.sources, self._db)]
+        fields = {**vars(summary), "pages": summary.pages, "sources": sources, "attention": attention}
+        self._write("summary", {**fields, "next": next_step(summary, self._db)[1]})
 
     def clear(self) -> None:
         self._cadence = _Cadence()

@@ -1,6 +1,5 @@
 """The words that close a run: what needs attention first, and the next command last."""
 
-import shlex
 import shutil
 import sys
 import textwrap
@@ -14,7 +13,7 @@ from crawler.cli.shared import plain
 from crawler.wording import count, some, span, tally
 
 if TYPE_CHECKING:
-    from crawler.diagnosis.source import Finding
+    from crawler.diagnosis.findings import Finding
     from crawler.engine.dry_run import DryRun
     from crawler.engine.schedule.session import Summary
 
@@ -29,17 +28,20 @@ _ENDINGS = {
 
 def summary_lines(summary: "Summary", db: Path, quiet: bool = False) -> Iterator[str]:
     """Styled lines; click.echo drops the styles where there is no terminal."""
-    from crawler.diagnosis.source import omissions, problems
+    from crawler.diagnosis.findings import omissions, problems
+    from crawler.notes import NoteKind
 
-    yield from finding_lines("Needs attention", "yellow", problems(summary.sources))
+    # Unless it is quiet, the summary itself says that the run stopped, and how to continue.
+    findings = [one for one in problems(summary.sources, db) if quiet or one.kind is not NoteKind.UNFINISHED]
+    yield from finding_lines("Needs attention", findings, urgent=True)
     if quiet:
         return
-    yield from finding_lines("Left out on purpose", None, omissions(summary.sources))
+    yield from finding_lines("Left out on purpose", omissions(summary.sources, db), urgent=False)
     ending = click.style(f"{_ENDINGS[summary.ending]} {span(summary.seconds)}", bold=True)
     yield f"{ending}: {count(summary.pages, 'page')} from {count(len(summary.sources), 'source')} in {db}."
     yield f"  {_work(summary)}."
     purpose, command = next_step(summary, db)
-    yield f"{purpose}: {click.style(command, fg='cyan', bold=True)}"
+    yield f"{purpose}: {as_code(command)}"
 
 
 def _work(summary: "Summary") -> str:
@@ -47,15 +49,17 @@ def _work(summary: "Summary") -> str:
         "changed": summary.changed,
         "removed": summary.removed,
         "failed": sum(source.failed.total() for source in summary.sources),
-        "waiting": sum(source.waiting for source in summary.sources),
+        "stale": sum(source.stale.total() for source in summary.sources),
+        "waiting": sum(source.queued for source in summary.sources),
     }
     others = "".join(f", {number:,} {name}" for name, number in counts.items() if number)
     return f"{count(summary.requests, 'request')}: {summary.added:,} added{others}"
 
 
 def next_step(summary: "Summary", db: Path) -> tuple[str, str]:
-    """(its purpose, the command)."""
-    from crawler.diagnosis.source import problems
+    """The command to run next, as (its purpose, the command)."""
+    from crawler.diagnosis.commands import command_line
+    from crawler.diagnosis.findings import problems
 
     if summary.ending != "finished":
         context = click.get_current_context(silent=True)
@@ -70,19 +74,26 @@ def next_step(summary: "Summary", db: Path) -> tuple[str, str]:
     return "Next", command_line(db, "search", "your question")
 
 
-def command_line(db: Path, *words: str) -> str:
-    return plain(shlex.join(["crawler", *words, *(["--db", str(db)] if db != Path("crawl.db") else [])]))
+def as_code(command: str) -> str:
+    """A command as it is shown: on one line, so that it can be copied."""
+    return click.style(plain(command), fg="cyan", bold=True)
 
 
-def finding_lines(heading: str, colour: str | None, findings: "list[Finding]") -> Iterator[str]:
+def finding_lines(
+    heading: str, findings: "list[Finding]", urgent: bool, stream: TextIO | None = None, most: int = _MOST_FINDINGS
+) -> Iterator[str]:
+    """Findings under a heading. Urgent ones come with their commands, and no grave one is cut."""
     if not findings:
         return
-    yield click.style(heading, fg=colour, bold=True)
-    shown = [one for place, one in enumerate(findings) if place < _MOST_FINDINGS or (one.grave and colour)]
+    stream = stream or sys.stderr
+    yield click.style(heading, fg="yellow" if urgent else None, bold=True)
+    shown = [one for place, one in enumerate(findings) if place < most or (one.grave and urgent)]
     for finding in shown:
-        names = some(finding.sources, None if finding.grave and colour else _MOST_NAMES)
-        yield from (click.style(line, bold=True) for line in wrapped(names, 2, sys.stderr))
-        yield from wrapped(finding.message, 4, sys.stderr)
+        names = some(finding.sources, None if finding.grave and urgent else _MOST_NAMES)
+        yield from (click.style(line, bold=True) for line in wrapped(names, 2, stream))
+        yield from wrapped(finding.message, 4, stream)
+        if urgent:
+            yield f"      {as_code(finding.command)}"
     if len(findings) > len(shown):
         yield f"  and {len(findings) - len(shown):,} more, which crawler report lists"
     yield ""

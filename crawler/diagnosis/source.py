@@ -1,89 +1,150 @@
-"""What is wrong across many sources, with each message said once."""
+"""What there is to say about one source: what needs attention, and what was left out on purpose.
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+To say something new, add a `NoteKind` with its sentence and yield its `Note` here. `commands.py` gives it a
+command of its own, if listing its URLs is not enough.
+"""
 
-from crawler import urls
-from crawler.diagnosis.url import attention, left_out
-from crawler.store.status import SourceStatus
+from collections.abc import Iterator
+from dataclasses import replace
 
-_LEADING_COUNT = re.compile(r"(\d[\d,]*) (URL|page|listing|removal)s? ")
-_SUMMED = (
-    *("found", "stored", "pages", "waiting", "skipped", "failed"),
-    *("stale", "held", "expired", "listed", "listed_stored"),
-)
-_ITS_HOST = "the host"
+from crawler.diagnosis.commands import WORTH_RETRYING
+from crawler.notes import Note, NoteKind
+from crawler.reasons import Reason
+from crawler.store.status import FEW_PAGES, SourceStatus
+from crawler.wording import some, tally
 
-
-@dataclass(frozen=True)
-class Finding:
-    message: str
-    sources: tuple[str, ...]
-    grave: bool  # these sources have no page, or stopped short, so a summary names them all
+# Every site has a few dead entries and blank pages. From this share on, something is broken.
+_TELLING_SHARE = 0.25
+_EXPECTED_SKIPS = frozenset({Reason.ASSET, Reason.TWIN, Reason.REDIRECT, Reason.GENERATED})
+_NEEDS_EXTRA = frozenset({Reason.NEEDS_BROWSER, Reason.NEEDS_PDF})
+_DELIBERATE_SKIPS = (Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW, Reason.TRAP)
+_ABOUT_COPIES = frozenset({NoteKind.HELD, NoteKind.STALE, NoteKind.EXPIRED})  # their counts are of stored pages
+_MOST_LABELS = 8
 
 
-def problems(statuses: Iterable[SourceStatus]) -> list[Finding]:
-    """What needs attention, the grave first."""
-    return _grouped(statuses, _attention)
-
-
-def omissions(statuses: Iterable[SourceStatus]) -> list[Finding]:
-    """What was left out on purpose."""
-    return _grouped(statuses, left_out)
-
-
-def described(status: SourceStatus) -> dict[str, Any]:
-    """A source's figures and sentences, for a program."""
-    return {**status.as_json(), "attention": _attention(status), "left_out": left_out(status)}
-
-
-def status_report(statuses: list[SourceStatus], cursor: int) -> dict[str, Any]:
-    return {"sources": [described(one) for one in statuses], "totals": totals_of(statuses), "cursor": cursor}
-
-
-def totals_of(statuses: Iterable[SourceStatus]) -> dict[str, int]:
-    totals = dict.fromkeys(_SUMMED, 0)
-    for status in statuses:
-        for name in _SUMMED:
-            value = getattr(status, name)
-            totals[name] += value if isinstance(value, int) else value.total()
-    return totals
-
-
-def _attention(status: SourceStatus) -> list[str]:
+def attention(status: SourceStatus) -> list[Note]:
+    """What is wrong with a source, worst first. Empty when all is well, or while it is paused."""
     if status.paused:
         return []
-    lines = attention(status)
-    if lines or status.pages:
-        return lines
-    return ["no pages yet: crawler crawl continues" if status.waiting else "no pages"]
+    notes = [*status.run_notes, *_unfinished(status), *_missing_pages(status), *_old_copies(status)]
+    notes += [*_missing_extras(status), *_unread_listings(status)]
+    if not (notes or status.pages or status.running):
+        notes.append(Note(NoteKind.NO_PAGE, pages=0))
+    return sorted(notes, key=lambda note: (-harm(note, status), note.kind.rank))
 
 
-def _grouped(statuses: Iterable[SourceStatus], explain: Callable[[SourceStatus], list[str]]) -> list[Finding]:
-    groups: defaultdict[tuple[bool, str], list[tuple[str, str]]] = defaultdict(list)
-    for status in statuses:
-        for line in explain(status):
-            grave = not status.pages or line in status.notes
-            groups[grave, _pattern(line, status)].append((status.name, line))
-    findings = [_merged(pattern, members, grave) for (grave, pattern), members in groups.items()]
-    return sorted(findings, key=lambda finding: (not finding.grave, -len(finding.sources)))
+def left_out(status: SourceStatus) -> list[Note]:
+    """What was skipped on purpose, though a user might want it."""
+    notes = []
+    if status.other_languages or status.skipped[Reason.OTHER_LANGUAGE]:
+        notes.append(Note(NoteKind.OTHER_LANGUAGES, detail=some(status.other_languages, _MOST_LABELS)))
+    if status.other_versions or status.skipped[Reason.OTHER_VERSION]:
+        notes.append(Note(NoteKind.OTHER_VERSIONS, detail=some(status.other_versions, _MOST_LABELS)))
+    if status.wider_seed and status.pages >= FEW_PAGES and status.outside > 4 * status.pages:
+        notes.append(Note(NoteKind.SMALL_SECTION, status.outside, detail=status.wider_seed))
+    skips = (reason for reason in _DELIBERATE_SKIPS if status.skipped[reason])
+    return notes + [Note(NoteKind.SKIPPED, status.skipped[reason], reason) for reason in skips]
 
 
-def _pattern(line: str, status: SourceStatus) -> str:
-    """The line without what differs from source to source: its count and its own host."""
-    line = line.replace(f"{urls.host(status.seed)} is waiting", f"{_ITS_HOST} is waiting")
-    counted = _LEADING_COUNT.match(line)
-    return f"{counted[2]}s {line[counted.end() :]}" if counted else line
+def is_grave(note: Note, status: SourceStatus) -> bool:
+    """Whether a note tells why a source has no page, or why it could not be crawled to its end."""
+    return note in status.run_notes or not (status.pages or note.kind is NoteKind.UNFINISHED)
 
 
-def _merged(pattern: str, members: list[tuple[str, str]], grave: bool) -> Finding:
-    if len(members) == 1:
-        return Finding(members[0][1], (members[0][0],), grave)
-    counts = {name: int(m[1].replace(",", "")) for name, line in members if (m := _LEADING_COUNT.match(line))}
-    if not counts:
-        return Finding(pattern, tuple(name for name, _ in members), grave)
-    names = sorted(counts, key=lambda name: -counts[name])
-    return Finding(f"{sum(counts.values()):,} {pattern}", tuple(names), grave)
+def harm(note: Note, status: SourceStatus) -> float:
+    """How much of a source a note concerns: a share up to 1, or more where the source has next to nothing."""
+    if is_grave(note, status):
+        return 2 if status.pages else 3
+    if note.pages is not None:
+        return 1
+    copies = max(status.stored, status.pages)
+    return note.count / max(copies if note.kind in _ABOUT_COPIES else copies + note.count, note.count, 1)
+
+
+def listing_state(status: SourceStatus) -> str:
+    """How much of its sitemaps and llms.txt a source has stored, or why that is not known."""
+    unread = f"not read: {tally(status.listing_problems)}" if status.listing_problems else ""
+    if status.listed:
+        return f"{status.listed_stored:,} of {status.listed:,} stored" + (f"; {unread}" if unread else "")
+    if unread:
+        return unread
+    if status.pages:
+        return "no sitemap or llms.txt"
+    failures = [note.reason for note in status.run_notes if note.reason] or [status.seed_reason]
+    if failures[0]:
+        return f"not read: {failures[0]}"
+    return "not read yet" if status.queued else "no sitemap or llms.txt"
+
+
+def _unfinished(status: SourceStatus) -> Iterator[Note]:
+    if status.queued and not status.running and not status.run_notes:
+        yield Note(NoteKind.UNFINISHED, status.queued, detail=status.stopped_by.explanation if status.stopped_by else "")
+
+
+def _missing_pages(status: SourceStatus) -> Iterator[Note]:
+    is_settled = not status.waiting and not status.run_notes
+    if status.pages < FEW_PAGES and is_settled and (cause := _why_so_few(status)):
+        yield replace(cause, pages=status.pages)
+        return
+    for reason, count in status.failed.items():
+        yield Note(NoteKind.FAILED, count, Reason(reason))
+    if _is_telling(status.listed_missing, status.listed):
+        soft = status.skipped[Reason.SOFT_404] > status.skipped[Reason.NOT_FOUND]
+        yield Note(NoteKind.LISTED_MISSING, status.listed_missing, Reason.SOFT_404 if soft else Reason.NOT_FOUND)
+    empty = status.skipped[Reason.EMPTY]
+    if _is_telling(empty, empty + status.stored + status.waiting):
+        yield Note(NoteKind.SKIPPED, empty, Reason.EMPTY)
+
+
+def _is_telling(count: int, whole: int) -> bool:
+    return count >= max(FEW_PAGES, _TELLING_SHARE * whole)
+
+
+def _why_so_few(status: SourceStatus) -> Note | None:
+    """Why a source has next to nothing: the fate of its seed, or else of most of its links.
+
+    None where another note says it, or where the site may really be that small.
+    """
+    if status.seed_reason and status.seed_reason not in _NEEDS_EXTRA:
+        return Note(NoteKind.SEED_NOT_STORED, reason=Reason(status.seed_reason))
+    if status.listed_elsewhere:
+        return Note(NoteKind.LISTED_ELSEWHERE, detail=status.listed_elsewhere)
+    if status.pages == status.found == 1 and status.seed.endswith("/") and not status.listing_problems:
+        return Note(NoteKind.NO_LINKS)
+    unstored = (status.skipped + status.failed).most_common()
+    causes = [(Reason(reason), count) for reason, count in unstored if reason not in _EXPECTED_SKIPS]
+    if not causes:
+        return None
+    reason, count = causes[0]
+    if reason is Reason.OUT_OF_SCOPE and status.wider_seed:
+        return Note(NoteKind.NARROW_SEED, status.outside, detail=status.wider_seed)
+    said_elsewhere = reason in status.failed or reason in _NEEDS_EXTRA
+    if said_elsewhere or (status.pages and count < FEW_PAGES):
+        return None
+    return Note(NoteKind.SKIPPED, count, reason)
+
+
+def _old_copies(status: SourceStatus) -> Iterator[Note]:
+    # A hold or a host that is down makes copies stale, and its own note says so.
+    if status.held:
+        yield Note(NoteKind.HELD, status.held)
+    explained = {note.reason for note in status.run_notes}
+    for reason, count in status.stale.items():
+        if reason not in explained and not (status.held and reason not in WORTH_RETRYING):
+            yield Note(NoteKind.STALE, count, Reason(reason))
+    is_being_visited = status.running or (status.stopped_by and status.queued) or any(explained)
+    if not is_being_visited and status.expired - status.stale.total() > status.stored / 2:
+        yield Note(NoteKind.EXPIRED, status.expired)
+
+
+def _missing_extras(status: SourceStatus) -> Iterator[Note]:
+    if shells := status.skipped[Reason.NEEDS_BROWSER]:
+        kind = NoteKind.RENDER_OFF if status.render == "never" else NoteKind.NEEDS_BROWSER
+        yield Note(kind, shells, Reason.NEEDS_BROWSER)
+    if files := status.skipped[Reason.NEEDS_PDF]:
+        yield Note(NoteKind.NEEDS_PDF, files, Reason.NEEDS_PDF)
+
+
+def _unread_listings(status: SourceStatus) -> Iterator[Note]:
+    for reason, count in status.listing_problems.items():
+        yield Note(NoteKind.LISTING_NOT_READ, count, Reason(reason))

@@ -1,17 +1,18 @@
-"""The state of a URL or a source, in sentences that a user can act on."""
+"""`crawler why`: what became of one URL, in sentences that a user can act on."""
 
 import sqlite3
 from dataclasses import dataclass
 
 from crawler import urls
-from crawler.errors import install_command
+from crawler.diagnosis.commands import DEFAULT_DB, WORTH_RETRYING, command_for
+from crawler.notes import Note, NoteKind
 from crawler.reasons import Reason
 from crawler.seeds import parse_seed
 from crawler.store import sources
+from crawler.store.database import StrPath, snapshot
 from crawler.store.documents import Documents
 from crawler.store.frontier import Frontier, UrlRow
-from crawler.store.status import FEW_PAGES, SourceStatus
-from crawler.wording import count as counted
+from crawler.store.status import SourceStatus, source_statuses
 from crawler.wording import iso
 
 _FOUND = {
@@ -23,7 +24,6 @@ _FOUND = {
     "link": "linked from {}",
     "redirect": "{} redirects to it",
 }
-_EXPECTED_SKIPS = frozenset({Reason.ASSET, Reason.TWIN, Reason.REDIRECT, Reason.GENERATED})
 
 
 @dataclass(frozen=True)
@@ -39,24 +39,50 @@ class Fate:
     found: str
     visited_at: str | None
     due_at: str | None
+    found_on: str | None = None  # the page or listing that names it
+    command: str | None = None  # what would get it stored, where one command can
 
 
-def why(db: sqlite3.Connection, typed: str) -> list[Fate]:
+def why(db: sqlite3.Connection, typed: str, path: StrPath = DEFAULT_DB) -> list[Fate]:
+    """A URL's fate in each source that has seen it. `path` is the database as commands are to name it."""
     url, frontier, fates = parse_seed(typed).url, Frontier(db), []
-    for source in sources.all_sources(db):
-        for lane in sources.lanes_of(db, source.id):
-            job = frontier.lookup(lane.id, url) or frontier.lookup(lane.id, url, "listing")
-            if job := job or _same_site(frontier, lane, url):
-                parent = frontier.get(job.found_on) if job.found_on else None
-                found = _FOUND["sitemap" if job.listed and job.via == "link" else job.via]
-                fate = Fate(
-                    *(job.url, source.name, lane.country or None, job.state, job.reason or None),
-                    *(_sentence(db, job), found.format(parent.url if parent else "a page that is gone")),
-                    *(iso(moment) if moment else None for moment in (job.visited_at, job.due_at)),
-                )
-                fates.append(fate)
+    with snapshot(db):
+        for source in sources.all_sources(db):
+            for lane in sources.lanes_of(db, source.id):
+                row = frontier.lookup(lane.id, url) or frontier.lookup(lane.id, url, "listing")
+                if row := row or _same_site(frontier, lane, url):
+                    fates.append(_fate(db, row, source.name, lane.country, path))
     # The source that it belongs to says more than those that merely link to it.
     return sorted(fates, key=lambda fate: fate.reason in (Reason.OUT_OF_SCOPE, Reason.NOT_LISTED))
+
+
+def _fate(db: sqlite3.Connection, row: UrlRow, source: str, country: str, path: StrPath) -> Fate:
+    frontier = Frontier(db)
+    parent = frontier.get(row.found_on) if row.found_on else None
+    found = _FOUND["sitemap" if row.listed and row.via == "link" else row.via]
+    end = row if row.has_copy else frontier.redirect_chain(row)[-1]
+    obstacle = command = None
+    if end.state == "waiting" or end.reason in (*WORTH_RETRYING, Reason.NEEDS_BROWSER):
+        [status] = source_statuses(db, (source,))
+        if obstacle := _obstacle(end, status, country):
+            command = command_for(obstacle, [status], path)
+    explanation = _sentence(db, end, obstacle)
+    if row.reason == Reason.REDIRECT and not row.has_copy:
+        target = row.detail if end is row else end.url
+        explanation = f"It redirects to {target}." + ("" if end.reason == Reason.REDIRECT else f" {explanation}")
+    return Fate(
+        url=row.url,
+        source=source,
+        country=country or None,
+        state=row.state,
+        reason=row.reason or None,
+        explanation=explanation,
+        found=found.format(parent.url if parent else "a page that is gone"),
+        visited_at=iso(row.visited_at) if row.visited_at else None,
+        due_at=iso(row.due_at) if row.due_at else None,
+        found_on=parent.url if parent else None,
+        command=command,
+    )
 
 
 def _same_site(frontier: Frontier, lane: sources.StoredLane, url: str) -> UrlRow | None:
@@ -67,96 +93,38 @@ def _same_site(frontier: Frontier, lane: sources.StoredLane, url: str) -> UrlRow
     return None
 
 
-def _sentence(db: sqlite3.Connection, job: UrlRow) -> str:
-    detail = f" ({job.detail})" if job.detail else ""
-    advice = f"{Reason(job.reason).advice}{detail}" if job.reason else ""
-    if job.reason == Reason.REDIRECT and not job.has_copy:
-        end = Frontier(db).redirect_chain(job)[-1]
-        ending = _sentence(db, end) if end.reason != Reason.REDIRECT else ""
-        return f"It redirects to {job.detail if end is job else end.url}. {ending}".strip()
-    if job.state == "waiting":
-        return f"Waiting: {advice}." if advice else "Waiting for its turn; crawler crawl continues."
-    if job.state != "stored":
-        return f"{job.state.capitalize()}: {advice}."
-    if job.kind == "listing":
+def _obstacle(row: UrlRow, status: SourceStatus, country: str) -> Note | None:
+    """What stands between a URL and a fresh copy. None if a run is on its way to it."""
+    if row.reason == Reason.NEEDS_BROWSER:
+        return Note(NoteKind.RENDER_OFF if status.render == "never" else NoteKind.NEEDS_BROWSER)
+    if row.reason:
+        return Note(NoteKind.FAILED, reason=Reason(row.reason)) if row.reason in WORTH_RETRYING else None
+    if status.running:
+        return None
+    # A note that names a host is about that host's URLs, which then have a reason of their own.
+    notes = (note for note in status.run_notes if note.country == country and not note.host)
+    return next(notes, Note(NoteKind.UNFINISHED))
+
+
+def _sentence(db: sqlite3.Connection, row: UrlRow, obstacle: Note | None) -> str:
+    detail = f" ({row.detail})" if row.detail else ""
+    advice = f"{Reason(row.reason).advice}{detail}" if row.reason else ""
+    if obstacle and obstacle.kind is NoteKind.RENDER_OFF:
+        advice = 'scripts build its content, and this source has render = "never"'
+    if row.state == "waiting":
+        return f"Waiting: {advice}." if advice else _why_waiting(obstacle)
+    if row.state != "stored":
+        return f"{row.state.capitalize()}: {advice}."
+    if row.kind == "listing":
         return f"Read as a listing{detail}." + (f" The last visit failed: {advice}." if advice else "")
-    original = Documents(db).alias_of(job.id)
+    original = Documents(db).alias_of(row.id)
     stored = f"Stored as an alias of {original}, which has the same content." if original else "Stored."
     return f"{stored} This copy is stale: {advice}." if advice else stored
 
 
-def attention(status: SourceStatus) -> list[str]:
-    """What is wrong with a source, worst first. Empty when all is well."""
-    lines = list(status.notes)
-    if status.held:
-        lines.append(
-            f"{counted(status.held, 'removal')} held, as they look like a broken deploy;"
-            " a refresh a day later applies them, or crawler refresh --prune does now"
-        )
-    if (
-        status.pages < FEW_PAGES
-        and not status.waiting
-        and not status.notes
-        and (cause := _thin_cause(status))
-    ):
-        lines.append(f"{'only ' + counted(status.pages, 'page') if status.pages else 'no pages'}: {cause}")
-    else:
-        lines += [_problem(count, "URL", "failed", why) for why, count in status.failed.most_common(3)]
-    if status.stale and not status.held and not status.notes:
-        reason, count = status.stale.most_common(1)[0]
-        lines.append(_problem(status.stale.total(), "page", "stale", reason))
-    for reason, extra in ((Reason.NEEDS_BROWSER, "browser"), (Reason.NEEDS_PDF, "pdf")):
-        if count := status.skipped[reason]:
-            chromium = " and install Chromium" if extra == "browser" else ""
-            lines.append(
-                f"{counted(count, 'page')} waiting for the {extra} extra ({reason}):"
-                f" {install_command(extra)}{chromium}, then crawl again"
-            )
-    return lines + [
-        _problem(count, "listing", "not read", why) for why, count in status.listing_problems.items()
-    ]
-
-
-def left_out(status: SourceStatus) -> list[str]:
-    """What was skipped on purpose, though a user might want it."""
-    lines = []
-    for reason, labels, noun, flag in (
-        (Reason.OTHER_LANGUAGE, status.other_languages, "languages", "--lang"),
-        (Reason.OTHER_VERSION, status.other_versions, "versions", "--versions"),
-    ):
-        if labels or status.skipped[reason]:
-            named = f" ({', '.join(labels[:8])}{', ...' if len(labels) > 8 else ''})" if labels else ""
-            lines.append(f"other {noun} left out{named}; {flag} all keeps them")
-    if status.pages >= FEW_PAGES and status.outside > 4 * status.pages:
-        lines.append(
-            f"the seed redirects to a small section, and {counted(status.outside, 'link')} lead outside it;"
-            f" try the wider seed {status.wider_seed}"
-        )
-    wishes = (Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW, Reason.TRAP)
-    return lines + [_problem(n, "URL", "skipped", why) for why in wishes if (n := status.skipped[why])]
-
-
-def _thin_cause(status: SourceStatus) -> str | None:
-    """Why a source has next to nothing: the fate of its seed, or else of most of its links."""
-    if status.seed_reason and status.seed_reason not in (Reason.NEEDS_BROWSER, Reason.NEEDS_PDF):
-        return f"the seed was not stored ({status.seed_reason}): {Reason(status.seed_reason).advice}"
-    unstored = status.skipped + status.failed
-    causes = [(why, count) for why, count in unstored.most_common() if why not in _EXPECTED_SKIPS]
-    if status.listed_elsewhere:
-        return (
-            f"its listings name another host, as in {status.listed_elsewhere}; seed that one if it is right"
-        )
-    if status.pages == status.found == 1 and status.seed.endswith("/"):
-        return "it has no links and no listing was found; if scripts build its menu, pass --render always"
-    if not causes or (status.failed and causes[0][0] in status.failed):
-        return None if status.pages or causes else "the seed leads to no page"
-    reason, count = causes[0]
-    if reason == Reason.OUT_OF_SCOPE and status.wider_seed:
-        return f"{counted(status.outside, 'link')} outside its scope; try the wider seed {status.wider_seed}"
-    if reason in (Reason.NEEDS_BROWSER, Reason.NEEDS_PDF) or (status.pages and count < FEW_PAGES):
-        return None
-    return _problem(count, "URL", "skipped", reason)
-
-
-def _problem(count: int, noun: str, state: str, reason: str) -> str:
-    return f"{counted(count, noun)} {state} ({reason}): {Reason(reason).advice}"
+def _why_waiting(obstacle: Note | None) -> str:
+    if obstacle is None:
+        return "Waiting for its turn in the run that is under way."
+    if obstacle.kind is NoteKind.UNFINISHED:
+        return "Waiting: the last run stopped before its turn came."
+    return f"Not visited, because of its source: {obstacle}."

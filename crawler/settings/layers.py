@@ -1,4 +1,9 @@
-"""From settings as a user gives them, to `Options` that can be stored, to the `Settings` of a run."""
+"""From settings as a user gives them, to `Options` that can be stored, to the `Settings` of a run.
+
+A source's options are kept in three layers, each winning over the one before: its seed file's "defaults",
+the "options" of the command line, and its "own" table. A literal secret is never stored. None stands in
+its place, so that a later run notices its absence.
+"""
 
 import os
 import re
@@ -11,8 +16,11 @@ from crawler.models import Chunking
 from crawler.settings import checks
 from crawler.settings.checks import VARIABLE
 from crawler.settings.fields import CHUNK_FIELDS as CHUNK_FIELDS
-from crawler.settings.fields import SETTINGS, FileName, Options, Settings
+from crawler.settings.fields import SETTINGS, FileName, Options, Seed, Settings
 
+Layers = dict[str, Options]
+PROXY_VARIABLE = "CRAWLER_PROXY"
+_PROXY_FROM_VARIABLE = f"${{{PROXY_VARIABLE}}}"
 _OTHER_WORDS = {
     "language": "lang",
     "languages": "lang",
@@ -111,6 +119,83 @@ def build_chunking(options: Options, base: Chunking) -> Chunking:
     """`base`, changed by the corpus-wide settings among `options`."""
     given = {field: options[key] for key, field in CHUNK_FIELDS.items() if options.get(key, "") != ""}
     return replace(base, **given)
+
+
+def merged(layers: Layers) -> Options:
+    """The options that hold for a source: for each setting, that of the highest layer that has it."""
+    options = {**layers.get("defaults", {}), **layers.get("options", {}), **layers.get("own", {})}
+    return {key: value for key, value in options.items() if key not in CHUNK_FIELDS}
+
+
+def restated(old: Layers, seed: Seed, given: Options, reset: bool, keeps_file: bool) -> Layers:
+    """The layers of a source whose seed is given, perhaps again, with this run's options.
+
+    `keeps_file` is for a source from a seed file that is now named on the command line.
+    """
+    old_defaults, old_own = old.get("defaults", {}), old.get("own", {})
+    # An edit of the file outranks an old option, and giving a seed again restates its page limit.
+    outranked = {key for key, value in seed.defaults.items() if value != old_defaults.get(key)}
+    outranked.add("max_pages")
+    remembered = {} if reset else old.get("options", {})
+    options = {key: value for key, value in remembered.items() if key not in outranked} | given
+    if keeps_file:
+        kept = {key: value for key, value in old_own.items() if key not in given}
+        return {"defaults": old_defaults, "options": options, "own": {**kept, **seed.own}}
+    # A login that was typed in the address is not dropped unnoticed when the address comes without it.
+    missed = {} if seed.file or reset else dict.fromkeys(old_own)
+    return {"defaults": dict(seed.defaults), "options": options, "own": {**missed, **seed.own}}
+
+
+def differences(old: Options, new: Options) -> dict[str, str]:
+    """Each setting that changed, with words for the change that show no secret."""
+    changes = {}
+    for key in sorted(old.keys() | new.keys()):
+        before, after = old.get(key, "default"), new.get(key, "default")
+        if before != after:
+            is_secret = key in SETTINGS and SETTINGS[key].secret
+            changes[key] = key if is_secret else f"{key} {before} -> {after}"
+    return changes
+
+
+def with_proxy_variable(layers: Layers) -> Layers:
+    """Add the proxy of the environment to a source that has none.
+
+    The variable is remembered by its name, so that a later run without it waits and never goes direct.
+    """
+    if os.environ.get(PROXY_VARIABLE, "").strip() and not {"proxy", "proxy_file"} & merged(layers).keys():
+        return {**layers, "options": {**layers.get("options", {}), "proxy": [_PROXY_FROM_VARIABLE]}}
+    return layers
+
+
+def storable(layers: Layers) -> Layers:
+    """The layers as the database keeps them, with None in place of each literal secret."""
+    stored = {}
+    for name, layer in layers.items():
+        safe, _ = without_secrets({key: value for key, value in layer.items() if value is not None})
+        stored[name] = {key: safe.get(key) for key in layer if key not in CHUNK_FIELDS}
+    return stored
+
+
+def with_secrets(layers: Layers, written: Seed | None, given: Options) -> Options:
+    """The merged options, with each missing secret from this run or from the seed as its file has it."""
+    options = merged(layers)
+    at_hand = {
+        **(written.defaults if written else {}),
+        **{key: value for key, value in layers.get("options", {}).items() if value is not None},
+        **(written.own if written else {}),
+    }
+    if "proxy_file" in given:
+        at_hand.setdefault("proxy", [])
+    if os.environ.get(PROXY_VARIABLE):
+        at_hand.setdefault("proxy", [_PROXY_FROM_VARIABLE])
+    for key in [key for key, value in options.items() if value is None]:
+        if key not in at_hand:
+            raise UsageError(
+                f"its {key} holds a secret, which is never stored; give it again, write it as ${{NAME}},"
+                " or drop it with crawl --reset"
+            )
+        options[key] = at_hand[key]
+    return options
 
 
 def without_secrets(options: Options) -> tuple[Options, list[str]]:

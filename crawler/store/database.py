@@ -1,6 +1,7 @@
 """Opening the file. There is one writer at a time, and a file that is not ours is left untouched."""
 
 import json
+import logging
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -11,27 +12,48 @@ from typing import Any
 
 from crawler.errors import CrawlerError, DatabaseBusy, UsageError
 from crawler.models import Chunking
-from crawler.store import migrations
+from crawler.store import migrations, runs
 
 StrPath = str | os.PathLike[str]
 APPLICATION_ID = int.from_bytes(b"plcr")
 _BUSY_SECONDS = 30
+_OLDEST_SQLITE = (3, 35)  # for RETURNING
+_GLANCE_SECONDS = 0.25  # `is_being_written` holds the lock for much less than this
 
 
 def open_reader(path: StrPath) -> sqlite3.Connection:
-    """A connection that works beside a running crawl."""
-    db = _connect(Path(path), create=False)
-    if _version(db) < migrations.VERSION:
-        db.close()
-        with open_writer(path):
-            return _connect(Path(path), create=False)
-    return db
+    """A connection that works beside a running crawl, and where this user may not write."""
+    path = Path(path)
+    db = _connect(path, create=False)
+    if _version(db) == migrations.VERSION:
+        return db
+    with closing(db):
+        if not _is_writable(path):
+            return _upgraded_copy(db, path)
+    with open_writer(path):
+        return _connect(path, create=False)
+
+
+def _upgraded_copy(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
+    """A file of an older format that cannot be upgraded in place is read through a temporary copy."""
+    logging.getLogger("crawler").warning(
+        "%s has an older format and is read-only, so a temporary copy is read."
+        " To spare that, run crawler status on it once as a user who may write to it.",
+        path,
+    )
+    copy = _open("")  # SQLite deletes a database with no name when it is closed
+    db.backup(copy)
+    migrations.migrate(copy)
+    copy.execute("PRAGMA query_only = ON")
+    return copy
 
 
 @contextmanager
 def open_writer(path: StrPath, create: bool = False) -> Iterator[sqlite3.Connection]:
     """The one connection that may change the corpus."""
     path = Path(path)
+    if path.exists() and not _is_writable(path):
+        raise CrawlerError(f"cannot write to {path}: it or its folder is read-only for this user")
     try:
         with closing(_connect(path, create)) as db, _writer_lock(path):
             db.execute("PRAGMA page_size = 8192")  # long texts take fewer writes and less room
@@ -45,6 +67,7 @@ def open_writer(path: StrPath, create: bool = False) -> Iterator[sqlite3.Connect
             if _version(db) < migrations.VERSION:
                 db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 migrations.migrate(db)
+            runs.mark_killed(db)
             yield db
     except sqlite3.DatabaseError as error:
         if not _is_environmental(error):
@@ -88,6 +111,16 @@ def database_path(db: sqlite3.Connection) -> Path:
     return Path(db.execute("PRAGMA database_list").fetchone()[2])
 
 
+def is_being_written(path: Path) -> bool:
+    """Whether a live process holds the writer's lock on this database."""
+    try:
+        with closing(sqlite3.connect(f"{_lock_path(path).as_uri()}?mode=ro", timeout=0, uri=True)) as lock:
+            lock.execute("PRAGMA schema_version")
+    except sqlite3.OperationalError as error:  # with no writer, there is usually no such file
+        return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+    return False
+
+
 def read_chunking(db: sqlite3.Connection) -> Chunking:
     return Chunking(**json.loads(get_meta(db, "chunking") or "{}"))
 
@@ -104,17 +137,38 @@ def wipe_free_space(db: sqlite3.Connection) -> bool:
 
 
 def _connect(path: Path, create: bool) -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise CrawlerError(
+            f"SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later is needed, and this Python has"
+            f" {sqlite3.sqlite_version}; install a newer Python, as with uv or conda"
+        )
     if not create and not path.exists():
         raise UsageError(f"there is no database at {path}; start with: crawler crawl URL")
+    # A reader of a WAL database makes two side files, unless it is told that the file stands still.
+    query = "?immutable=1" if _is_frozen(path) else ""
     try:
-        db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        db = _open(path.resolve().as_uri() + query)
     except sqlite3.Error as error:
-        raise UsageError(f"cannot open {path}: it must be a file in a folder that exists") from error
-    db.row_factory = sqlite3.Row
+        raise UsageError(f"cannot open {path}: it must be a readable file in a folder that exists") from error
     if objection := _objection(db, create):
         db.close()
         raise CrawlerError(f"{path} {objection}")
     return db
+
+
+def _open(uri: str) -> sqlite3.Connection:
+    db = sqlite3.connect(uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    db.row_factory = sqlite3.Row
+    return db
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+
+
+def _is_frozen(path: Path) -> bool:
+    """Whether this is a database that we may not write, and that no writer has open or has left a log for."""
+    return path.exists() and not _is_writable(path) and not Path(f"{path.resolve()}-wal").exists()
 
 
 def _objection(db: sqlite3.Connection, create: bool) -> str | None:
@@ -139,11 +193,15 @@ def _is_environmental(error: sqlite3.DatabaseError) -> bool:
     return getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(causes)
 
 
+def _lock_path(path: Path) -> Path:
+    return Path(f"{path.resolve()}.lock")
+
+
 @contextmanager
 def _writer_lock(path: Path) -> Iterator[None]:
     """An exclusive transaction on a side file: it works on every platform and ends with its process."""
-    lock_path = Path(f"{path.resolve()}.lock")
-    with closing(sqlite3.connect(lock_path, timeout=0, isolation_level=None)) as lock:
+    lock_path = _lock_path(path)
+    with closing(sqlite3.connect(lock_path, timeout=_GLANCE_SECONDS, isolation_level=None)) as lock:
         try:
             before = lock_path.stat()
             lock.execute("PRAGMA journal_mode = OFF")

@@ -5,24 +5,47 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
+from typing import NamedTuple
 
 from crawler import clock
 
 _KEPT_SECONDS = 30 * 86_400
 _COUNTS = ("added", "changed", "removed", "lost", "visited", "failed")
+# By way of the lanes, since the table is ordered by lane and holds a month of runs.
+_OF_RUN = "FROM run_counts WHERE lane_id IN (SELECT id FROM lanes) AND run_id = ?"
 
 
 class Ending(StrEnum):
-    """How a run ended."""
+    """How a run ended, with the words for it."""
 
-    FINISHED = "finished"
-    TIME_LIMIT = "time_limit"
-    INTERRUPTED = "interrupted"  # by Ctrl-C, SIGTERM or its caller
-    CRASHED = "crashed"  # by an error
-    KILLED = "killed"  # its process vanished; found out later, since it could not say so itself
+    explanation: str
+
+    def __new__(cls, value: str, explanation: str = "") -> "Ending":
+        member = str.__new__(cls, value)
+        member._value_ = value
+        member.explanation = explanation
+        return member
+
+    FINISHED = "finished", "it had nothing more to do"
+    TIME_LIMIT = "time_limit", "it reached --max-time"
+    INTERRUPTED = "interrupted", "it was interrupted, as by Ctrl-C"
+    CRASHED = "crashed", "it met an error"
+    KILLED = "killed", "its process was killed, or its machine went down"
+
+
+class StoredRun(NamedTuple):
+    """A row of the table. A run with no ending is running, or was killed before it could record one."""
+
+    id: int
+    command: str
+    started_at: float
+    ended_at: float | None
+    ending: Ending | None
+    detail: str
 
 
 def begin(db: sqlite3.Connection, command: str, lane_ids: list[int]) -> int:
+    """Record the start of a run over these lanes, and return its id."""
     # With --watch there may be a run a minute, so only a lane's last one outlives a month.
     db.execute(
         """DELETE FROM run_counts WHERE at < ?
@@ -42,6 +65,15 @@ def end(db: sqlite3.Connection, run_id: int, ending: Ending, detail: str = "") -
     """Record how a run ended. The first ending stands."""
     sql = "UPDATE runs SET ended_at = ?, ending = ?, detail = ? WHERE id = ? AND ending IS NULL"
     db.execute(sql, (clock.now(), ending, detail, run_id))
+
+
+def mark_killed(db: sqlite3.Connection) -> None:
+    """End the runs that have no ending. Only a new writer may, as it alone knows that they are dead."""
+    db.execute(
+        """UPDATE runs SET ending = ?, ended_at = (SELECT max(at) FROM run_counts WHERE run_id = runs.id)
+        WHERE ending IS NULL""",
+        (Ending.KILLED,),
+    )
 
 
 @contextmanager
@@ -75,7 +107,28 @@ def lost_since(db: sqlite3.Connection, lane_id: int, since: float) -> tuple[int,
     return lost, removed
 
 
+def newest(db: sqlite3.Connection) -> StoredRun | None:
+    """The run that began last."""
+    sql = "SELECT id, command, started_at, ended_at, ending, detail FROM runs ORDER BY id DESC LIMIT 1"
+    if (row := db.execute(sql).fetchone()) is None:
+        return None
+    return StoredRun(*row)._replace(ending=Ending(row["ending"]) if row["ending"] else None)
+
+
+def counts(db: sqlite3.Connection, run_id: int) -> Counter[str]:
+    """A run's counts, summed over its lanes."""
+    sums = ", ".join(f"total({name})" for name in _COUNTS)
+    row = db.execute(f"SELECT {sums} {_OF_RUN}", (run_id,)).fetchone()
+    return Counter(dict(zip(_COUNTS, map(int, row), strict=True)))
+
+
 def totals(db: sqlite3.Connection, run_id: int) -> tuple[int, int, int]:
-    sql = "SELECT total(added), total(changed), total(removed) FROM run_counts WHERE run_id = ?"
-    added, changed, removed = map(int, db.execute(sql, (run_id,)).fetchone())
-    return added, changed, removed
+    """The pages that a run added, changed and removed."""
+    summed = counts(db, run_id)
+    return summed["added"], summed["changed"], summed["removed"]
+
+
+def waiting(db: sqlite3.Connection, run_id: int) -> int:
+    """The pages that are still to be visited in a run's lanes, those with an older copy included."""
+    sql = f"SELECT total(n) FROM tallies WHERE queued AND kind = 'page' AND lane_id IN (SELECT lane_id {_OF_RUN})"
+    return int(db.execute(sql, (run_id,)).fetchone()[0])

@@ -3,22 +3,35 @@
 import json
 import sqlite3
 from collections import Counter
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from crawler import clock, urls
 from crawler.notes import Note
-from crawler.store import sources
-from crawler.store.database import snapshot
+from crawler.reasons import Reason
+from crawler.settings.fields import Settings
+from crawler.settings.layers import merged
+from crawler.store import runs, sources
+from crawler.store.database import database_path, is_being_written, open_reader, snapshot
 from crawler.store.frontier import Frontier
+from crawler.store.runs import Ending, StoredRun
 from crawler.wording import iso
 
 FEW_PAGES = 3
 _SMALL_SOURCE = 50
+_RUN_COUNTS = ("visited", "failed", "added", "changed", "removed")
+# A sitemap may name these, but they are not the source's to store.
+_NOT_OWED = frozenset(
+    {Reason.OUT_OF_SCOPE, Reason.EXCLUDED, Reason.OTHER_LANGUAGE, Reason.OTHER_VERSION, Reason.REDIRECT}
+)
+_MISSING = frozenset({Reason.NOT_FOUND, Reason.SOFT_404})
 
 
 @dataclass
 class SourceStatus:
+    """One source's figures, summed over its countries."""
+
     name: str
     seed: str
     paused: bool
@@ -44,6 +57,11 @@ class SourceStatus:
     listed_elsewhere: str | None = None  # and a URL of another host that its listings name
     other_languages: list[str] = field(default_factory=list)
     other_versions: list[str] = field(default_factory=list)
+    queued: int = 0  # pages still to visit, those with an older copy included
+    listed_missing: int = 0  # listed URLs that the site does not have
+    render: str = Settings.render
+    running: bool = False  # a run is working on it now
+    stopped_by: Ending | None = None  # how its last run ended, unless that one finished
     run_notes: list[Note] = field(default_factory=list)  # why its last run stopped short
 
     @property
@@ -58,49 +76,70 @@ class SourceStatus:
 
 
 def source_statuses(db: sqlite3.Connection, names: tuple[str, ...] = ()) -> list[SourceStatus]:
+    """The state of the sources with these names, or of all."""
     with snapshot(db):
-        ttls = dict(db.execute("SELECT id, ttl FROM sources"))
-        statuses = {
-            source.id: SourceStatus(source.name, source.seed, source.paused, ttls[source.id])
-            for source in sources.select(sources.all_sources(db), names)
-        }
-        sql = "SELECT id, source_id, country, note, scope FROM lanes ORDER BY country"
-        for lane_id, source_id, country, note, scope in db.execute(sql):
-            if status := statuses.get(source_id):
-                status.countries += [country] if country else []
-                if note:
-                    status.run_notes.append(replace(Note.from_stored(note), country=country))
-                _add_tallies(db, lane_id, status)
-                _add_copies(db, lane_id, status)
-                _add_last_run(db, lane_id, status)
-                _add_scope(db, lane_id, json.loads(scope or "{}"), status)
+        ttls, run = dict(db.execute("SELECT id, ttl FROM sources")), current_run(db)
+        statuses = {}
+        for source in sources.select(sources.all_sources(db), names):
+            render = merged(source.settings).get("render", Settings.render)
+            statuses[source.id] = SourceStatus(
+                source.name, source.seed, source.paused, ttls[source.id], render=render
+            )
+        sql = "SELECT id, source_id, country, note, scope, paused FROM lanes ORDER BY country"
+        for lane_id, source_id, country, note, scope, paused in db.execute(sql):
+            if (status := statuses.get(source_id)) is None:
+                continue
+            if country:
+                status.countries.append(country)
+            if note and not paused:
+                status.run_notes.append(replace(Note.from_stored(note), country=country))
+            _add_tallies(db, lane_id, paused, status)
+            _add_copies(db, lane_id, status)
+            _add_last_run(db, lane_id, run, status)
+            _add_scope(db, lane_id, json.loads(scope or "{}"), status)
     return list(statuses.values())
 
 
-def _add_tallies(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> None:
-    sql = "SELECT kind, state, reason, listed, n FROM tallies WHERE lane_id = ? AND n"
-    for kind, state, reason, listed, count in db.execute(sql, (lane_id,)):
-        if kind == "listing" and (state == "failed" or reason == "too_deep"):
+def current_run(db: sqlite3.Connection) -> StoredRun | None:
+    """The newest run. It is without an ending only if it is still running."""
+    run, path = runs.newest(db), database_path(db)
+    if run is None or run.ending or is_being_written(path):
+        return run
+    # The caller's snapshot may be from just before the run ended in good order.
+    with closing(open_reader(path)) as latest:
+        return run._replace(ending=Ending.KILLED) if runs.newest(latest) == run else run
+
+
+def _add_tallies(db: sqlite3.Connection, lane_id: int, paused: bool, status: SourceStatus) -> None:
+    sql = "SELECT kind, state, reason, listed, queued, n FROM tallies WHERE lane_id = ? AND n"
+    for kind, state, reason, listed, queued, count in db.execute(sql, (lane_id,)):
+        if kind == "listing" and (state == "failed" or reason == Reason.TOO_DEEP):
             status.listing_problems[reason] += count
         if kind != "page":
             continue
-        status.found += count
-        if listed and reason not in (
-            "out_of_scope",
-            "excluded",
-            "other_language",
-            "other_version",
-            "redirect",
-        ):
+        _add_pages(status, state, reason, count)
+        if queued and not paused:
+            status.queued += count
+        if listed and reason not in _NOT_OWED:
             status.listed += count
-            status.listed_stored += count * (state == "stored")
-        if state == "waiting":
-            status.waiting += count
-        elif state == "stored":
-            status.stored += count
-            status.stale += {reason: count} if reason else {}
-        else:
-            (status.failed if state == "failed" else status.skipped)[reason] += count
+            if state == "stored":
+                status.listed_stored += count
+            elif reason in _MISSING:
+                status.listed_missing += count
+
+
+def _add_pages(status: SourceStatus, state: str, reason: str, count: int) -> None:
+    status.found += count
+    if state == "waiting":
+        status.waiting += count
+    elif state == "failed":
+        status.failed[reason] += count
+    elif state == "skipped":
+        status.skipped[reason] += count
+    else:
+        status.stored += count
+        if reason:
+            status.stale[reason] += count
 
 
 def _add_copies(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> None:
@@ -118,15 +157,21 @@ def _add_copies(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> N
         status.age = round(max(status.age or 0, now - oldest), 1)
 
 
-def _add_last_run(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> None:
-    sql = """
-        SELECT command, started_at, added, changed, removed FROM run_counts JOIN runs ON id = run_id
-        WHERE lane_id = ? ORDER BY run_id DESC LIMIT 1
+def _add_last_run(db: sqlite3.Connection, lane_id: int, newest: StoredRun | None, status: SourceStatus) -> None:
+    sql = f"""
+        SELECT id, command, started_at, ending, {", ".join(_RUN_COUNTS)}
+        FROM run_counts JOIN runs ON id = run_id WHERE lane_id = ? ORDER BY run_id DESC LIMIT 1
     """
-    if row := db.execute(sql, (lane_id,)).fetchone():
-        before = status.last_run or {}
-        counts = {name: row[name] + before.get(name, 0) for name in ("added", "changed", "removed")}
-        status.last_run = {"command": row["command"], "started_at": iso(row["started_at"]), **counts}
+    if newest is None or (row := db.execute(sql, (lane_id,)).fetchone()) is None:
+        return
+    ending = newest.ending if row["id"] == newest.id else Ending(row["ending"] or Ending.KILLED)
+    if ending is None:
+        status.running = True
+    elif ending is not Ending.FINISHED:
+        status.stopped_by = ending
+    other_countries = status.last_run or {}
+    counts = {name: row[name] + other_countries.get(name, 0) for name in _RUN_COUNTS}
+    status.last_run = {"command": row["command"], "started_at": iso(row["started_at"]), **counts}
 
 
 def _add_scope(db: sqlite3.Connection, lane_id: int, learnt: dict[str, Any], status: SourceStatus) -> None:

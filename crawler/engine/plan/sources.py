@@ -1,15 +1,9 @@
-"""Which sources a run works on: the seeds that were given, reconciled with those that are remembered.
-
-A source's settings are kept in three layers: its file's defaults, the command line, and its own table.
-A literal secret is never stored. None stands in its place, so that its absence is noticed.
-"""
+"""Which sources a run works on: the seeds that were given, reconciled with those that are remembered."""
 
 import logging
-import os
 import sqlite3
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from crawler import urls
 from crawler.engine.lane import Source, profile_for
@@ -18,38 +12,14 @@ from crawler.fetch.browser.chromium import find_chromium
 from crawler.fetch.transport.tls import tls_context
 from crawler.notes import Note, NoteKind
 from crawler.seeds import read_seed_file
-from crawler.settings.fields import CHUNK_FIELDS, LOGIN_SETTINGS, SETTINGS, Options, Seed, Settings
-from crawler.settings.layers import build_settings, without_secrets
+from crawler.settings.fields import LOGIN_SETTINGS, Options, Seed, Settings
+from crawler.settings.layers import Layers, build_settings, differences, merged, restated, storable, with_proxy_variable, with_secrets
 from crawler.store import sources
 from crawler.store.documents import Documents
 from crawler.store.sources import StoredSource
 from crawler.store.takedowns import Bans
 
 log = logging.getLogger("crawler")
-
-PROXY_VARIABLE = "CRAWLER_PROXY"
-Layers = dict[str, Options]
-_NOT_SHOWN = {name for name, setting in SETTINGS.items() if setting.secret}
-
-
-def _merged(layers: Layers) -> Options:
-    merged = {**layers.get("defaults", {}), **layers.get("options", {}), **layers.get("own", {})}
-    return {key: value for key, value in merged.items() if key not in CHUNK_FIELDS}
-
-
-def _storable(layers: Layers) -> Layers:
-    stored = {}
-    for name, layer in layers.items():
-        safe, _ = without_secrets({key: value for key, value in layer.items() if value is not None})
-        stored[name] = {key: safe.get(key) for key in layer if key not in CHUNK_FIELDS}
-    return stored
-
-
-def with_proxy_variable(layers: Layers) -> Layers:
-    """The variable is remembered by its name, so that a later run without it waits and never goes direct."""
-    if os.environ.get(PROXY_VARIABLE, "").strip() and not {"proxy", "proxy_file"} & _merged(layers).keys():
-        return {**layers, "options": {**layers.get("options", {}), "proxy": [f"${{{PROXY_VARIABLE}}}"]}}
-    return layers
 
 
 def checked_settings(seed: str, options: Options) -> Settings:
@@ -70,6 +40,8 @@ def checked_settings(seed: str, options: Options) -> Settings:
 
 @dataclass
 class SourceRegistry:
+    """The sources that a database remembers, to which one run's seeds and options are applied."""
+
     db: sqlite3.Connection
     documents: Documents
     options: Options
@@ -112,25 +84,9 @@ class SourceRegistry:
         return enrolled
 
     def _enrol(self, seed: Seed, known: StoredSource | None) -> Source:
-        old: Layers = known.settings if known else {}
-        remembered = {} if self.reset else dict(old.get("options", {}))
-        # Naming a seed again restates the page limit, and an edit of the file outranks an old option.
-        edited = [key for key in seed.defaults if seed.defaults[key] != old.get("defaults", {}).get(key)]
-        for key in ("max_pages", *edited):
-            remembered.pop(key, None)
-        layers = {
-            "defaults": dict(seed.defaults),
-            "options": remembered | self.options,
-            "own": dict(seed.own),
-        }
-        name, file = seed.name, seed.file
-        if known and known.seed_file and not seed.file and known.seed == seed.url:
-            # On the command line a seed keeps what its file gave it, and this run's options come first.
-            own = {key: value for key, value in old["own"].items() if key not in self.options}
-            layers |= {"defaults": old["defaults"], "own": own | layers["own"]}
-            name, file = known.name, known.seed_file
-        elif known and not seed.file:
-            layers["own"] = {key: None for key in old.get("own", {}) if not self.reset} | layers["own"]
+        keeps_file = known is not None and known.seed_file and not seed.file and known.seed == seed.url
+        layers = restated(known.settings if known else {}, seed, self.options, self.reset, bool(keeps_file))
+        name, file = (known.name, known.seed_file) if known and keeps_file else (seed.name, seed.file)
         if self._known and (not known or known.paused):
             log.info("%s: %s", "Resumed" if known else "New source", name)
         try:
@@ -164,7 +120,7 @@ class SourceRegistry:
     def _login_origin(self, chosen: list[StoredSource]) -> str | None:
         """A login that is given with no seed is for the one site that has had such a login."""
         given = LOGIN_SETTINGS & self.options.keys()
-        owners = [known for known in chosen if given & _merged(known.settings).keys()]
+        owners = [known for known in chosen if given & merged(known.settings).keys()]
         return self._only_origin([known.seed for known in owners or chosen], "name its seed, or its --source")
 
     def _only_origin(self, seeds: list[str], remedy: str) -> str | None:
@@ -180,7 +136,7 @@ class SourceRegistry:
         settings = checked_settings(seed, self._with_secrets(layers, seed, file))
         if known and not self.remember:
             return Source(known.id, name, seed, settings)
-        stored = _storable(layers)
+        stored = storable(layers)
         source_id = sources.save_source(
             self.db,
             known.id if known else None,
@@ -196,43 +152,14 @@ class SourceRegistry:
         if known.name != name:
             log.info("Renamed: %s to %s", known.name, name)
             self.documents.passages.announce(name)
-        changes = _differences(
-            {**_merged(known.settings), "url": known.seed}, {**_merged(stored), "url": seed}
-        )
+        changes = differences(merged(known.settings) | {"url": known.seed}, merged(stored) | {"url": seed})
         if changes:
             log.info("Changed: %s: %s", name, "; ".join(changes.values()))
         return Source(source_id, name, seed, settings, frozenset(changes))
 
     def _with_secrets(self, layers: Layers, seed: str, file: str | None) -> Options:
-        """Fill in what was too secret to store, from this run's options or from the seed file."""
-        merged = _merged(layers)
-        missing = [key for key, value in merged.items() if value is None]
-        if not missing:
-            return merged
-        written = next((s for s in self._read_file(file) if s.url == seed), None) if file else None
-        at_hand = {
-            **(written.defaults if written else {}),
-            **{key: value for key, value in layers.get("options", {}).items() if value is not None},
-            **(written.own if written else {}),
-        }
-        if "proxy" in missing and "proxy_file" in self.options:
-            at_hand.setdefault("proxy", [])
-        if "proxy" in missing and os.environ.get(PROXY_VARIABLE):
-            at_hand.setdefault("proxy", [f"${{{PROXY_VARIABLE}}}"])
-        for key in missing:
-            if key not in at_hand:
-                raise UsageError(
-                    f"its {key} holds a secret, which is never stored; give it again, write it as ${{NAME}},"
-                    " or drop it with crawl --reset"
-                )
-        return merged | {key: at_hand[key] for key in missing}
-
-
-def _differences(old: Options, new: Options) -> dict[str, str]:
-    def shown(options: Options, key: str) -> Any:
-        return options.get(key, "default")
-
-    changed = sorted(key for key in old.keys() | new.keys() if shown(old, key) != shown(new, key))
-    return {
-        key: key if key in _NOT_SHOWN else f"{key} {shown(old, key)} -> {shown(new, key)}" for key in changed
-    }
+        """A source's options, with what was too secret to store taken from this run or from its seed file."""
+        written = None
+        if file and None in merged(layers).values():
+            written = next((one for one in self._read_file(file) if one.url == seed), None)
+        return with_secrets(layers, written, self.options)

@@ -1,8 +1,9 @@
 """Reading a database from Python. It works while a crawl is writing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from crawler import urls
@@ -11,8 +12,11 @@ from crawler.store import feed, reading, sources
 from crawler.store.database import StrPath, open_reader, read_chunking, snapshot
 from crawler.store.index import vectors as stored_vectors
 from crawler.store.status import SourceStatus, source_statuses
+from crawler.store.url_list import url_rows
 
 if TYPE_CHECKING:
+    from crawler.diagnosis.findings import Finding
+    from crawler.diagnosis.run import Run
     from crawler.diagnosis.url import Fate
     from crawler.search.embedding import EmbedSummary
     from crawler.search.evaluation import Evaluation
@@ -40,6 +44,7 @@ class Corpus:
     """
 
     def __init__(self, db: StrPath = "crawl.db") -> None:
+        self.path = Path(db)
         self.connection = open_reader(db)
         self.cursor = feed.cursor(self.connection)
 
@@ -92,11 +97,35 @@ class Corpus:
         """The state of these sources, or of all."""
         return source_statuses(self.connection, names)
 
+    def last_run(self) -> "Run | None":
+        """Whether the last crawl or refresh is running, finished or stopped, and why."""
+        from crawler.diagnosis.run import last_run
+
+        return last_run(self.connection, self.path)
+
+    def attention(self, *names: str) -> "list[Finding]":
+        """What needs attention in these sources, or in all. The worst is first, and each has a command."""
+        from crawler.diagnosis.findings import problems
+
+        return problems(self.status(*names), self.path)
+
+    def urls(
+        self,
+        *,
+        source: str | Iterable[str] | None = None,
+        country: str | None = None,
+        state: str | None = None,
+        reason: str | None = None,
+    ) -> Iterator[Record]:
+        """One row for each URL that was seen. Its `state` is waiting, stored, skipped or failed."""
+        names = (source,) if isinstance(source, str) else tuple(source or ())
+        return self._stream(url_rows(self.connection, names, country, state, reason))
+
     def why(self, url: str) -> "list[Fate]":
         """What became of a URL, in each source that has seen it."""
         from crawler.diagnosis.url import why
 
-        return why(self.connection, url)
+        return why(self.connection, url, self.path)
 
     def search(self, query: str, k: int = 10, **options: Any) -> "list[Hit]":
         """The best passages for a query. docs/search.md lists the options."""

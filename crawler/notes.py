@@ -68,7 +68,11 @@ class NoteKind(StrEnum):
         "{counted} waiting for the pdf extra ({reason}): " + f"{install_command('pdf')}, then crawl again",
         "page",
     )
-    LISTING_NOT_READ = "listing_not_read", "{counted} not read ({reason}): {advice}", "sitemap or llms.txt file"
+    LISTING_NOT_READ = (
+        "listing_not_read",
+        "{counted} not read ({reason}): {advice}",
+        "sitemap or llms.txt file",
+    )
 
     # What was left out on purpose.
     SMALL_SECTION = (

@@ -22,6 +22,8 @@ _ONLY_FOR = {
     "--touch": ("changes",),
     "--vectors": ("chunks",),
     "--no-near-duplicates": ("pages", "chunks"),
+    "--state": ("urls",),
+    "--reason": ("urls",),
     "--format markdown": ("pages",),
 }
 
@@ -34,7 +36,7 @@ _ONLY_FOR = {
     type=click.IntRange(min=0),
     help="For changes: the cursor that the last export reported.  [default: 0]",
 )
-@click.option("--source", metavar="NAME", help="Only this source.")
+@click.option("--source", metavar="NAME", multiple=True, help="Only this source. Repeatable.")
 @click.option("--country", metavar="CC", help="Only what was seen from this country.")
 @click.option(
     "--format",
@@ -46,9 +48,13 @@ _ONLY_FOR = {
 @click.option("--no-near-duplicates", is_flag=True, help="Leave out pages that nearly repeat another.")
 @click.option("--vectors", is_flag=True, help="For chunks: add each one's vector.")
 @click.option("--touch", is_flag=True, help="For changes: add rows for new fetch times of unchanged chunks.")
+@click.option(
+    "--state", type=click.Choice(["waiting", "stored", "skipped", "failed"]), help="For urls: only these."
+)
+@click.option("--reason", metavar="REASON", help="For urls: only those with this reason, such as timeout.")
 @db_option
 def export(kind: str, form: str | None, output: str | None, db: Path, **selection: Any) -> None:
-    """Write pages, chunks, or the changes since a cursor.
+    """Write pages, chunks, the changes since a cursor, or what became of each URL.
 
     Each export is one consistent state, even while a crawl runs, and reports the cursor that follows it.
     """
@@ -61,7 +67,8 @@ def export(kind: str, form: str | None, output: str | None, db: Path, **selectio
     with Corpus(db) as corpus:
         rows = _Counted(_rows(corpus, kind, **selection))
         _write(rows, columns, form, path, db)
-    written = count(rows.count, kind.removesuffix("s")) + (f" to {path}" if path else "")
+    noun = "URL" if kind == "urls" else kind.removesuffix("s")
+    written = count(rows.count, noun) + (f" to {path}" if path else "")
     click.echo(f"Exported {written}. Next cursor: {corpus.cursor}", err=True)
 
 
@@ -93,8 +100,15 @@ def _rows(
     no_near_duplicates: bool,
     vectors: bool,
     touch: bool,
+    state: str | None,
+    reason: str | None,
     **place: Any,
 ) -> Iterator[Row]:
+    if kind == "urls":
+        return corpus.urls(state=state, reason=reason, **place)
+    if len(place["source"]) > 1:
+        raise UsageError("name one --source")
+    place["source"] = next(iter(place["source"]), None)
     if kind == "changes":
         return corpus.changes(since or 0, touch=touch, **place)
     if kind == "chunks":

@@ -80,7 +80,11 @@ def as_code(command: str) -> str:
 
 
 def finding_lines(
-    heading: str, findings: "list[Finding]", urgent: bool, stream: TextIO | None = None, most: int = _MOST_FINDINGS
+    heading: str,
+    findings: "list[Finding]",
+    urgent: bool,
+    stream: TextIO | None = None,
+    most: int = _MOST_FINDINGS,
 ) -> Iterator[str]:
     """Findings under a heading. Urgent ones come with their commands, and no grave one is cut."""
     if not findings:

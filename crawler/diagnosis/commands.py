@@ -13,7 +13,7 @@ DEFAULT_DB = "crawl.db"
 _MOST_NAMED = 5
 WORTH_RETRYING = frozenset(
     {Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CUT_OFF, Reason.THROTTLED, Reason.UNREACHABLE, Reason.TLS}
-    | {Reason.HTTP_ERROR, Reason.ROBOTS_UNREADABLE, Reason.NO_EXIT, Reason.RENDER_FAILED}
+    | {Reason.HTTP_ERROR, Reason.ROBOTS_UNREADABLE, Reason.NO_EXIT, Reason.MAINTENANCE, Reason.RENDER_FAILED}
 )
 
 

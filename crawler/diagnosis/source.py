@@ -18,7 +18,9 @@ _TELLING_SHARE = 0.25
 _EXPECTED_SKIPS = frozenset({Reason.ASSET, Reason.TWIN, Reason.REDIRECT, Reason.GENERATED})
 _NEEDS_EXTRA = frozenset({Reason.NEEDS_BROWSER, Reason.NEEDS_PDF})
 _DELIBERATE_SKIPS = (Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW, Reason.TRAP)
-_ABOUT_COPIES = frozenset({NoteKind.HELD, NoteKind.STALE, NoteKind.EXPIRED})  # their counts are of stored pages
+_ABOUT_COPIES = frozenset(
+    {NoteKind.HELD, NoteKind.STALE, NoteKind.EXPIRED}
+)  # their counts are of stored pages
 _MOST_LABELS = 8
 
 
@@ -70,15 +72,18 @@ def listing_state(status: SourceStatus) -> str:
         return unread
     if status.pages:
         return "no sitemap or llms.txt"
-    failures = [note.reason for note in status.run_notes if note.reason] or [status.seed_reason]
-    if failures[0]:
-        return f"not read: {failures[0]}"
+    if failure := next((note.reason for note in status.run_notes if note.reason), status.seed_reason):
+        return f"not read: {failure}"
     return "not read yet" if status.queued else "no sitemap or llms.txt"
 
 
 def _unfinished(status: SourceStatus) -> Iterator[Note]:
     if status.queued and not status.running and not status.run_notes:
-        yield Note(NoteKind.UNFINISHED, status.queued, detail=status.stopped_by.explanation if status.stopped_by else "")
+        yield Note(
+            NoteKind.UNFINISHED,
+            status.queued,
+            detail=status.stopped_by.explanation if status.stopped_by else "",
+        )
 
 
 def _missing_pages(status: SourceStatus) -> Iterator[Note]:
@@ -90,7 +95,9 @@ def _missing_pages(status: SourceStatus) -> Iterator[Note]:
         yield Note(NoteKind.FAILED, count, Reason(reason))
     if _is_telling(status.listed_missing, status.listed):
         soft = status.skipped[Reason.SOFT_404] > status.skipped[Reason.NOT_FOUND]
-        yield Note(NoteKind.LISTED_MISSING, status.listed_missing, Reason.SOFT_404 if soft else Reason.NOT_FOUND)
+        yield Note(
+            NoteKind.LISTED_MISSING, status.listed_missing, Reason.SOFT_404 if soft else Reason.NOT_FOUND
+        )
     empty = status.skipped[Reason.EMPTY]
     if _is_telling(empty, empty + status.stored + status.waiting):
         yield Note(NoteKind.SKIPPED, empty, Reason.EMPTY)

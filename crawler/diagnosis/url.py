@@ -69,7 +69,9 @@ def _fate(db: sqlite3.Connection, row: UrlRow, source: str, country: str, path: 
     explanation = _sentence(db, end, obstacle)
     if row.reason == Reason.REDIRECT and not row.has_copy:
         target = row.detail if end is row else end.url
-        explanation = f"It redirects to {target}." + ("" if end.reason == Reason.REDIRECT else f" {explanation}")
+        explanation = f"It redirects to {target}." + (
+            "" if end.reason == Reason.REDIRECT else f" {explanation}"
+        )
     return Fate(
         url=row.url,
         source=source,

@@ -13,6 +13,7 @@ CHUNKS = (
     *("id", "url", "anchor", "also_at", "source", "sources", "country", "countries", "title", "section"),
     *("text", "embed_text", "tokens", "content_hash", "fetched_at", "expires_at", "language", "version"),
 )
-COLUMNS = {"pages": PAGES, "chunks": CHUNKS, "changes": ("seq", "op", *CHUNKS)}
+URLS = ("url", "source", "country", "state", "reason", "detail", "found_on", "visited_at")
+COLUMNS = {"pages": PAGES, "chunks": CHUNKS, "changes": ("seq", "op", *CHUNKS), "urls": URLS}
 INTEGERS = ("seq", "tokens", "chunk_tokens")
 LISTS = ("aliases", "also_at", "sources", "countries")

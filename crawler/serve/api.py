@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from crawler.diagnosis import source as findings
+from crawler.diagnosis.report import status_report
 from crawler.serve.html import link
 from crawler.serve.parameters import SEARCH, Parameters
 from crawler.serve.readers import Library, find_page, list_pages, selection
@@ -27,7 +27,7 @@ class Api:
     def status(self, request: Request) -> JSONResponse:
         given = Parameters(request, "source")
         with self._library.reading() as corpus:
-            return JSONResponse(findings.status_report(corpus.status(*given.values()), corpus.cursor))
+            return JSONResponse(status_report(corpus.connection, tuple(given.values()), corpus.path))
 
     def search(self, request: Request) -> JSONResponse:
         given = Parameters(request, *SEARCH)

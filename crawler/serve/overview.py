@@ -7,8 +7,9 @@ from typing import Any
 
 from crawler import clock
 from crawler.corpus import Corpus
-from crawler.diagnosis import source as findings
-from crawler.diagnosis.source import Finding
+from crawler.diagnosis import findings
+from crawler.diagnosis.findings import Finding
+from crawler.diagnosis.report import totals_of
 from crawler.reasons import Reason
 from crawler.serve import plots
 from crawler.store import overview as figures
@@ -66,15 +67,13 @@ def read_overview(corpus: Corpus) -> Overview:
     db, now = corpus.connection, clock.now()
     with snapshot(db):
         statuses, sitting = corpus.status(), figures.last_sitting(db)
-        problems = findings.problems(statuses)
-        worst_first = reversed(list(enumerate(problems)))
-        rank = {name: place for place, problem in worst_first for name in problem.sources}
+        problems = findings.problems(statuses, corpus.path)
         return Overview(
             at=now,
-            sources=sorted(statuses, key=lambda s: (rank.get(s.name, len(problems)), s.paused, -s.pages)),
-            totals=findings.totals_of(statuses),
+            sources=findings.worst_first(statuses),
+            totals=totals_of(statuses),
             problems=problems,
-            omissions=findings.omissions(statuses),
+            omissions=findings.omissions(statuses, corpus.path),
             outcomes=_outcomes(db, statuses),
             tokens=figures.tokens_by_source(db),
             ages=dict(zip([*_AGES, "Older"], figures.ages(db, now, [*_AGES.values()]), strict=True)),

@@ -3,11 +3,10 @@
 from crawler.corpus import Corpus
 from crawler.serve.html import REPORT_POLICY, render
 from crawler.serve.overview import read_overview
-from crawler.store.database import database_path
 
 
 def render_report(corpus: Corpus) -> str:
-    name = database_path(corpus.connection).name
+    name = corpus.path.name
     return render(
         "overview.html", overview=read_overview(corpus), database=name, policy=REPORT_POLICY, served=False
     )

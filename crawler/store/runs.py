@@ -130,5 +130,6 @@ def totals(db: sqlite3.Connection, run_id: int) -> tuple[int, int, int]:
 
 def waiting(db: sqlite3.Connection, run_id: int) -> int:
     """The pages that are still to be visited in a run's lanes, those with an older copy included."""
-    sql = f"SELECT total(n) FROM tallies WHERE queued AND kind = 'page' AND lane_id IN (SELECT lane_id {_OF_RUN})"
+    lanes = f"SELECT lane_id {_OF_RUN}"
+    sql = f"SELECT total(n) FROM tallies WHERE queued AND kind = 'page' AND lane_id IN ({lanes})"
     return int(db.execute(sql, (run_id,)).fetchone()[0])

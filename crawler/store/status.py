@@ -157,7 +157,9 @@ def _add_copies(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> N
         status.age = round(max(status.age or 0, now - oldest), 1)
 
 
-def _add_last_run(db: sqlite3.Connection, lane_id: int, newest: StoredRun | None, status: SourceStatus) -> None:
+def _add_last_run(
+    db: sqlite3.Connection, lane_id: int, newest: StoredRun | None, status: SourceStatus
+) -> None:
     sql = f"""
         SELECT id, command, started_at, ending, {", ".join(_RUN_COUNTS)}
         FROM run_counts JOIN runs ON id = run_id WHERE lane_id = ? ORDER BY run_id DESC LIMIT 1

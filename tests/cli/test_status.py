@@ -26,7 +26,7 @@ async def test_status_and_why_account_for_every_url(site, crawl, command, db):
         "skipped 1 redirect, 1 robots failed 1 forbidden",
         "2d at most, against a TTL of 1d; 3 past it",
         "3 added, 0 changed, 0 removed",
-        f"Needs attention: {corpus.status().name}",
+        f"Needs attention {corpus.status().name} 3 pages not confirmed within the TTL",
     ):
         assert expected in said("status")
     report = json.loads(said("status", "--json"))

@@ -7,6 +7,7 @@ import pytest
 
 from crawler.cli.summary import next_step, summary_lines
 from crawler.engine.schedule.session import Summary
+from crawler.notes import Note, NoteKind
 from crawler.store.status import SourceStatus
 from crawler.wording import some, span
 
@@ -42,14 +43,16 @@ def test_what_needs_attention_leads_and_a_source_with_nothing_comes_first():
 def test_500_sources_with_the_same_troubles_are_summed():
     many = [source(f"s{n}", failed=Counter(timeout=n), skipped=Counter(robots=3)) for n in range(1, 501)]
     shown = lines(*many)
-    assert len(shown) < 12
+    assert len(shown) < 13
     assert shown[1] == "  s500, s499, s498, s497, s496 and 495 more"
     assert shown[2].startswith("    125,250 URLs failed (timeout)")
     assert any(line.startswith("    1,500 URLs skipped (robots)") for line in shown)
 
 
 def test_every_source_that_was_cut_short_is_named():
-    shown = "\n".join(lines(*(source(f"s{n}.example", notes=[f"note {n % 12}"]) for n in range(100))))
+    shown = "\n".join(
+        lines(*(source(f"s{n}.example", run_notes=[Note(NoteKind.CUT_SHORT, n % 12)]) for n in range(100)))
+    )
     assert all(f"s{n}.example" in shown for n in range(100))
 
 

@@ -13,7 +13,16 @@ from crawler.fetch.transport.tls import tls_context
 from crawler.notes import Note, NoteKind
 from crawler.seeds import read_seed_file
 from crawler.settings.fields import LOGIN_SETTINGS, Options, Seed, Settings
-from crawler.settings.layers import Layers, build_settings, differences, merged, restated, storable, with_proxy_variable, with_secrets
+from crawler.settings.layers import (
+    Layers,
+    build_settings,
+    differences,
+    merged,
+    restated,
+    storable,
+    with_proxy_variable,
+    with_secrets,
+)
 from crawler.store import sources
 from crawler.store.documents import Documents
 from crawler.store.sources import StoredSource

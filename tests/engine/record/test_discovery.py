@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.diagnosis.url import attention, left_out
+from crawler.diagnosis.source import attention, left_out
 from tests.support.site import Reply, html, prose
 
 
@@ -210,11 +210,11 @@ async def test_a_sitemap_for_another_host_is_explained(site, crawl):
     for n in range(10):
         site.page(f"/docs/p{n}")
     corpus = await crawl(site)
-    assert len(corpus.paths()) > 1 or "example.com" in " ".join(attention(corpus.status()))
+    assert len(corpus.paths()) > 1 or "example.com" in " ".join(map(str, attention(corpus.status())))
 
 
 async def test_a_versions_only_sitemap_seed_says_why_it_is_thin(site, crawl):
     site.sitemap(["/en/latest/", "/en/v1/"])
     site.pages(10, "/en/latest/"), site.pages(10, "/en/v1/")
     status = (await crawl(site.url("/sitemap.xml"))).status()
-    assert "--follow-links" in " ".join(attention(status) + left_out(status))
+    assert "--follow-links" in " ".join(map(str, attention(status) + left_out(status)))

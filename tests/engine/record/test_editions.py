@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.diagnosis.url import left_out
+from crawler.diagnosis.source import left_out
 from tests.support.platforms import docusaurus, read_the_docs
 from tests.support.site import prose
 
@@ -35,7 +35,7 @@ async def test_a_source_keeps_to_its_seeds_language(site, crawl, seed, lang, fol
 
 async def test_the_summary_names_the_languages_left_out_and_lang_brings_them_in(site, crawl):
     translated(site, {"en": "/", "de": "/de/", "fr": "/fr/"})
-    assert "(de, fr)" in left_out((await crawl(site)).status())[0]
+    assert "(de, fr)" in str(left_out((await crawl(site)).status())[0])
     assert (await crawl(lang="en,de")).paths() == {"/", "/a", "/de/", "/de/a"}
 
 

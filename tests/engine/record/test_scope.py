@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.diagnosis.url import attention, left_out
+from crawler.diagnosis.source import attention, left_out
 from crawler.engine.dry_run import dry_run
 from tests.support.site import Reply, html, prose
 
@@ -57,12 +57,12 @@ async def test_retired_documentation_is_reported_and_not_crawled(site, crawl):
     corpus = await crawl(site.url("/docs/"))
     assert corpus.paths() == set()
     assert site.asked_for_pages() == ["/docs/", "/"]
-    assert "home page" in attention(corpus.status())[0]
+    assert "home page" in str(attention(corpus.status())[0])
 
 
 async def test_a_seed_whose_links_all_lead_outside_suggests_a_wider_one(site, crawl):
     site.page("/a/b/c", links=[f"/a/x/{n}" for n in range(20)])
-    [advice] = attention((await crawl(site.url("/a/b/c"))).status())
+    [advice] = map(str, attention((await crawl(site.url("/a/b/c"))).status()))
     assert advice.endswith(f"20 links outside its scope; try the wider seed {site.url('/a/')}")
 
 

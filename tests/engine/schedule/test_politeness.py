@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pytest
 
-from crawler.diagnosis.url import left_out
+from crawler.diagnosis.source import left_out
 from crawler.fetch.door import Door, RequestProfile
 from crawler.fetch.transport.network import Network
 from crawler.models import Route
@@ -105,7 +105,7 @@ async def test_page_signals_are_obeyed_and_reported_unless_the_owner_switches_th
         site.page(path, **signal)
     corpus = await crawl(site)
     assert corpus.paths() == {"/", "/nofollow", "/for-others"}
-    counts = [line.partition(":")[0] for line in left_out(corpus.status())]
+    counts = [str(note).partition(":")[0] for note in left_out(corpus.status())]
     assert counts == ["3 URLs skipped (noindex)", "2 URLs skipped (noai)", "1 URL skipped (nofollow)"]
     assert (await crawl(ignore_page_signals=True)).paths() == {"/", "/hidden", *SIGNALS}
 

@@ -9,7 +9,7 @@ from typing import Literal, Protocol, Self
 
 from crawler import clock, limits, urls
 from crawler.engine.lane import Lane, Source
-from crawler.engine.plan.sources import checked_settings, with_proxy_variable
+from crawler.engine.plan.sources import checked_settings
 from crawler.engine.visit.fetcher import Fetcher
 from crawler.engine.visit.visit import Visit
 from crawler.engine.workers.pool import WorkerPool
@@ -19,7 +19,7 @@ from crawler.inflate import decoded_body
 from crawler.models import Chunking, Document, Failure, Refusal, Response
 from crawler.reasons import Reason
 from crawler.seeds import parse_seed
-from crawler.settings.layers import build_chunking, check_options
+from crawler.settings.layers import build_chunking, check_options, with_proxy_variable
 from crawler.store.frontier import Priority, UrlRow
 from crawler.store.sources import StoredLane
 from crawler.store.takedowns import Bans

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from crawler import limits
 from crawler.errors import CrawlerError, UsageError
@@ -65,8 +65,22 @@ class Refusal(CrawlerError):
         return self.failure.reason.advice + (f" ({self.failure.detail})" if self.failure.detail else "")
 
 
-Anchors = tuple[tuple[int, str], ...]
-"""(line of the Markdown counted from 0, URL fragment that lands there), in the order of the lines."""
+class Anchor(NamedTuple):
+    """A place in a page's Markdown that a URL fragment lands on, and what is defined there, if anything."""
+
+    line: int  # counted from 0
+    fragment: str
+    name: str = ""  # the qualified name of a member
+    end: int | None = None  # the line after its description; None if that runs to the next member or heading
+
+    @property
+    def entry(self) -> tuple[int, str] | tuple[int, str, str, int | None]:
+        """The fields as a page holds them."""
+        return self[:] if self.name or self.end is not None else self[:2]
+
+
+Anchors = tuple[tuple[int, str] | tuple[int, str, str, int | None], ...]
+"""The fields of each Anchor, in the order of the lines. Most have only the first two."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +157,7 @@ class Chunk:
     section: str  # as "A > B"
     tokens: int
     anchor: str | None = None  # without its "#"
+    definitions: tuple[tuple[str, str], ...] = ()  # (name, anchor) of each member, option or setting in it
 
     @property
     def digest(self) -> bytes:

@@ -9,7 +9,7 @@ from html import unescape
 from urllib.parse import unquote
 
 from crawler.errors import UsageError
-from crawler.models import Anchors, Page
+from crawler.models import Anchor, Anchors, Page
 
 MARK = "REDACTED"  # no brackets or spaces, so that a link or a table around it stays whole
 
@@ -36,10 +36,14 @@ def redacted(page: Page, rules: Sequence[str]) -> Page:
         title=_without(page.title, _spans(page.title, patterns)),
         markdown=_without(page.markdown, spans),
         # An address with a hole in it leads nowhere, so it goes whole.
-        anchors=tuple(anchor for anchor in anchors if not _spans(anchor[1], patterns)),
+        anchors=tuple(entry for entry in anchors if not _is_secret(Anchor(*entry), patterns)),
         canonical=None if _spans(page.canonical or "", patterns) else page.canonical,
         links=tuple(link for link in page.links if not _spans(link, patterns)),
     )
+
+
+def _is_secret(anchor: Anchor, patterns: list[re.Pattern[str]]) -> bool:
+    return bool(_spans(anchor.fragment, patterns) or _spans(anchor.name, patterns))
 
 
 @lru_cache(maxsize=64)
@@ -104,4 +108,11 @@ def _moved(anchors: Anchors, text: str, spans: list[Span]) -> Anchors:
         inside = text.count("\n", start, end)
         joined += range(line, line + inside)
         line, done = line + inside, end
-    return tuple((line - bisect_left(joined, line), name) for line, name in anchors)
+
+    def moved(line: int) -> int:
+        return line - bisect_left(joined, line)
+
+    marks = (Anchor(*entry) for entry in anchors)
+    return tuple(
+        mark._replace(line=moved(mark.line), end=mark.end and moved(mark.end)).entry for mark in marks
+    )

@@ -1,13 +1,14 @@
 """Markdown to chunks that stand on their own. docs/chunks.md states the rules."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from itertools import accumulate
 
 from crawler.models import Anchors, Chunk, Chunking
+from crawler.parse.chunking.definitions import Landmarks
+from crawler.parse.chunking.joining import Draft, Joiner
 from crawler.parse.chunking.packing import NO_HEADING, Packer
-from crawler.parse.chunking.sections import Draft, Joiner, Section, outline
+from crawler.parse.chunking.sections import Section, outline
 from crawler.parse.chunking.tokens import Counted, Ruler
 from crawler.parse.chunking.units import NO_FRAME, Cut, Splitter, Unit
 from crawler.parse.markdown.blocks import SOLID, Block, MarkdownText
@@ -26,11 +27,14 @@ def chunk(markdown: str, chunking: Chunking = _USUAL, anchors: Anchors = (), url
     source = MarkdownText(
         markdown.removeprefix("\ufeff").encode(errors="replace").decode(), _keeper(chunking, url)
     )
-    ruler, citations = Ruler(chunking.tokenizer), _Citations(source, anchors)
+    ruler, landmarks = Ruler(chunking.tokenizer), Landmarks(source, anchors)
+    root = outline(source, landmarks.definitions)
+    citations = _Citations(landmarks, root)
     cutter = _Cutter(source, ruler, chunking, Splitter(source, ruler, chunking, citations.signatures))
+    drafts = Joiner(cutter.cut, ruler, chunking).drafts(root)
     return [
-        Chunk(draft.text.text, " > ".join(draft.section.path), draft.text.tokens, citations.anchor(draft))
-        for draft in Joiner(cutter.cut, ruler, chunking).drafts(outline(source))
+        Chunk(text, section.label, tokens, citations.anchor(section, offset), tuple(defined))
+        for ((text, tokens), section, offset), defined in zip(drafts, citations.defined(drafts), strict=True)
     ]
 
 
@@ -56,25 +60,39 @@ def _keeper(chunking: Chunking, url: str) -> Callable[[str], bool]:
 
 
 class _Citations:
-    def __init__(self, source: MarkdownText, anchors: Anchors) -> None:
-        lengths = [0, *accumulate(map(len, source.raw.split(b"\n", max(anchors)[0])))] if anchors else []
-        # Of several anchors on one line the first is cited.
-        self._at = {lengths[line] + line: name for line, name in reversed(anchors) if line < len(lengths) - 1}
+    """Tells which fragment lands on a chunk, and on each of the definitions in it."""
+
+    def __init__(self, landmarks: Landmarks, root: Section) -> None:
+        self._at, self._definitions = landmarks.fragments, landmarks.definitions
+        self._root = root
         self._offsets = sorted(self._at)
         self.signatures = {offset for offset, name in self._at.items() if not name.startswith(_PDF_PAGE)}
 
-    def anchor(self, draft: Draft) -> str | None:
-        """The last anchor before a chunk in its own section, or else that of the nearest heading over it."""
-        index = bisect_right(self._offsets, max(draft.offset, draft.section.at))
+    def anchor(self, section: Section, start: int) -> str | None:
+        """The last anchor before `start` in its own section, or else that of the nearest section over it."""
+        index = bisect_right(self._offsets, max(start, section.at))
         if not index:
             return None
         offset = self._offsets[index - 1]
-        if offset >= draft.section.start or offset not in self.signatures:
+        if offset >= section.start or offset not in self.signatures:
             return self._at[offset]
-        section = draft.section.parent
-        while section and not (section.heading and section.at in self._at):
-            section = section.parent
-        return self._at[section.at] if section else None
+        above = section.parent
+        while above and not (above.parent and above.at in self._at):
+            above = above.parent
+        return self._at[above.at] if above else None
+
+    def defined(self, drafts: list[Draft]) -> list[dict[tuple[str, str], None]]:
+        """For each chunk, the (name, anchor) of the definitions that start in it."""
+        found: list[dict[tuple[str, str], None]] = [{} for _ in drafts]
+        starts = [draft.offset for draft in drafts]
+        sections = list(self._root.with_descendants())
+        openings = [section.at for section in sections]
+        for start, definition in self._definitions.items() if drafts else ():
+            # The parts of one long line have one offset, and the name is in the first of them.
+            index = bisect_left(starts, starts[max(0, bisect_right(starts, start) - 1)])
+            anchor = self.anchor(sections[bisect_right(openings, start) - 1], start)
+            found[index].update({(name, anchor or ""): None for name in definition.names})
+        return found
 
 
 class _Cutter:

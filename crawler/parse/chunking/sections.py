@@ -1,26 +1,32 @@
-"""A page's tree of sections, and the joining of those too small to stand alone.
+"""A page's tree of sections. Each heading opens one, and so does each definition that has an anchor."""
 
-Every choice here depends on a section and its nearest neighbours only, so an edit leaves the chunks of
-the rest of the page as they were.
-"""
-
-import zlib
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import accumulate, groupby
-from typing import NamedTuple
+from enum import Enum, auto
 
-from crawler.models import Chunking
-from crawler.parse.chunking.packing import tiny_size
-from crawler.parse.chunking.tokens import Counted, Ruler
+from crawler.parse.chunking.definitions import Definition
 from crawler.parse.markdown.blocks import Block, Kind, MarkdownText, plain_text
 
 _TITLE_LENGTH = 200
+_LONGEST_SIGNATURE = 1_000
+_UNDER_HEADINGS = 7  # the level of a section that no heading opens
+_NO_LIMIT = sys.maxsize
+_NAME_JOINTS = (".", "::")
+
+
+class Opening(Enum):
+    """What a section starts with."""
+
+    HEADING = auto()  # or the top of the page
+    DEFINITION = auto()  # whose description has a known end, and may hold other definitions
+    ENTRY = auto()  # a definition that runs up to the next one
+    RESUMPTION = auto()  # the text of its parent, which goes on after a definition
 
 
 @dataclass(slots=True)
 class Section:
-    """A heading and the text up to the next one. Headings with no text of their own are in a neighbour."""
+    """A heading or a signature, and the text up to the next one. Bare headings are in a neighbour."""
 
     parent: "Section | None"
     level: int
@@ -29,37 +35,107 @@ class Section:
     start: int
     end: int
     heading: Block | None = None
+    opening: Opening = Opening.HEADING
+    name: str = ""  # of what it defines
+    limit: int = _NO_LIMIT  # where the definition that it lies in ends
     blocks: list[Block] = field(default_factory=list)
     children: list["Section"] = field(default_factory=list)
 
+    def with_descendants(self) -> Iterator["Section"]:
+        """This section and all those under it, in the page's order."""
+        yield self
+        for child in self.children:
+            yield from child.with_descendants()
 
-class Draft(NamedTuple):
-    text: Counted
-    section: Section
-    offset: int
+    @property
+    def label(self) -> str:
+        """The path as `A > B`, with the name of what it defines if the page's title does not spell that."""
+        is_unsaid = len(self.path) == 1 and self.name not in self.path[0]
+        return " > ".join((*self.path, self.name) if is_unsaid else self.path)
 
 
-def outline(source: MarkdownText) -> Section:
+def outline(source: MarkdownText, definitions: Mapping[int, Definition] | None = None) -> Section:
     """The root section, which holds the text before the first heading."""
-    sections = [Section(None, 0, (), 0, 0, len(source.raw))]
+    anchored = {start: one for start, one in (definitions or {}).items() if one.is_anchored}
+    last = Section(None, 0, (), 0, 0, len(source.raw))
+    sections = [last]
     for block in source.blocks:
-        if block.kind is Kind.HEADING:
-            sections.append(_subsection(source, sections[-1], block))
-        sections[-1].blocks.append(block)
+        definition = anchored.get(block.start)
+        if block.level:
+            section = _under_heading(source, last, block, definition)
+        elif definition and definition.end != definition.start:
+            section = _under_signature(source, last, block, definition)
+        elif block.start >= last.limit:
+            section = _resumption(source, last, block)
+        else:
+            last.blocks.append(block)
+            continue
+        section.blocks.append(block)
+        last.end, last = section.start, section
+        sections.append(section)
     _place_bare_headings(source, sections)
     return sections[0]
 
 
-def _subsection(source: MarkdownText, before: Section, heading: Block) -> Section:
+def _child(source: MarkdownText, parent: Section, first: Block, path: tuple[str, ...]) -> Section:
+    start = source.line_start(first.start)
+    section = Section(parent, first.level or _UNDER_HEADINGS, path, start, start, len(source.raw))
+    parent.children.append(section)
+    return section
+
+
+def _under_heading(
+    source: MarkdownText, before: Section, heading: Block, definition: Definition | None
+) -> Section:
     parent = before
     while parent.parent and parent.level >= heading.level:
         parent = parent.parent
     title = plain_text(source.text(heading.start, heading.end))[:_TITLE_LENGTH]
-    start = before.end = source.line_start(heading.start)
     path = (*parent.path, title) if title else parent.path
-    section = Section(parent, heading.level, path, start, start, len(source.raw), heading)
-    parent.children.append(section)
+    # The page's title stays. Any other heading says no more than the qualified name does.
+    if definition and definition.is_stated and parent.path:
+        path = _path_to(definition.names[0], parent.path)
+    section = _child(source, parent, heading, path)
+    section.heading, section.name = heading, definition.names[0] if definition else ""
     return section
+
+
+def _under_signature(source: MarkdownText, before: Section, block: Block, definition: Definition) -> Section:
+    parent, name = _holder(before, block), definition.names[0]
+    section = _child(source, parent, block, _path_to(name, parent.path))
+    section.name = name
+    if definition.end is None:
+        section.opening, section.limit = Opening.ENTRY, parent.limit
+    else:
+        section.opening, section.limit = Opening.DEFINITION, min(definition.end, parent.limit)
+    if block.kind is Kind.PROSE and block.end - block.start <= _LONGEST_SIGNATURE:
+        section.heading, block.level = block, _UNDER_HEADINGS
+    return section
+
+
+def _resumption(source: MarkdownText, before: Section, block: Block) -> Section:
+    parent = _holder(before, block)
+    section = _child(source, parent, block, parent.path)
+    section.opening, section.limit = Opening.RESUMPTION, parent.limit
+    return section
+
+
+def _holder(section: Section, block: Block) -> Section:
+    """The innermost heading or definition that is still open at `block`."""
+    while section.parent and (
+        section.limit <= block.start or section.opening in (Opening.ENTRY, Opening.RESUMPTION)
+    ):
+        section = section.parent
+    return section
+
+
+def _path_to(name: str, above: tuple[str, ...]) -> tuple[str, ...]:
+    """A member's path, without the classes that its name already spells out."""
+    name = name[:_TITLE_LENGTH]
+    if above[-1:] == (name,):
+        return above
+    kept = [step for step in above[1:] if not name.startswith(tuple(step + joint for joint in _NAME_JOINTS))]
+    return (*above[:1], *kept, name)
 
 
 def _place_bare_headings(source: MarkdownText, sections: list[Section]) -> None:
@@ -70,13 +146,23 @@ def _place_bare_headings(source: MarkdownText, sections: list[Section]) -> None:
         if filled and waiting and section.level < waiting[0].level:
             _absorb(filled, [filled, *waiting])
             waiting = []
-        if source.text(section.heading.end if section.heading else 0, section.end).strip():
-            _absorb(section, [*waiting, section])
-            filled, waiting = section, []
-        else:
+        if _is_bare(source, section):
             waiting.append(section)
+        else:
+            if waiting:
+                _absorb(section, [*waiting, section])
+            filled, waiting = section, []
     if waiting:
         _absorb(filled or waiting[-1], [filled, *waiting] if filled else waiting)
+
+
+def _is_bare(source: MarkdownText, section: Section) -> bool:
+    """Whether a section only introduces what follows. A member's signature says something by itself."""
+    if section.name and len(section.path) > 1 and section.path[-1] == section.name:
+        return False
+    text = source.text(section.heading.end if section.heading else section.start, section.end).strip()
+    is_lead_in = section.opening is Opening.RESUMPTION and len(section.blocks) == 1 and text.endswith(":")
+    return not text or (is_lead_in and len(text) < _TITLE_LENGTH)
 
 
 def _absorb(owner: Section, run: list[Section]) -> None:
@@ -86,72 +172,3 @@ def _absorb(owner: Section, run: list[Section]) -> None:
     for section in run:
         section.end, section.blocks = section.start, []
     owner.start, owner.end, owner.blocks = start, end, blocks
-
-
-class Joiner:
-    """Joins tiny sections to neighbours under the same parent."""
-
-    def __init__(self, cut: Callable[[Section], list[Draft]], ruler: Ruler, chunking: Chunking) -> None:
-        self._cut = cut
-        self._ruler = ruler
-        self._budget = chunking.max_tokens
-        self._tiny = tiny_size(chunking)
-
-    def drafts(self, section: Section) -> list[Draft]:
-        """The chunks of a section and of all those under it."""
-        own = self._cut(section) if section.end > section.start else []
-        if not section.children:
-            return own
-        members = filter(None, [own, *map(self.drafts, section.children)])
-        done: list[Draft] = []
-        stray: Draft | None = None
-        for is_tiny, group in groupby(members, lambda member: len(member) == 1 and self._is_tiny(member[0])):
-            run = [draft for member in group for draft in member]
-            if stray:
-                run[:1], stray = self._joined(stray, run[0]), None
-            if is_tiny:
-                run = [draft for cluster in self._clusters(run) for draft in self._filled(cluster)]
-            if is_tiny and len(run) == 1 and self._is_tiny(run[0]):
-                stray, run = self._join_previous(section, done, run[0]), []
-            done += run
-        return [*done, stray] if stray else done
-
-    def _is_tiny(self, draft: Draft) -> bool:
-        return draft.text.tokens < self._tiny
-
-    def _join_previous(self, parent: Section, done: list[Draft], draft: Draft) -> Draft | None:
-        """Adds `draft` to the last chunk if that is its parent's or a sibling's, or else gives it back."""
-        is_near = done and (done[-1].section is parent or done[-1].section.parent is parent)
-        if is_near and len(joined := self._joined(done[-1], draft)) == 1:
-            done[-1:] = joined
-            return None
-        return draft
-
-    def _joined(self, first: Draft, second: Draft) -> list[Draft]:
-        opening = self._ruler.ending(first.text, "\n\n")
-        text = self._ruler.join([opening.text, second.text.text], opening.tokens + second.text.tokens)
-        return [first._replace(text=text)] if text.tokens <= self._budget else [first, second]
-
-    def _filled(self, cluster: list[Draft]) -> list[Draft]:
-        done = cluster[:1]
-        for draft in cluster[1:]:
-            done[-1:] = self._joined(done[-1], draft)
-        return done
-
-    def _clusters(self, run: list[Draft]) -> Iterator[list[Draft]]:
-        """Cuts a run of tiny sections before each heading whose hash is the lowest around.
-
-        Counting off from the start would move every later cut when one section is inserted.
-        """
-        places = [0, *accumulate(draft.text.tokens for draft in run)]
-        hashes = [zlib.crc32("".join(draft.section.path[-1:]).encode()) for draft in run]
-        start = 0
-        for index in range(1, len(run)):
-            here = places[index]
-            window = range(max(1, index - self._tiny), min(len(run), index + self._tiny))
-            rivals = (other for other in window if other != index and abs(places[other] - here) < self._tiny)
-            has_room = self._tiny <= here <= places[-1] - self._tiny
-            if has_room and all(hashes[index] < hashes[other] for other in rivals):
-                yield run[start:index]
-                start = index
-        yield run[start:]

@@ -1,32 +1,58 @@
-"""The URL fragment that lands on a heading, carried through the Markdown as a mark on its line."""
+"""The URL fragment that lands on a heading or a term, carried through the Markdown as a mark on its line."""
 
 import re
+from collections.abc import Mapping
 from urllib.parse import quote
 
-from crawler.models import Anchors
+from crawler.models import Anchor, Anchors
 from crawler.parse.html.inline import PERMALINK_SIGNS
 from crawler.parse.html.syntax import ANCHOR
 from crawler.parse.html.tree import Node, classes
 
 _NEEDS_QUOTING = re.compile(r"[\s\"<>`|]")
+_ENDS = " "  # no fragment holds a space
 _REACH = 8  # steps back and up from a heading
 
 
 def mark(fragment: str | None) -> str:
-    if not fragment:
-        return ""
-    return ANCHOR + _NEEDS_QUOTING.sub(lambda match: quote(match[0]), fragment) + ANCHOR
+    return ANCHOR + _quoted(fragment) + ANCHOR if fragment else ""
 
 
-def take(marked: str) -> tuple[str, Anchors]:
-    """The Markdown without its marks, and the line of each."""
+def end_mark(fragment: str) -> str:
+    """Goes on the last line of the description that belongs to the term with this fragment."""
+    return ANCHOR + _ENDS + _quoted(fragment) + ANCHOR
+
+
+def last_in(block: str) -> str:
+    """The fragment whose mark ends a block."""
+    return block[:-1].rpartition(ANCHOR)[2]
+
+
+def _quoted(fragment: str) -> str:
+    return _NEEDS_QUOTING.sub(lambda match: quote(match[0]), fragment)
+
+
+def take(marked: str, names: Mapping[str, str]) -> tuple[str, Anchors]:
+    """The Markdown without its marks, and the line of each.
+
+    `names` holds the qualified name that each fragment stands for, and under "" that of the page's subject.
+    """
     pieces = marked.split(ANCHOR)
-    anchors: dict[int, str] = {}
+    names = {_quoted(fragment): name for fragment, name in names.items()}
+    found: dict[int, Anchor] = {}
+    lines: dict[str, int] = {}
     line = 0
     for text, fragment in zip(pieces[::2], pieces[1::2], strict=False):
         line += text.count("\n")
-        anchors.setdefault(line, fragment)
-    return "".join(pieces[::2]), tuple(anchors.items())
+        if not fragment.startswith(_ENDS):
+            lines[fragment] = line
+            if line not in found or (fragment in names and not found[line].name):
+                found[line] = Anchor(line, fragment, names.get(fragment, ""))
+        elif (start := lines.get(fragment[1:])) is not None:
+            found[start] = found[start]._replace(end=line + 1 if line > start else start)
+    if "" in names and marked.startswith("#"):
+        found[0] = found.get(0, Anchor(0, ""))._replace(name=names[""])
+    return "".join(pieces[::2]), tuple(found[line].entry for line in sorted(found))
 
 
 def of_heading(heading: Node, roots: set[int]) -> str | None:
@@ -52,7 +78,7 @@ def _permalink(heading: Node) -> str | None:
 def within(node: Node) -> str | None:
     for inner in node.traverse():
         name = inner.id or (inner.attributes.get("name") if inner.tag == "a" else None)
-        if name and "indexterm" not in classes(inner):
+        if name and inner.tag != "button" and "indexterm" not in classes(inner):
             return name
     return None
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from crawler.parse.html import blocks, code, furniture, inline, maths, roles, syntax, tables, tabs
+from crawler.parse.html import blocks, code, furniture, inline, maths, roles, syntax, tables, tabs, terms
 from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.tree import Attributes, Node
 from crawler.parse.html.writer import Rule, Rules, Writer
@@ -39,6 +39,7 @@ _BY_TAG: dict[str, Rule] = {
     **_each("ul ol menu dir", blocks.listing),
     **_each("dt summary legend", blocks.label),
     **_each("code tt", code.span_or_block),
+    "dd": terms.description,
     "label": tabs.radio_label,
     "nav": furniture.drop_menu,
     "aside": furniture.drop_aside,

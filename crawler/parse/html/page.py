@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crawler.models import Page
-from crawler.parse.html import anchors, content, defects, edges, generators, titles, tree, versions
+from crawler.parse.html import anchors, content, defects, edges, generators, members, titles, tree, versions
 from crawler.parse.html.displaced import parse_as_shown
 from crawler.parse.html.links import LinkResolver, page_links
 from crawler.parse.html.markdown import to_blocks
@@ -33,6 +33,7 @@ def extract_html(
     version, other_versions = versions.read(root, html, declared, resolver)
     generator = generators.recognise(root, declared.generator)
     is_copy = bool(generator and generator.copies and root.css_first(generator.copies) is not None)
+    names = members.read(root, generator.name if generator else "")
 
     for selector in remove_selectors:
         for node in tree.select(root, selector):
@@ -42,7 +43,7 @@ def extract_html(
     blocks = to_blocks(found.roots, resolver, whole_page=found.whole_page)
     blocks = edges.trim(blocks, resolver, whole_page=found.whole_page)
     blocks = titles.put_first(blocks, found.roots, resolver, "" if chosen else declared.title)
-    markdown, heading_anchors = anchors.take("\n\n".join(blocks) + "\n" if blocks else "")
+    markdown, heading_anchors = anchors.take("\n\n".join(blocks) + "\n" if blocks else "", names)
 
     defect, redirect = Reason.GENERATED if is_copy else None, None
     if not is_copy and defects.is_brief(markdown):

@@ -82,8 +82,8 @@ def test_a_signature_starts_its_chunk_and_gives_it_its_anchor():
     entries = [f"`def f{n}(x)`\n\n{prose(3)}\n\n{prose(3)}" for n in range(4)]
     anchors = ((0, "api"), *((2 + 6 * n, f"f{n}") for n in range(4)))
     chunks = chunk("# API\n\n" + "\n\n".join(entries), Chunking(130), anchors)
-    assert [piece.text for piece in chunks] == [f"# API\n\n{entry}" for entry in entries]
-    assert [piece.anchor for piece in chunks] == ["api", "f1", "f2", "f3"]
+    assert [piece.text for piece in chunks] == [f"# API\n\n{entries[0]}", *entries[1:]]
+    assert [piece.anchor for piece in chunks] == ["f0", "f1", "f2", "f3"]
 
 
 def test_a_heading_with_no_anchor_cites_its_parent_and_never_its_neighbour():

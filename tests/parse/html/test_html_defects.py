@@ -128,6 +128,6 @@ def test_mutated_pages_give_clean_text_and_the_same_text_twice():
         mutated = "".join(chance.choice(tokens) if chance.random() < 0.2 else token for token in tokens)
         body = mutated.encode()[: chance.randrange(2 * len(page))]
         result = extract_html(body, URL)
-        text = result.title + result.markdown + "".join(fragment for _, fragment in result.anchors)
+        text = result.title + result.markdown + "".join(entry[1] for entry in result.anchors)
         assert not re.search("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", text), mutated
         assert result == extract_html(body, URL)

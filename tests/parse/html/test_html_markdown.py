@@ -153,7 +153,7 @@ def test_anchors_name_the_lines_that_they_land_on():
         "<dl><dt class=sig id=os.open>open()<dd>Words</dl></main>"
     )
     lines = page.markdown.split("\n")
-    assert [(lines[line], fragment) for line, fragment in page.anchors] == [
+    assert [(lines[line], fragment) for line, fragment, *_ in page.anchors] == [
         ("## Own", "own"),
         ("## Section", "section"),
         ("## Before", "before"),

@@ -6,7 +6,13 @@ from functools import lru_cache
 _NUMBER = re.compile(r"\d{1,18}(?:[._-](?:\d{1,18}|x\b))*")
 _PHASES = {
     **dict.fromkeys(("dev", "devel", "snapshot", "nightly", "canary", "next"), 0),
-    **{"alpha": 1, "a": 1, "beta": 2, "b": 2, "preview": 3, "pre": 3, "rc": 4},
+    "alpha": 1,
+    "a": 1,
+    "beta": 2,
+    "b": 2,
+    "preview": 3,
+    "pre": 3,
+    "rc": 4,
 }
 _PRE_RELEASE = re.compile(rf"(?<![a-z])({'|'.join(_PHASES)})(?![a-z])[ ._-]?(\d{{0,18}})")
 _RELEASED = 5

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from crawler.engine.api import crawl, refresh
     from crawler.engine.forget import forget
     from crawler.engine.rechunk import rechunk
+    from crawler.engine.remove import remove
     from crawler.engine.schedule.session import Summary
     from crawler.errors import CrawlerError, UsageError
     from crawler.models import Chunk, Page, Refusal
@@ -27,6 +28,7 @@ __all__ = [
     "forget",
     "rechunk",
     "refresh",
+    "remove",
 ]
 
 # Each name is imported at its first use, so that a command or a worker loads only what it needs.
@@ -35,6 +37,7 @@ _HOMES = {
     "engine.api": ("crawl", "refresh"),
     "engine.forget": ("forget",),
     "engine.rechunk": ("rechunk",),
+    "engine.remove": ("remove",),
     "engine.schedule.session": ("Summary",),
     "errors": ("CrawlerError", "UsageError"),
     "models": ("Chunk", "Page", "Refusal"),

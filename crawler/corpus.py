@@ -1,5 +1,6 @@
 """Reading a database from Python. It works while a crawl is writing."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
@@ -22,8 +23,12 @@ if TYPE_CHECKING:
     from crawler.search.evaluation import Evaluation
     from crawler.search.hits import Hit
     from crawler.search.searcher import Searcher
+    from crawler.settings.moments import Moment
 
 _VECTOR_BATCH = 256
+
+Sources = str | Iterable[str] | None
+"""The name or seed of one source, or several. None stands for all."""
 
 
 class Record(dict[str, Any]):
@@ -59,39 +64,75 @@ class Corpus:
         self.connection.close()
 
     def pages(
-        self, *, source: str | None = None, country: str | None = None, near_duplicates: bool = True
+        self, *, source: Sources = None, country: str | None = None, near_duplicates: bool = True
     ) -> Iterator[Record]:
         """One row for each distinct page of a source and country."""
-        rows = reading.pages(self.connection, *self._selection(source, country), near_duplicates)
+        rows = reading.pages(self.connection, self._selection(source, country), near_duplicates)
         return self._stream(map(self._with_tokens, rows))
 
-    def page(self, url: str, *, source: str | None = None, country: str | None = None) -> Record | None:
+    def page(self, url: str, *, source: Sources = None, country: str | None = None) -> Record | None:
         """The page with this address or alias, and its `chunks` in order."""
         address = urls.resolve(url, hash_routes=True)
         with snapshot(self.connection):
-            row = address and reading.page_at(self.connection, address, *self._selection(source, country))
+            row = address and reading.page_at(self.connection, address, self._selection(source, country))
         return Record(self._with_tokens(row)) if row else None
 
     def chunks(
         self,
         *,
-        source: str | None = None,
+        source: Sources = None,
         country: str | None = None,
         near_duplicates: bool = True,
         vectors: bool = False,
     ) -> Iterator[Record]:
         """One row for each distinct passage. With `vectors`, each has a `vector`, or None if not embedded."""
-        if vectors and not stored_vectors.exist(self.connection):
-            raise UsageError("there are no vectors to export: run crawler embed first")
-        rows = reading.chunks(self.connection, *self._selection(source, country), near_duplicates)
-        return self._stream(self._with_vectors(rows) if vectors else (row for _, row in rows))
+        rows = reading.chunks(self.connection, self._selection(source, country), near_duplicates, vectors)
+        return self._stream(self._with_vectors(rows) if vectors else rows)
 
     def changes(
-        self, since: int = 0, *, source: str | None = None, country: str | None = None, touch: bool = False
+        self,
+        since: int = 0,
+        *,
+        source: Sources = None,
+        country: str | None = None,
+        touch: bool = False,
+        vectors: bool = False,
     ) -> Iterator[Record]:
-        """The passages to write or drop after a cursor, in order. `touch` adds rows for new fetch times."""
+        """The passages to write or drop after a cursor, in order. `touch` adds rows for new fetch times.
+
+        With `vectors`, each upsert has a `vector`, or None. A passage comes again once it is embedded.
+        """
         feed.check_cursor(self.connection, since)
-        return self._stream(feed.changes(self.connection, since, *self._selection(source, country), touch))
+        rows = feed.changes(self.connection, since, *self._selection(source, country), touch, vectors=vectors)
+        return self._stream(self._with_vectors(rows) if vectors else rows)
+
+    def diff(
+        self,
+        url: str | None = None,
+        *,
+        source: Sources = None,
+        country: str | None = None,
+        since: "Moment | None" = None,
+        text: bool = True,
+    ) -> Iterator[Record]:
+        """The pages that were added, changed or removed, the latest first, or one `url`'s last change.
+
+        `since` is an age such as "7d", a date or a time. By default each source counts from the start of its
+        last run. A row has `url`, `source`, `country`, `change`, `title`, `at`, `previous_at` and, with
+        `text`, the unified `diff` against the previous Markdown. The last two are None if that is not kept.
+        """
+        from crawler.settings.moments import past_moment
+        from crawler.store import diffs
+
+        selection, moment = self._selection(source, country), None if since is None else past_moment(since)
+        if url is None:
+            return self._stream(diffs.changed_pages(self.connection, selection, moment, text))
+        address = urls.resolve(url, hash_routes=True) or url
+        with snapshot(self.connection):
+            rows = diffs.last_changes(self.connection, address, selection, moment or 0, text)
+        if rows is None:
+            raise UsageError(f"no page is or was stored at {url}; crawler why {shlex.quote(url)} says more")
+        return map(Record, rows)
 
     def status(self, *names: str) -> list[SourceStatus]:
         """The state of these sources, or of all."""
@@ -112,7 +153,7 @@ class Corpus:
     def urls(
         self,
         *,
-        source: str | Iterable[str] | None = None,
+        source: Sources = None,
         country: str | None = None,
         state: str | None = None,
         reason: str | None = None,
@@ -149,10 +190,10 @@ class Corpus:
 
         return Searcher(self.connection)
 
-    def _selection(self, source: str | None, country: str | None) -> tuple[str | None, str | None]:
-        if source is not None:
-            source = sources.name_of(self.connection, source)
-        return source, country and country.lower()
+    def _selection(self, source: Sources, country: str | None) -> reading.Selection:
+        typed = [source] if isinstance(source, str) else list(source or ())
+        chosen = sources.select(sources.all_sources(self.connection), typed) if typed else []
+        return reading.Selection([one.name for one in chosen], country and country.lower())
 
     def _stream(self, rows: Iterator[reading.Row]) -> Iterator[Record]:
         anchor = feed.open_cursor(self.connection)
@@ -167,9 +208,18 @@ class Corpus:
         page["tokens"] = token_counter(read_chunking(self.connection).tokenizer)(page["markdown"])
         return page
 
-    def _with_vectors(self, rows: Iterator[tuple[int, reading.Row]]) -> Iterator[reading.Row]:
+    def _with_vectors(self, rows: Iterator[reading.Row]) -> Iterator[reading.Row]:
+        """Give a `vector` to each row that has a `passage_id`, in its place."""
         from crawler.search.embedding import vectors_of
 
-        while batch := dict(islice(rows, _VECTOR_BATCH)):
-            vectors = vectors_of(self.connection, batch)
-            yield from ({**row, "vector": vectors.get(passage_id)} for passage_id, row in batch.items())
+        def in_batches() -> Iterator[reading.Row]:
+            while batch := list(islice(rows, _VECTOR_BATCH)):
+                passages = {row.pop("passage_id"): row for row in batch if "passage_id" in row}
+                vectors = vectors_of(self.connection, passages)
+                for passage_id, row in passages.items():
+                    row["vector"] = vectors.get(passage_id)
+                yield from batch
+
+        if not stored_vectors.exist(self.connection):
+            raise UsageError("there are no vectors to export: run crawler embed first")
+        return in_batches()

@@ -20,12 +20,14 @@ _COMMANDS = {
     "report": "serve:report",
     "extract": "extract:extract",
     "export": "export:export",
+    "diff": "diff:diff",
     "search": "search:search",
     "embed": "search:embed",
     "eval": "search:evaluate",
     "serve": "serve:serve",
     "mcp": "serve:mcp",
     "rechunk": "maintain:rechunk",
+    "remove": "maintain:remove",
     "forget": "maintain:forget",
 }
 

@@ -1,4 +1,4 @@
-"""forget and rechunk."""
+"""The commands that change a corpus with no network: remove, forget and rechunk."""
 
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,21 @@ import click
 from crawler.cli import options
 from crawler.cli.shared import db_option, plain
 from crawler.wording import count
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@db_option
+def remove(sources: tuple[str, ...], db: Path) -> None:
+    """Delete sources, with their pages and settings.
+
+    The change feed gets the deletions. Unlike forget, it bans nothing: crawling the seed adds it again.
+    """
+    from crawler.engine import remove as maintenance
+
+    for name, pages in maintenance.remove(sources, db).items():
+        click.echo(f"Removed {plain(name)} and its {count(pages, 'page')}.", err=True)
+    click.echo("Crawling a seed again, or a seed file that names it, brings it back.", err=True)
 
 
 @click.command()

@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from crawler import urls
 from crawler.models import Page
@@ -16,14 +16,30 @@ _STORED_PAGES = """
     FROM documents d JOIN texts t USING (id)
     JOIN lanes l ON l.id = d.lane_id JOIN sources s ON s.id = l.source_id
 """
-_IN_SELECTION = "(:source IS NULL OR source = :source) AND (:country IS NULL OR country = :country)"
+IN_SELECTION = """
+    (:sources IS NULL OR source IN (SELECT value FROM json_each(:sources)))
+    AND (:country IS NULL OR country = :country)
+"""
 OCCURS_IN_SELECTION = f"""(
-    :source IS NULL AND :country IS NULL AND :near_duplicates
+    :sources IS NULL AND :country IS NULL AND :near_duplicates
     OR EXISTS (
-        SELECT 1 FROM citations WHERE citations.passage_id = chunks.passage_id AND {_IN_SELECTION}
+        SELECT 1 FROM citations WHERE citations.passage_id = chunks.passage_id AND {IN_SELECTION}
         AND (:near_duplicates OR near_duplicate_of IS NULL)
     )
 )"""
+
+
+class Selection(NamedTuple):
+    """The part of the corpus that is read: one source or several, and a country. None stands for all."""
+
+    sources: str | Sequence[str] | None = None
+    country: str | None = None
+
+    def parameters(self, near_duplicates: bool = True) -> Row:
+        """The values that `IN_SELECTION` and `OCCURS_IN_SELECTION` name."""
+        names = [self.sources] if isinstance(self.sources, str) else self.sources
+        sources = json.dumps(names) if names else None
+        return {"sources": sources, "country": self.country, "near_duplicates": near_duplicates}
 
 
 def stored_pages(db: sqlite3.Connection) -> Iterator[tuple[str, str, Page]]:
@@ -46,28 +62,25 @@ def _page(row: sqlite3.Row) -> Page:
     return Page(**fields)
 
 
-def pages(
-    db: sqlite3.Connection, source: str | None, country: str | None, near_duplicates: bool
-) -> Iterator[Row]:
+def pages(db: sqlite3.Connection, selection: Selection, near_duplicates: bool) -> Iterator[Row]:
     sql = f"""
-        SELECT * FROM pages WHERE {_IN_SELECTION} AND (:near_duplicates OR near_duplicate_of IS NULL)
+        SELECT * FROM pages WHERE {IN_SELECTION} AND (:near_duplicates OR near_duplicate_of IS NULL)
         ORDER BY document_id
     """
-    selection = {"source": source, "country": country, "near_duplicates": near_duplicates}
-    yield from map(_page_row, db.execute(sql, selection))
+    yield from map(_page_row, db.execute(sql, selection.parameters(near_duplicates)))
 
 
-def page_at(db: sqlite3.Connection, url: str, source: str | None, country: str | None) -> Row | None:
+def page_at(db: sqlite3.Connection, url: str, selection: Selection) -> Row | None:
     """The page that has this address or alias, with its chunks in order."""
     sql = f"""
-        SELECT * FROM pages WHERE {_IN_SELECTION} AND document_id IN (
+        SELECT * FROM pages WHERE {IN_SELECTION} AND document_id IN (
             SELECT head.id FROM lanes l
             CROSS JOIN urls u ON u.lane_id = l.id AND u.key = :key CROSS JOIN documents d ON d.id = u.id
             CROSS JOIN documents head ON (head.lane_id, head.fingerprint) = (d.lane_id, d.fingerprint)
             WHERE head.alias_of IS NULL
         ) ORDER BY country, source LIMIT 1
     """
-    row = db.execute(sql, {"source": source, "country": country, "key": urls.key(url)}).fetchone()
+    row = db.execute(sql, {**selection.parameters(), "key": urls.key(url)}).fetchone()
     if row is None:
         return None
     sql = """
@@ -86,20 +99,22 @@ def _page_row(row: sqlite3.Row) -> Row:
 
 
 def chunks(
-    db: sqlite3.Connection, source: str | None, country: str | None, near_duplicates: bool
-) -> Iterator[tuple[int, Row]]:
-    """(passage id, chunk) for each passage that occurs in the selection."""
-    selection = {"source": source, "country": country, "near_duplicates": near_duplicates}
-    for row in db.execute(f"SELECT * FROM chunks WHERE {OCCURS_IN_SELECTION} ORDER BY passage_id", selection):
-        yield row["passage_id"], chunk_row(db, row)
+    db: sqlite3.Connection, selection: Selection, near_duplicates: bool, with_ids: bool
+) -> Iterator[Row]:
+    """Each passage that occurs in the selection."""
+    sql = f"SELECT * FROM chunks WHERE {OCCURS_IN_SELECTION} ORDER BY passage_id"
+    for row in db.execute(sql, selection.parameters(near_duplicates)):
+        yield chunk_row(db, row, with_ids)
 
 
-def chunk_row(db: sqlite3.Connection, row: sqlite3.Row) -> Row:
-    """A row of the chunks view, with all that its other occurrences add."""
+def chunk_row(db: sqlite3.Connection, row: sqlite3.Row, with_id: bool) -> Row:
+    """A row of the chunks view, with all that its other occurrences add. `with_id` keeps its passage_id."""
     chunk = dict(row)
     del chunk["seq"]
+    if not with_id:
+        del chunk["passage_id"]
     sql = "SELECT url, source, country FROM citations WHERE passage_id = ?"
-    places = db.execute(sql, (chunk.pop("passage_id"),)).fetchall()
+    places = db.execute(sql, (row["passage_id"],)).fetchall()
     chunk["also_at"] = sorted({place[0] for place in places} - {chunk["url"]})
     chunk["sources"] = sorted({place[1] for place in places})
     chunk["countries"] = sorted({place[2] for place in places if place[2]})

@@ -60,3 +60,13 @@ JOIN urls u ON u.id = d.id
 JOIN lanes l ON l.id = d.lane_id
 JOIN sources s ON s.id = l.source_id
 WHERE d.alias_of IS NULL;
+
+-- The feed's cursor when each passage got its vector, so that a feed with vectors carries the late ones too.
+CREATE TABLE embeddings (passage_id INTEGER PRIMARY KEY, seq INTEGER NOT NULL UNIQUE);
+CREATE TRIGGER embedding_insert AFTER INSERT ON vectors BEGIN
+    UPDATE meta SET value = value + 1 WHERE key = 'seq';
+    INSERT OR REPLACE INTO embeddings SELECT new.passage_id, value FROM meta WHERE key = 'seq';
+END;
+CREATE TRIGGER embedding_delete AFTER DELETE ON vectors BEGIN
+    DELETE FROM embeddings WHERE passage_id = old.passage_id;
+END;

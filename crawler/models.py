@@ -54,6 +54,14 @@ class Failure:
     status: int | None = None  # of the HTTP reply, if there was one
 
 
+@dataclass(frozen=True)
+class Redirect:
+    """An answer that sends the reader to another address."""
+
+    target: str
+    is_temporary: bool = False
+
+
 class Refusal(CrawlerError):
     """A page cannot or must not be fetched or read. `failure` holds the reason."""
 

@@ -26,6 +26,8 @@ class Reason(StrEnum):
     TOO_DEEP = "too_deep", "listings are nested past the limit here; give this one as a seed"
     FORGOTTEN = "forgotten", "it was removed with crawler forget; crawler forget --undo allows it again"
     PRIVATE_ADDRESS = "private_address", "it leads to a private address; --allow-host permits a host of yours"
+    SUPERSEDED = "superseded", "the seed now leads elsewhere; it goes once the pages there are stored"
+    DRY_RUN = "dry_run", "a dry run fetches no page"
 
     # The publisher's wishes.
     ROBOTS = "robots", "robots.txt disallows it; only the site's owner can change that"
@@ -35,6 +37,10 @@ class Reason(StrEnum):
 
     # What the site answered.
     REDIRECT = "redirect", "it redirects to another address"
+    DETOUR = (
+        "detour",
+        "a temporary redirect leads away from the page, perhaps to a notice; it is asked for again",
+    )
     RETIRED = "retired", "the documentation now leads to a home page; find its new address and seed that"
     NOT_FOUND = "not_found", "the site says that there is no such page"
     SOFT_404 = "soft_404", "the site answered with a page that only says that nothing was found"
@@ -67,3 +73,38 @@ class Reason(StrEnum):
     ROBOTS_UNREADABLE = "robots_unreadable", "nothing is fetched until robots.txt answers; crawl again later"
     NO_EXIT = "no_exit", "no proxy works for this source and country; check or pass --proxy"
     RENDER_FAILED = "render_failed", "the browser could not show it; crawler crawl --retry-failed tries again"
+
+
+def _reasons(names: str) -> frozenset[Reason]:
+    return frozenset(map(Reason, names.split()))
+
+
+HOST_FAULTS = _reasons("unreachable tls throttled robots_unreadable no_exit")
+"""These say nothing about a URL, so they do not use up its attempts."""
+
+TRANSIENT = HOST_FAULTS | _reasons("server_error cut_off timeout render_failed")
+"""Faults that are tried again within the run."""
+
+BLOCKS = _reasons("forbidden login bot_wall maintenance")
+"""The site turns us away. Several in a row may mean that the whole host does."""
+
+FAILURES = TRANSIENT | BLOCKS | _reasons("http_error bad_redirect too_large too_complex unreadable")
+"""A URL with one of these has failed, and --retry-failed redoes it. Every other reason is a skip."""
+
+OPT_OUTS = _reasons("robots noindex noai forgotten")
+"""An owner's word, which removes a copy at once."""
+
+GONE = _reasons("not_found soft_404 redirect retired generated other_language other_version")
+"""The site's answer that a page is no longer there, or no longer belongs to the source."""
+
+INTERSTITIALS = _reasons("bot_wall login maintenance")
+"""Such a page stands in for another, so it says nothing about the site or the page."""
+
+OUTSIDE = _reasons("out_of_scope not_listed other_language other_version")
+"""The URL lies in another part of the site than the source."""
+
+SCOPE_REASONS = OUTSIDE | _reasons("excluded asset generated trap")
+"""The source does not want the URL. Another seed or other settings might."""
+
+NO_PAGE = _reasons("asset generated not_found not_text redirect soft_404 twin detour")
+"""There is no page at the URL itself."""

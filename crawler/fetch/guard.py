@@ -28,6 +28,8 @@ def _host_name(text: str) -> str:
 
 
 class Guard:
+    """The judge of addresses. It holds the hosts that the user has allowed to be private."""
+
     def __init__(self) -> None:
         self._allowed: set[str] = set()
 
@@ -44,7 +46,7 @@ class Guard:
         raise Refusal(Reason.PRIVATE_ADDRESS, detail)
 
     def check_name(self, host: str) -> None:
-        """All that can be judged when a proxy resolves the name."""
+        """Refuse a host that is plainly private. No more can be judged when a proxy resolves the name."""
         if urls.is_ip(host):
             self.permitted(host, [host])
         elif host.removesuffix(".localdomain").rpartition(".")[2] == "localhost":

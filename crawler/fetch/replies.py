@@ -3,6 +3,7 @@
 from email.utils import mktime_tz, parsedate_tz
 
 from crawler import clock, urls
+from crawler.fetch.walls import is_wall
 from crawler.models import Failure, Response
 from crawler.reasons import Reason
 
@@ -21,9 +22,9 @@ _STATUS_REASONS = {
 
 
 def status_failure(response: Response) -> Failure | None:
-    """Why a reply is an error, judging by its status and headers. None for content and for a redirect."""
+    """Why a reply is an error or a wall. None for content and for a redirect."""
     status = response.status
-    if response.headers.get("cf-mitigated") == "challenge":
+    if is_wall(response):
         reason = Reason.BOT_WALL
     elif status in _STATUS_REASONS:
         reason = _STATUS_REASONS[status]
@@ -37,28 +38,42 @@ def status_failure(response: Response) -> Failure | None:
 
 
 def redirect_target(response: Response, keep_noise: bool = False) -> str | None:
+    """The address in a reply's Location header, if it is one on the web."""
+    location = response.headers.get("location", "").partition("\n")[0]
     # Servers send a raw UTF-8 path, and headers arrive as Latin-1.
-    location = (
-        response.headers.get("location", "").partition("\n")[0].encode("latin-1").decode(errors="replace")
-    )
+    location = location.encode("latin-1").decode(errors="replace")
     return urls.resolve(location, response.url, keep_noise=keep_noise) if location else None
+
+
+def redirects_to_itself(response: Response) -> bool:
+    """Whether a reply leads back to its own address, give or take a session id."""
+    return response.status in REDIRECTS and redirect_target(response) == response.url
 
 
 def session_redirect(response: Response) -> str | None:
     """Where a page sends a client that lacks a session id. Without the id, that would be a loop."""
-    if response.status not in REDIRECTS or redirect_target(response) != response.url:
+    if not redirects_to_itself(response):
         return None
     target = redirect_target(response, keep_noise=True)
     return None if target == response.url else target
 
 
+def is_throttle(response: Response) -> bool:
+    """Whether a reply asks us to slow down. Some walls use the same statuses, and no wait opens those."""
+    return response.status in THROTTLES and not is_wall(response)
+
+
 def retry_after(response: Response) -> float | None:
+    """For how many seconds a reply asks us to pause, if it says."""
     value = response.headers.get("retry-after", "").partition("\n")[0].strip()
     if value.replace(".", "", 1).isdecimal():
         return min(float(value), _LONGEST_PAUSE)
     try:
         until, now = (parsedate_tz(text) for text in (value, response.headers.get("date", "")))
+        if until is None:
+            return None
         # The server's clock may be off, so its date is measured against its own.
-        return until and min(mktime_tz(until) - (mktime_tz(now) if now else clock.now()), _LONGEST_PAUSE)
+        server_time = mktime_tz(now) if now else clock.now()
+        return min(mktime_tz(until) - server_time, _LONGEST_PAUSE)
     except (ValueError, OverflowError):
         return None

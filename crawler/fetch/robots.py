@@ -20,6 +20,7 @@ _NO_AI_INPUT = re.compile(r"(?<![\w-])ai-input\s*+=\s*+[\"']?no\b", re.IGNORECAS
 _URL_START = re.compile(r"[A-Za-z][\w+.-]*://[^/?]*")
 _RESPELLED = re.compile(rb"%[0-9A-Fa-f]{2}|[^\w/?&=.~:@!()+,;\[\]-]")
 _PLAIN = re.compile(rb"[\w.~-]")
+_RECENT_VERDICTS = 32
 _AGENT_KEYS = (b"user-agent", b"useragent", b"user agent", b"user_agent")
 _DISALLOW_KEYS = (b"disallow", b"dissallow", b"dissalow", b"disalow", b"diasllow", b"disallaw")
 
@@ -90,11 +91,19 @@ class _Rules:
         for rule in sorted(set(rules), reverse=True):
             self._by_prefix[rule.prefix].append(rule)
         self._lengths = sorted({len(prefix) for prefix in self._by_prefix})
+        self._verdicts: dict[str, bool] = {}
 
     def allow(self, url: str) -> bool:
         if not self._lengths:
             return True
-        target = _target(url)
+        # A URL is checked at each step from its queue to the network, so recent verdicts are kept.
+        if url not in self._verdicts:
+            if len(self._verdicts) == _RECENT_VERDICTS:
+                self._verdicts.clear()
+            self._verdicts[url] = self._judge(_target(url))
+        return self._verdicts[url]
+
+    def _judge(self, target: str) -> bool:
         winner = max(self._fitting(target), default=None)
         return winner is None or winner.allows or target == "/robots.txt"
 
@@ -119,6 +128,20 @@ def _records(body: bytes) -> Iterator[_Record]:
     for line in lines:
         if match := _LINE.match(line.partition(b"#")[0]):
             yield match[1].lower(), match[2].strip()
+
+
+def has_records(body: bytes) -> bool:
+    """Whether a body addresses crawlers, as a login or maintenance page served in its place does not."""
+    return any(
+        key in _AGENT_KEYS or (key == b"sitemap" and value.startswith((b"http", b"/")))
+        for key, value in _records(body)
+    )
+
+
+def is_blank(body: bytes) -> bool:
+    """Whether a body is a robots.txt that asks nothing: only comments, or rules for no agent."""
+    lines = (line.partition(b"#")[0].strip() for line in body.removeprefix(codecs.BOM_UTF8).splitlines())
+    return all(line.lower().startswith((b"allow:", b"disallow:")) for line in lines if line)
 
 
 def _group(records: Iterable[_Record], agent: str) -> list[_Record]:

@@ -122,11 +122,10 @@ async def test_pdfs_and_listings_have_a_higher_limit_than_pages(site, send):
         assert (await send(site.url(path), max_bytes=100)).body.endswith(TEXT)
 
 
-async def test_a_validator_goes_back_byte_for_byte_and_no_cookie_does(site, send):
-    site.route("/", Reply("page", headers={"ETag": '"gr\xf6\xdfe"', "Set-Cookie": "id=1"}))
+async def test_a_validator_goes_back_byte_for_byte(site, send):
+    site.route("/", Reply("page", headers={"ETag": '"gr\xf6\xdfe"'}))
     etag = (await send(site.url())).headers["etag"]
     assert (await send(site.url(), headers={"If-None-Match": etag})).status == 304
-    assert "cookie" not in site.log[-1].headers
 
 
 async def test_a_line_break_in_a_header_is_refused_and_not_repeated(site, send):

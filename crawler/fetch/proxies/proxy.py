@@ -1,6 +1,5 @@
 """Proxies as people type them and vendors hand them out. No message from here holds a secret."""
 
-import base64
 import re
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote, unquote
@@ -24,6 +23,8 @@ _PLACEHOLDERS = ("country", "COUNTRY", "session")
 
 @dataclass(frozen=True)
 class Proxy:
+    """One proxy and its login, which may hold placeholders for a country and a session."""
+
     scheme: str
     host: str
     port: int
@@ -46,10 +47,13 @@ class Proxy:
         port = int(parts["port"] or _DEFAULT_PORTS[name])
         if not 0 < port < 65536:
             raise UsageError("a proxy's port must lie between 1 and 65535")
-        return cls(name, _host(parts["host"]), port, *_login(parts), country.lower())
+        proxy = cls(name, _host(parts["host"]), port, *_login(parts), country.lower())
+        if proxy.is_socks and max(len(proxy.user.encode()), len(proxy.password.encode())) > 255:
+            raise UsageError("SOCKS5 takes at most 255 bytes as a user name or password")
+        return proxy
 
     def __str__(self) -> str:
-        return authority(self.host, self.port)
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     @property
     def url(self) -> str:
@@ -61,15 +65,8 @@ class Proxy:
     def is_socks(self) -> bool:
         return self.scheme.startswith("socks")
 
-    @property
-    def login_headers(self) -> list[tuple[bytes, bytes]]:
-        if not self.user and not self.password:
-            return []
-        token = base64.b64encode(f"{self.user}:{self.password}".encode())
-        return [(b"Proxy-Authorization", b"Basic " + token)]
-
     def serves(self, country: str) -> bool:
-        """A template needs a country to fill in; a fixed exit serves its own, and requests for none."""
+        """Whether it can carry a country's requests. A template needs a country; a fixed exit needs none."""
         if any(mark in self.user or mark in self.password for mark in ("{country}", "{COUNTRY}")):
             return bool(country) and self.country in ("", country)
         return country in ("", self.country)
@@ -81,10 +78,6 @@ class Proxy:
             return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
 
         return replace(self, user=fill(self.user), password=fill(self.password))
-
-
-def authority(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def _split(text: str) -> tuple[re.Match[str], str]:

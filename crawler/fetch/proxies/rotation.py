@@ -54,7 +54,7 @@ class Exit:
         self._silences_left = _SILENCES_TOLERATED
 
     def is_suspect_after_silence(self) -> bool:
-        """An exit that has never answered is, and so is one that has stopped answering altogether."""
+        """Count a silence, and say whether the exit has never answered or has stopped answering."""
         self._silences_left -= 1
         return self._silences_left < 0
 
@@ -74,7 +74,7 @@ class Attempts:
 
     @contextmanager
     def by(self, chosen: Exit) -> Iterator[None]:
-        """Swallows a failure after which another exit is to be tried."""
+        """Judge an exit by how the block ends, and swallow a failure that calls for another exit."""
         self.tried.add(chosen)
         try:
             yield
@@ -84,9 +84,8 @@ class Attempts:
             self.silences[chosen] = silence
             if not chosen.is_suspect_after_silence() or len(self.silences) == _SILENT_EXITS_TRIED:
                 raise self.verdict() from silence
-        except Refusal as refusal:
-            if refusal.failure.reason is not Reason.PRIVATE_ADDRESS:
-                chosen.answered()
+        except Refusal:
+            chosen.answered()
             raise
         else:
             chosen.answered()
@@ -122,6 +121,8 @@ class _Group:
 
 
 class Exits:
+    """All the exits of a run, and the one that each host keeps."""
+
     def __init__(self) -> None:
         self._exits: dict[tuple[str, str], Exit] = {}
         self._groups: dict[tuple[tuple[str, ...], str], _Group] = {}
@@ -134,8 +135,10 @@ class Exits:
         """The exit and its proxy with the placeholders filled in, or None to go direct."""
         country = route.country.lower()
         proxies = route.proxies
-        if not proxies and not country and not (proxies := self._from_environment(secure, host, port)):
-            return None
+        if not proxies and not country:
+            proxies = self._from_environment(secure, host, port)
+            if not proxies:
+                return None
         group = self._group(proxies, country)
         if route.rotate == "request":
             chosen, session = group.next_working(attempts), f"{next(self._requests)}"
@@ -144,9 +147,12 @@ class Exits:
             if kept is None or kept.is_resting or kept in attempts.tried:
                 kept = group.by_host[host] = group.next_working(attempts)
             chosen, session = kept, f"{host} {country}"
-        # One vendor takes only sessions of exactly eight characters.
-        token = hashlib.blake2s(session.encode(), key=self._salt, digest_size=4).hexdigest()
-        return chosen, chosen.proxy.filled(country, token)
+        return chosen, chosen.proxy.filled(country, self._session_id(session))
+
+    def _session_id(self, session: str) -> str:
+        """Eight digits, since one vendor takes only digits and another only eight characters."""
+        digest = hashlib.blake2s(session.encode(), key=self._salt, digest_size=8).digest()
+        return str(10_000_000 + int.from_bytes(digest) % 90_000_000)
 
     def _group(self, proxies: tuple[str, ...], country: str) -> _Group:
         group = self._groups.get((proxies, country))

@@ -1,1 +1,1 @@
-"""One bounded HTTP exchange, behind the address guard."""
+"""Sending a request with httpx, to a checked address and within bounds of time, size and sockets."""

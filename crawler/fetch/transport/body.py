@@ -31,6 +31,7 @@ class Budget:
         self._freed = asyncio.Event()
 
     async def grow(self, reader: object, size: int, deadline: Deadline) -> None:
+        """Wait until a reader may hold `size` bytes."""
         more = size - self._held.setdefault(reader, 0)
         while more > self._left and next(iter(self._held)) is not reader:
             self._freed.clear()
@@ -55,6 +56,8 @@ def _size_limit(request: Request, content_type: str, start: bytes) -> int:
 
 
 class BodyReader:
+    """Reads the bodies of all hosts, each within its size limit and all within a budget of memory."""
+
     def __init__(self) -> None:
         # Two budgets, so that a few hosts with huge files cannot hold up everybody's ordinary pages.
         self._ordinary = Budget(16 * limits.MIB)
@@ -68,16 +71,18 @@ class BodyReader:
         pieces: AsyncIterable[bytes],
         deadline: Deadline,
     ) -> bytes:
+        """The body as it came. Raises Refusal for one that is too large."""
         content_type = headers.get("content-type", "").lower()
         is_success = 200 <= status < 300
         # A robots.txt counts whatever it is labelled as.
         if is_success and not request.truncate and _UNUSED_TYPE.match(content_type):
             return b""
         announced = 0 if "transfer-encoding" in headers else int(headers.get("content-length", 0))
-        cut = _ERROR_BYTES if not is_success else request.max_bytes if request.truncate else None
+        cut = _bytes_needed(request, is_success)
         if cut is None and announced > max(request.max_bytes, limits.PDF_BYTES, limits.LISTING_BYTES):
             raise Refusal(Reason.TOO_LARGE, f"{announced:,} bytes")
-        budget = self._ordinary if cut or 0 < announced <= _ORDINARY_BYTES else self._huge
+        is_known_small = cut is not None or 0 < announced <= _ORDINARY_BYTES
+        budget = self._ordinary if is_known_small else self._huge
         body = io.BytesIO()
         start = b""
         try:
@@ -95,6 +100,13 @@ class BodyReader:
             return body.getvalue()
         finally:
             budget.release(body)
+
+
+def _bytes_needed(request: Request, is_success: bool) -> int | None:
+    """After how many bytes the rest is of no use, or None if the body is needed whole."""
+    if not is_success:
+        return _ERROR_BYTES
+    return request.max_bytes if request.truncate else None
 
 
 def _check_size(request: Request, content_type: str, start: bytes, size: int) -> None:

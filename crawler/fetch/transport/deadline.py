@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from types import TracebackType
+
+_CURRENT: ContextVar["Deadline"] = ContextVar("deadline")
 
 
 class Deadline:
-    """The clock runs inside `async with`, which may be entered again, and raises TimeoutError at zero."""
+    """A countdown that runs inside `async with`, can be paused, and raises TimeoutError at zero."""
 
     def __init__(self, seconds: float) -> None:
         self._left = seconds
@@ -15,7 +18,13 @@ class Deadline:
         self._timeout: asyncio.Timeout | None = None
         self._pauses = 0
 
+    @staticmethod
+    def current() -> "Deadline":
+        """The one that this task runs under, for code that a library calls back."""
+        return _CURRENT.get()
+
     async def __aenter__(self) -> None:
+        self._token = _CURRENT.set(self)
         self._timeout = asyncio.timeout(None if self._pauses else self._left)
         await self._timeout.__aenter__()
 
@@ -23,6 +32,7 @@ class Deadline:
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         assert self._timeout is not None
+        _CURRENT.reset(self._token)
         self._left = self.left
         timeout, self._timeout = self._timeout, None
         await timeout.__aexit__(kind, error, traceback)

@@ -1,111 +1,151 @@
-"""One GET on one open connection, by httpcore, the HTTP engine of httpx."""
+"""One GET through an httpx transport, followed step by step with its `trace` extension."""
 
 import time
-from collections.abc import AsyncGenerator, AsyncIterable, Callable
-from contextlib import aclosing
-from typing import cast
+from collections.abc import Iterable
+from typing import Any, Protocol
 
 import httpcore
+import httpx
+from socksio import SOCKSError
 
+from crawler import urls
 from crawler.fetch.proxies.rotation import ExitSilent
-from crawler.fetch.transport import tunnels
+from crawler.fetch.transport import faults
 from crawler.fetch.transport.body import BodyReader
 from crawler.fetch.transport.deadline import Deadline
-from crawler.fetch.transport.dialer import ORIGIN, describe
-from crawler.fetch.transport.pool import Connection, Link
+from crawler.fetch.transport.faults import Stage
+from crawler.fetch.transport.sockets import Socket
+from crawler.fetch.transport.transports import Transport
 from crawler.models import Refusal, Request, Response
 from crawler.reasons import Reason
 
-_OURS = frozenset({"accept-encoding", "content-length", "transfer-encoding", "upgrade"})
+_RESERVED_HEADERS = frozenset({"accept-encoding", "content-length", "transfer-encoding", "upgrade"})
+_NO_BODY = httpx.ByteStream(b"")
+_NETWORK_ERRORS = (OSError, httpcore.RemoteProtocolError, httpcore.ProxyError, SOCKSError)
+
+
+class Turn(Protocol):
+    """A request's place in its host's pace."""
+
+    async def depart(self) -> None:
+        """Wait until the request may leave. Its connection is ready."""
+
+    def departed(self) -> None:
+        """Note that its bytes have just been written."""
 
 
 class Stale(Exception):
-    """The server had given up on the connection before our request reached it."""
+    """The server had given up on a kept connection before our request reached it."""
 
 
-def compose(request: Request, link: Link) -> httpcore.Request:
-    url = request.url.partition("#")[0]
-    _, _, site, path = url.split("/", 3)
-    fields = {"host": (b"Host", site.encode()), "accept-encoding": (b"Accept-Encoding", b"gzip")}
-    for name, value in request.headers.items():
-        if (key := name.lower()) not in _OURS:
-            fields[key] = name.encode(), value.encode("latin-1", "replace").strip()
-    headers = list(fields.values())
-    if link.proxy and link.is_forwarded:
-        headers += link.proxy.login_headers
-    target = (url if link.is_forwarded else "/" + path).encode()
-    address = httpcore.URL(scheme=ORIGIN.scheme, host=ORIGIN.host, port=ORIGIN.port, target=target)
-    message = httpcore.Request(b"GET", address)
-    message.headers = headers
-    return message
+class Exchange:
+    """One request and its answer, on one connection. How far it came says whose fault a failure is."""
+
+    def __init__(self, request: Request, transport: Transport, turn: Turn, bodies: BodyReader) -> None:
+        self._request, self._transport, self._turn, self._bodies = request, transport, turn, bodies
+        self._link = transport.link
+        self._deadline = Deadline(request.timeout)
+        self._stage = Stage.REACHING_PROXY if self._link.proxy else Stage.REACHING_SITE
+        self._new_socket: Socket | None = None  # None on a connection that was kept
+        self._sent_at = 0.0
+
+    async def response(self) -> Response:
+        """Raises Refusal for the site's failures, ExitDown or ExitSilent for the proxy's, and Stale."""
+        try:
+            async with self._deadline:
+                return await self._get()
+        except BaseException as error:
+            if self._new_socket:
+                self._new_socket.close()  # httpcore leaves it open when a handshake fails
+            if isinstance(error, httpcore.LocalProtocolError):
+                # Its message would quote the header, which may be a secret.
+                raise Refusal(
+                    Reason.HTTP_ERROR, "a request header holds characters that HTTP forbids"
+                ) from None
+            if isinstance(error, _NETWORK_ERRORS):
+                raise self._fault(error) from error
+            raise
+
+    async def _get(self) -> Response:
+        answer = await self._transport.handle_async_request(self._message())
+        latency = time.monotonic() - self._sent_at
+        self._stage = Stage.READING_BODY
+        try:
+            status, headers = answer.status_code, _joined(answer.headers.raw)
+            if status == 408 and not self._new_socket:
+                raise Stale
+            if self._link.proxy and self._link.is_forwarded:
+                faults.check_forwarded(self._link.proxy, status, headers)
+            return Response(self._request.url, status, headers, await self._body(answer, headers), latency)
+        finally:
+            await answer.aclose()
+
+    def _message(self) -> httpx.Request:
+        url = self._request.url.partition("#")[0]
+        authority = urls.origin(url).partition("://")[2]
+        fields = {"host": (b"Host", authority.encode()), "accept-encoding": (b"Accept-Encoding", b"gzip")}
+        for name, value in self._request.headers.items():
+            if name.lower() not in _RESERVED_HEADERS:
+                fields[name.lower()] = name.encode(), value.encode("latin-1", "replace").strip()
+        # The URL is resolved already, so httpx is spared parsing it again.
+        extensions = {"target": urls.target(url).encode(), "trace": self._trace}
+        return httpx.Request(
+            "GET",
+            self._transport.origin,
+            headers=list(fields.values()),
+            stream=_NO_BODY,
+            extensions=extensions,
+        )
+
+    async def _body(self, answer: httpx.Response, headers: dict[str, str]) -> bytes:
+        try:
+            return await self._bodies.read(
+                self._request, answer.status_code, headers, answer.aiter_raw(), self._deadline
+            )
+        except (ConnectionError, httpcore.RemoteProtocolError):
+            if answer.is_success:
+                raise
+            return b""  # a 429 must be heard even when its body breaks off
+
+    async def _trace(self, event: str, info: dict[str, Any]) -> None:
+        """httpcore calls this around each step, and waits for it."""
+        match event:
+            case "connection.connect_tcp.complete" | "socks.connect_tcp.complete":
+                self._new_socket = info["return_value"].socket
+            case "socks.setup_socks5_connection.started":
+                self._stage = Stage.TUNNELLING
+            case "socks.start_tls.started" | "proxy.start_tls.started":
+                self._stage = Stage.REACHING_SITE
+            case "http11.send_request_headers.started" if info["request"].method == b"CONNECT":
+                self._stage = Stage.TUNNELLING
+            case "http11.send_request_headers.started":
+                with self._deadline.paused():
+                    await self._turn.depart()
+                self._stage = Stage.AWAITING_ANSWER
+            case "http11.send_request_headers.complete" if self._stage is Stage.AWAITING_ANSWER:
+                self._sent_at = time.monotonic()
+                self._turn.departed()
+            case "http11.receive_response_headers.complete" if self._stage is Stage.TUNNELLING:
+                assert self._link.proxy is not None
+                _, status, _, headers = info["return_value"]
+                faults.check_tunnel(self._link.proxy, status, _joined(headers))
+
+    def _fault(self, error: Exception) -> Exception:
+        if self._stage not in (Stage.AWAITING_ANSWER, Stage.READING_BODY):
+            return faults.connection_fault(error, self._stage)
+        is_unanswered = self._stage is Stage.AWAITING_ANSWER
+        if is_unanswered and not self._new_socket and not isinstance(error, TimeoutError):
+            return Stale()
+        reason, detail = faults.answer_fault(error, self._stage, self._request.timeout)
+        if is_unanswered and self._link.is_forwarded:
+            return ExitSilent(reason, detail)
+        return Refusal(reason, detail)
 
 
-async def exchange(
-    connection: Connection,
-    request: Request,
-    departed: Callable[[], None],
-    deadline: Deadline,
-    bodies: BodyReader,
-) -> Response:
-    """The request is written before this first waits, and `departed` is then called whatever happens."""
-    answer = None
-    connection.socket.after_write = departed
-    try:
-        async with deadline:
-            start = time.monotonic()
-            answer = await connection.http.handle_async_request(compose(request, connection.link))
-            latency = time.monotonic() - start
-            headers = _checked_headers(connection, answer)
-            body = await _read(answer, headers, request, deadline, bodies)
-    except httpcore.LocalProtocolError:
-        # Its message would quote the header, which may be a secret.
-        raise Refusal(Reason.HTTP_ERROR, "a request header holds characters that HTTP forbids") from None
-    except (OSError, httpcore.RemoteProtocolError) as error:
-        if answer is None and connection.idle_since is not None and not isinstance(error, TimeoutError):
-            raise Stale from error
-        kind = ExitSilent if answer is None and connection.link.is_forwarded else Refusal
-        raise kind(*_fault(error, request, has_headers=answer is not None)) from error
-    finally:
-        if connection.socket.after_write is not None:
-            connection.socket.after_write = None
-            departed()
-    return Response(request.url, answer.status, headers, body, latency)
-
-
-def _checked_headers(connection: Connection, answer: httpcore.Response) -> dict[str, str]:
-    if answer.status == 408 and connection.idle_since is not None:
-        raise Stale
+def _joined(raw_headers: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
+    """Headers by their names in lower case, with repeats joined by a line feed."""
     headers: dict[str, str] = {}
-    for raw_name, raw_value in answer.headers:
+    for raw_name, raw_value in raw_headers:
         name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
         headers[name] = f"{headers[name]}\n{value}" if name in headers else value
-    if connection.link.is_forwarded:
-        tunnels.check_forwarded(answer.status, headers)
     return headers
-
-
-async def _read(
-    answer: httpcore.Response,
-    headers: dict[str, str],
-    request: Request,
-    deadline: Deadline,
-    bodies: BodyReader,
-) -> bytes:
-    pieces = cast(AsyncGenerator[bytes, None], aiter(cast(AsyncIterable[bytes], answer.stream)))
-    try:
-        async with aclosing(pieces):
-            body = await bodies.read(request, answer.status, headers, pieces, deadline)
-    except (ConnectionError, httpcore.RemoteProtocolError):
-        if 200 <= answer.status < 300:
-            raise
-        body = b""  # a 429 must be heard even when its body breaks off
-    await answer.aclose()
-    return body
-
-
-def _fault(error: Exception, request: Request, *, has_headers: bool) -> tuple[Reason, str]:
-    if isinstance(error, TimeoutError):
-        return Reason.TIMEOUT, f"{'only part of an' if has_headers else 'no'} answer in {request.timeout:g} s"
-    if isinstance(error, OSError):
-        return Reason.CUT_OFF, describe(error)
-    return Reason.CUT_OFF, "the body broke off" if has_headers else "no valid HTTP answer"

@@ -44,6 +44,8 @@ def _alternate_families(addresses: Sequence[str]) -> list[str]:
 
 
 class Resolver:
+    """A cache of the addresses of hosts, with a cap on the look-ups that run at once."""
+
     def __init__(self, lookup: Lookup, threads: int) -> None:
         self._lookup = lookup
         self._threads = asyncio.Semaphore(threads)

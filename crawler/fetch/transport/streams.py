@@ -1,132 +1,97 @@
-"""Lean byte streams for httpcore, on asyncio's transports. A stream buffers little more than one read.
+"""A socket as httpcore reads and writes it, with or without TLS."""
 
-asyncio's own TLS layer keeps 256 KiB for each connection, which hundreds of hosts cannot afford.
-"""
-
-import asyncio
+import re
 import ssl
-from collections import deque
-from collections.abc import Callable
-from typing import cast
+from typing import Any
 
+import anyio
+import anyio.abc
 import httpcore
+from anyio.streams.tls import TLSStream
 
-READ_BYTES = 64 * 1024
+from crawler.fetch.transport.sockets import Socket
+
+_LONGEST_HEAD = 100 * 1024  # httpcore refuses more
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_INTERIM_REPLY = re.compile(rb"HTTP/1\.[01] 1")
+_NAME = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]++"
+# A line that starts with a space continues the header before it.
+_MALFORMED_LINE = re.compile(rb"\n(?!%b:|[ \t])(?:(%b)[ \t]+(?=:)|.*)" % (_NAME, _NAME))
 
 
-class TcpStream(asyncio.BufferedProtocol, httpcore.AsyncNetworkStream):
-    def __init__(self, scratch: memoryview) -> None:
-        """`scratch` is shared by all streams of a loop, since what arrives is copied out at once."""
-        self.ended = False
-        self.after_write: Callable[[], None] | None = None  # called once
-        self._scratch = scratch
-        self._pieces: deque[bytes] = deque()
-        self._buffered = 0
-        self._error: Exception | None = None
-        self._reader: asyncio.Future[None] | None = None
+class Stream(httpcore.AsyncNetworkStream):
+    """A socket with any layers of TLS over it: one for a site, and one more for an HTTPS proxy.
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
+    The TLS is anyio's. asyncio's keeps 256 KiB for each connection, which hundreds of hosts cannot afford.
+    """
 
-    def get_buffer(self, sizehint: int) -> memoryview:
-        return self._scratch
-
-    def buffer_updated(self, nbytes: int) -> None:
-        self._pieces.append(bytes(self._scratch[:nbytes]))
-        self._buffered += nbytes
-        if self._buffered >= READ_BYTES:
-            self._transport.pause_reading()
-        self._wake()
-
-    def eof_received(self) -> None:
-        self.ended = True
-        self._wake()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._error = None if self.ended else exc
-        self.eof_received()
-
-    def _wake(self) -> None:
-        if self._reader and not self._reader.done():
-            self._reader.set_result(None)
+    def __init__(self, socket: Socket, top_layer: anyio.abc.ByteStream) -> None:
+        self.socket = socket
+        self._top_layer = top_layer
+        self._expects_head = False
+        self._unread = b""
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        if not self._pieces and not self.ended:
-            self._transport.resume_reading()
-            self._reader = asyncio.get_running_loop().create_future()
-            await self._reader
-        if not self._pieces:
-            if self._error:
-                raise ConnectionResetError("the connection was reset")
-            return b""
-        piece = self._pieces.popleft()
-        if len(piece) > max_bytes:
-            self._pieces.appendleft(piece[max_bytes:])
-            piece = piece[:max_bytes]
-        self._buffered -= len(piece)
-        return piece
-
-    async def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        """Never waits: requests are small. Writing to a closed stream shows at the next read."""
-        if not buffer:
-            return
-        if not self._transport.is_closing():
-            self._transport.write(buffer)
-        if notify := self.after_write:
-            self.after_write = None
-            notify()
-
-    def close(self) -> None:
-        self.ended = True
-        self._pieces.clear()
-        self._transport.abort()
-
-    async def aclose(self) -> None:
-        self.close()
-
-
-class TlsStream(httpcore.AsyncNetworkStream):
-    """TLS over any stream, another TLS stream included, as an HTTPS proxy needs."""
-
-    def __init__(self, inner: httpcore.AsyncNetworkStream, context: ssl.SSLContext, host: str) -> None:
-        self._inner = inner
-        self._incoming = ssl.MemoryBIO()
-        self._outgoing = ssl.MemoryBIO()
-        self._tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=host)
-
-    async def shake_hands(self) -> "TlsStream":
-        while True:
-            try:
-                self._tls.do_handshake()
-            except ssl.SSLWantReadError:
-                if not await self._receive():
-                    raise ConnectionResetError("the connection was closed during the TLS handshake") from None
-            else:
-                await self._flush()
-                return self
-
-    async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        while True:
-            try:
-                return self._tls.read(max_bytes)
-            except ssl.SSLZeroReturnError:
-                return b""
-            except ssl.SSLWantReadError:
-                # Many servers close without a TLS farewell. HTTP's own framing tells a short body.
-                if not await self._receive():
-                    return b""
+        if self._expects_head:
+            return await self._read_head(max_bytes)
+        return await self._receive(max_bytes)
 
     async def write(self, buffer: bytes, timeout: float | None = None) -> None:
         if buffer:
-            self._tls.write(buffer)
-            await self._flush()
+            self._expects_head = buffer.startswith(b"GET ")
+            await self._top_layer.send(buffer)
 
     async def aclose(self) -> None:
-        await self._inner.aclose()
+        self.socket.close()
 
-    async def _flush(self) -> None:
-        await self._inner.write(self._outgoing.read())
+    async def start_tls(
+        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
+    ) -> "Stream":
+        assert server_hostname is not None
+        try:
+            # Many servers close without a TLS farewell. HTTP's own framing tells a short body.
+            secured = await TLSStream.wrap(
+                self._top_layer,
+                hostname=server_hostname.strip("[]"),
+                ssl_context=ssl_context,
+                standard_compatible=False,
+            )
+        except (anyio.EndOfStream, anyio.BrokenResourceError):
+            raise ConnectionResetError("the connection was closed during the TLS handshake") from None
+        return Stream(self.socket, secured)
 
-    async def _receive(self) -> int:
-        await self._flush()
-        return self._incoming.write(await self._inner.read(READ_BYTES))
+    def get_extra_info(self, info: str) -> Any:
+        return self.socket.is_readable if info == "is_readable" else None
+
+    async def _receive(self, max_bytes: int) -> bytes:
+        if self._unread:
+            piece, self._unread = self._unread, b""
+            return piece
+        try:
+            return await self._top_layer.receive(max_bytes)
+        except anyio.EndOfStream:
+            return b""
+        except anyio.BrokenResourceError:
+            raise ConnectionResetError("the connection was reset") from None
+
+    async def _read_head(self, max_bytes: int) -> bytes:
+        """Read a reply's status line and headers whole, and mend them."""
+        self._expects_head = False
+        data = await self._receive(max_bytes)
+        searched = 0
+        while not (end := _END_OF_HEAD.search(data, searched)):
+            may_be_head = b"HTTP/".startswith(data[:5]) and len(data) <= _LONGEST_HEAD
+            if not may_be_head or not (piece := await self._receive(max_bytes)):
+                return data
+            searched = max(len(data) - 2, 0)
+            data += piece
+        head = _mended(data[: end.start()])
+        if _INTERIM_REPLY.match(head):
+            self._expects_head, self._unread = True, data[end.end() :]
+            return head + end[0]
+        return head + data[end.start() :]
+
+
+def _mended(head: bytes) -> bytes:
+    """Close up `Name : value`, and drop a line that is no header, as browsers do. httpcore refuses both."""
+    return _MALFORMED_LINE.sub(lambda line: b"\n" + line[1] if line[1] else b"", head)

@@ -1,10 +1,26 @@
-"""The authorities that we trust."""
+"""The authorities that we trust, and why a certificate was not accepted."""
 
 import os
 import ssl
 from functools import lru_cache
 
 from crawler.errors import UsageError
+
+# OpenSSL's codes for a chain that ends before it reaches an authority, and for one that ends at a stranger.
+_ISSUER_MISSING = (2, 20, 21)
+_SELF_SIGNED = (18, 19)
+
+
+def certificate_problem(error: ssl.SSLCertVerificationError) -> str:
+    """What is wrong with a certificate, and the remedy if the user has one."""
+    if error.verify_code in _ISSUER_MISSING:
+        return (
+            "its issuer's certificate is missing: the server does not send its intermediate certificate, "
+            "or the authority is a private one; --ca-file adds either"
+        )
+    if error.verify_code in _SELF_SIGNED:
+        return f"{error.verify_message}; --ca-file adds an authority that you trust"
+    return error.verify_message
 
 
 def tls_context(ca_file: str | None) -> ssl.SSLContext:
@@ -17,7 +33,6 @@ def _context(ca_file: str | None, default_file: str | None, default_folder: str 
     import certifi
 
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.set_alpn_protocols(["http/1.1"])
     # A company often hands out its issuing authority rather than the root above it.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     if default_folder:

@@ -1,7 +1,7 @@
 """One host's pace. Two requests never leave closer than `interval`, whoever sends them.
 
-A request first takes its turn, before it connects. It then waits once more with its connection ready,
-because the gap that the server sees runs from the moment at which the previous request really left.
+A request first takes its turn from the limiter, before it connects. It then waits once more with its
+connection ready, because the gap that the server sees runs from when the previous request really left.
 """
 
 import asyncio
@@ -12,39 +12,102 @@ from contextlib import asynccontextmanager
 from aiolimiter import AsyncLimiter
 
 MOST_IN_FLIGHT = 4
+_NEVER = float("-inf")
 _FIRST_BACKOFF = 0.2
 _LONGEST_BACKOFF = 60.0
 _RECOVERY = 0.85
 _LONG_BACKOFF = 8.0  # past this, gentle steps would take many minutes
 _SLOW_REPLY = 1.0
+_QUICK_REPLY = 0.15
 _LONGEST_YIELD = 10.0
+_SEVERAL_HOSTS = 3
+_TOGETHER = 60.0  # hosts that throttle within this many seconds do so together
+_FIRST_DOMAIN_PAUSE = 2.0
 
 
 class Spacing:
-    """A queue whose members leave at least `interval` apart."""
+    """A queue whose members get their turns `interval` apart, and none before `not_before`."""
 
     def __init__(self, interval: float) -> None:
         self.interval = interval
-        self.last_departure = float("-inf")
-        self.not_before = float("-inf")
+        self.last_departure = _NEVER
+        self.not_before = _NEVER
+        self._last_turn = _NEVER
         self._limiter: AsyncLimiter | None = None
-        self._line = asyncio.Lock()  # sleepers wake in no fixed order, so only the first in line sleeps
+        self._line = asyncio.Lock()  # keeps the order across a pause and a change of limiter
+
+    def pause(self) -> float:
+        """Seconds until a pause ends."""
+        return self.not_before - time.monotonic()
 
     def delay(self) -> float:
-        return max(self.last_departure + self.interval, self.not_before) - time.monotonic()
+        """Seconds until the next request may leave."""
+        return max(self.last_departure + self.interval - time.monotonic(), self.pause())
 
     async def take_turn(self) -> None:
         async with self._line:
-            while (delay := self.delay()) > 0:
-                await asyncio.sleep(delay)
-            # Any larger bucket would burst. A new limiter lets one through at once, hence the wait above.
-            if self._limiter is None or self._limiter.time_period != self.interval:
-                self._limiter = AsyncLimiter(1, self.interval)
-            await self._limiter.acquire()
+            while True:
+                if self._limiter is None or self._limiter.time_period != self.interval:
+                    self._limiter = await self._new_limiter()
+                await self._limiter.acquire()
+                if (pause := self.pause()) <= 0:
+                    break
+                await asyncio.sleep(pause)
+            self._last_turn = time.monotonic()
+
+    async def _new_limiter(self) -> AsyncLimiter:
+        """A limiter for today's interval, already filled with what is left of the current gap."""
+        limiter = AsyncLimiter(1, self.interval)  # any larger bucket would burst
+        elapsed = time.monotonic() - max(self._last_turn, self.last_departure)
+        await limiter.acquire(max(1 - elapsed / self.interval, 0))
+        return limiter
+
+
+class DomainPace(Spacing):
+    """What the hosts of one registered domain share: a ceiling, and a pause once several of them throttle."""
+
+    def __init__(self, interval: float) -> None:
+        super().__init__(interval)
+        self.backoff = 0.0  # the shortest pause after the next throttle; zero while the domain is well
+        self._paused_at = _NEVER
+        self._throttles: dict[str, tuple[float, float]] = {}  # by host: when, and the pause it was given
+
+    def resume(self, backoff: float, pause: float) -> None:
+        """Go on from where an earlier run left off."""
+        self.backoff = backoff if backoff >= _FIRST_DOMAIN_PAUSE else 0.0
+        self.not_before = time.monotonic() + pause
+
+    def throttled(self, host: str, sent_at: float, pause: float) -> bool:
+        """Note one host's throttle, and say whether the whole domain now pauses."""
+        if sent_at < self._paused_at:
+            return False
+        now = time.monotonic()
+        self._throttles = {name: seen for name, seen in self._throttles.items() if now - seen[0] < _TOGETHER}
+        self._throttles[host] = now, pause
+        # Until a good reply follows a pause, one throttle is enough to show that nothing has changed.
+        if len(self._throttles) < _SEVERAL_HOSTS and not self.backoff:
+            return False
+        # The shortest, so that one host's own long pause is not put on all the others.
+        asked = min(seconds for _, seconds in self._throttles.values())
+        least = self.backoff or _FIRST_DOMAIN_PAUSE
+        self.not_before = now + max(asked, least)
+        self.backoff = min(2 * least, _LONGEST_BACKOFF)
+        self._paused_at = now
+        self._throttles.clear()
+        return True
+
+    def recovered(self, sent_at: float) -> bool:
+        """Note a good reply, and say whether it is the first since a pause."""
+        if not self.backoff or sent_at < self._paused_at:
+            return False
+        self.backoff = 0.0
+        return True
 
 
 class Pace(Spacing):
-    def __init__(self, interval: float, domain: Spacing | None) -> None:
+    """The gap between one host's requests: the longest that its rate, robots.txt and replies call for."""
+
+    def __init__(self, interval: float, domain: DomainPace | None) -> None:
         super().__init__(interval)
         self.floor = interval  # the rate and Crawl-delay: nothing ever goes below it
         self.backoff = 0.0
@@ -54,7 +117,7 @@ class Pace(Spacing):
         self._has_replied = False
         self._latency: float | None = None
         self._best_latency = float("inf")
-        self._throttled_at = float("-inf")
+        self._throttled_at = _NEVER
         self._slots = asyncio.Semaphore(MOST_IN_FLIGHT)
         self._only_slot = asyncio.Lock()
 
@@ -64,6 +127,7 @@ class Pace(Spacing):
 
     @property
     def slowed_by(self) -> str:
+        """What sets the interval, in words, or nothing if it is the rate."""
         causes = {
             "backing off": self.backoff,
             "slow replies": self._slow_gap,
@@ -71,18 +135,31 @@ class Pace(Spacing):
         }
         return next((cause for cause, gap in causes.items() if gap >= self.interval), "")
 
+    def delay(self) -> float:
+        """Seconds until the next request may leave, counting a pause of the whole domain."""
+        return max(self.own_delay(), self.domain.pause()) if self.domain else self.own_delay()
+
+    def own_delay(self) -> float:
+        return super().delay()
+
     def require(self, interval: float) -> None:
-        """The slowest wish among a host's sources and its robots.txt holds for all of them."""
+        """Raise the floor. The slowest wish among a host's sources and its robots.txt holds for all."""
         if interval > self.floor:
             self.floor = interval
-            self.retune()
+            self._retune()
 
-    def retune(self) -> None:
-        self.interval = max(self.floor, self.backoff, self._slow_gap)
+    def obey_crawl_delay(self, seconds: float) -> None:
+        self.crawl_delay = max(self.crawl_delay, seconds)
+        self.require(seconds)
+
+    def resume(self, backoff: float, pause: float) -> None:
+        """Go on from where an earlier run left off."""
+        self.not_before = time.monotonic() + pause
+        self._back_off(backoff)
 
     @asynccontextmanager
     async def permit(self) -> AsyncIterator[None]:
-        """A slot first and the limiter last, so that a slow reply cannot release a burst."""
+        """Take a slot first and the turn last, so that a slow reply cannot release a burst."""
         async with self._slots:
             if alone := self.in_flight_limit == 1:
                 await self._only_slot.acquire()
@@ -96,7 +173,10 @@ class Pace(Spacing):
                     self._only_slot.release()
 
     async def depart(self) -> None:
+        """Wait until the gap since the previous departure is whole."""
         while (delay := max(self.delay(), self.domain.delay() if self.domain else 0)) > 0:
+            if delay > self.interval / 10:
+                self._limiter = None  # its turns have run ahead, so the next one counts from this departure
             await asyncio.sleep(delay)
         self.departed()
 
@@ -106,31 +186,36 @@ class Pace(Spacing):
             self.domain.last_departure = self.last_departure
 
     def arrived(self) -> None:
-        """A server busy with handshakes sees a first request late, so that gap runs from its reply."""
+        """Count the first gap from the first reply, as a server busy with handshakes sees a request late."""
         if not self._has_replied:
             self._has_replied, self.last_departure = True, time.monotonic()
 
     def throttled(self, sent_at: float, retry_after: float | None) -> None:
-        """A 429 or 503. Requests that were in flight together count as one step."""
+        """Pause and double the gap after a 429 or 503. Requests that were in flight together count once."""
         now = time.monotonic()
         if sent_at > self._throttled_at:
             self._throttled_at = now
-            doubled = max(2 * max(self.backoff, self.floor), _FIRST_BACKOFF)
-            self.backoff = min(doubled, max(_LONGEST_BACKOFF, 2 * self.floor))
-            self.retune()
+            doubled = max(2 * self.backoff, 2 * self.floor, _FIRST_BACKOFF)
+            longest = max(_LONGEST_BACKOFF, 2 * self.floor)
+            self._back_off(min(doubled, longest))
         self.not_before = max(self.not_before, now + max(retry_after or 0, self.interval))
 
-    def relax(self, share: float) -> None:
-        self.backoff = self.backoff * share if self.backoff * share > self.floor else 0.0
-        self.retune()
-
     def answered(self, latency: float) -> None:
-        """A good reply. Errors never come here, so a quick error cannot shorten a gap."""
-        self.relax(0.5 if self.backoff > max(_LONG_BACKOFF, 4 * self.floor) else _RECOVERY)
+        """Adapt to a good reply. Errors never come here, so a quick error cannot shorten a gap."""
         self._latency = latency if self._latency is None else 0.7 * self._latency + 0.3 * latency
         self._best_latency = min(self._best_latency, self._latency)
-        struggling = self._latency > min(_SLOW_REPLY, max(0.15, 4 * self._best_latency))
+        is_far_from_best = self._latency > max(_QUICK_REPLY, 4 * self._best_latency)
+        is_struggling = self._latency > _SLOW_REPLY or is_far_from_best
         # A struggling server gets as long to rest as it worked.
-        wanted = self._latency + min(self._latency, _LONGEST_YIELD) if struggling else 0.0
-        self._slow_gap = max(wanted, self._slow_gap * 0.7 if self._slow_gap > self.floor else 0.0)
-        self.retune()
+        wanted = self._latency + min(self._latency, _LONGEST_YIELD) if is_struggling else 0.0
+        fading = self._slow_gap * 0.7 if self._slow_gap > self.floor else 0.0
+        self._slow_gap = max(wanted, fading)
+        is_long = self.backoff > max(_LONG_BACKOFF, 4 * self.floor)
+        self._back_off(self.backoff * (0.5 if is_long else _RECOVERY))
+
+    def _back_off(self, gap: float) -> None:
+        self.backoff = gap if gap > self.floor else 0.0
+        self._retune()
+
+    def _retune(self) -> None:
+        self.interval = max(self.floor, self.backoff, self._slow_gap)

@@ -2,8 +2,12 @@
 
 import sqlite3
 
+from crawler import clock
+
 
 class HostState:
+    """Each origin's last real robots.txt, and the back-off and pause of each host and domain."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -18,8 +22,16 @@ class HostState:
         )
 
     def load_pace(self, host: str) -> tuple[float, float] | None:
-        row = self._db.execute("SELECT backoff, not_before FROM hosts WHERE host = ?", (host,)).fetchone()
-        return (row[0], row[1]) if row else None
+        """A host's back-off and the end of its pause. Setting the clock back does not lengthen the pause."""
+        sql = "SELECT backoff, not_before, saved_at FROM hosts WHERE host = ?"
+        row = self._db.execute(sql, (host,)).fetchone()
+        if row is None:
+            return None
+        backoff, not_before, saved_at = row
+        set_back_by = max(saved_at - clock.now(), 0)
+        return backoff, not_before - set_back_by
 
     def save_pace(self, host: str, backoff: float, not_before: float) -> None:
-        self._db.execute("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?)", (host, backoff, not_before))
+        self._db.execute(
+            "INSERT OR REPLACE INTO hosts VALUES (?, ?, ?, ?)", (host, backoff, not_before, clock.now())
+        )

@@ -69,7 +69,7 @@ class Reason(StrEnum):
     TIMEOUT = "timeout", "no whole answer came in time; raise --timeout and pass --retry-failed"
     CUT_OFF = "cut_off", "the answer broke off; crawler crawl --retry-failed tries again"
     UNREACHABLE = "unreachable", "the host could not be reached; check its name and your network"
-    TLS = "tls", "the site's certificate was not accepted; --ca-file adds your company's authority"
+    TLS = "tls", "the site's certificate was not accepted"
     ROBOTS_UNREADABLE = "robots_unreadable", "nothing is fetched until robots.txt answers; crawl again later"
     NO_EXIT = "no_exit", "no proxy works for this source and country; check or pass --proxy"
     RENDER_FAILED = "render_failed", "the browser could not show it; crawler crawl --retry-failed tries again"

@@ -14,6 +14,7 @@ Part = str | Callable[[sqlite3.Connection], None]
 _FORMAT_1: tuple[Part, ...] = ("schema.sql", "index/search.sql")
 _FORMAT_2: tuple[Part, ...] = (
     "format_2/urls.sql",
+    "format_2/hosts.sql",
     "format_2/runs.sql",
     "format_2/history.sql",
     "format_2/search.sql",

@@ -124,7 +124,7 @@ class RobotsCache:
         return copy
 
     async def _fetch(self, origin: str, profile: RequestProfile) -> bytes | Failure | None:
-        """The robots.txt, a failure that forbids everything for now, or None for an answer that is neither."""
+        """The robots.txt, a failure that forbids everything for now, or None for any other answer."""
         url = f"{origin}/robots.txt"
         for _ in range(limits.REDIRECTS):
             reply = await self._send(url, profile)

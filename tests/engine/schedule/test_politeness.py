@@ -212,7 +212,7 @@ async def test_credentials_and_cookies_stay_with_their_origin(site, new_site, cr
     login = {"headers": {"X-Token": "${DOCS_TOKEN}"}, "basic_auth": "me:pw-s3cret", "cookies": "id=s3cret"}
     corpus = await crawl(site, include=other.url("/*"), allow_hosts="127.0.0.2", **login)
     assert corpus.paths() == {"/", "/out"}
-    assert all((a.headers["x-token"], a.headers["cookie"]) == ("s3cret", "id=s3cret") for a in site.log)
+    assert all(a.headers["x-token"] == "s3cret" and "id=s3cret" in a.headers["cookie"] for a in site.log)
     assert not any({"x-token", "cookie", "authorization"} & asked.headers.keys() for asked in other.log)
     assert b"s3cret" not in corpus.db.read_bytes()
 

@@ -1,5 +1,6 @@
 """report, serve and mcp."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,8 @@ import click
 from crawler.cli import options
 from crawler.cli.shared import db_option
 from crawler.errors import require
+
+_TOKEN_VARIABLE = "CRAWLER_TOKEN"
 
 
 @click.command()
@@ -19,15 +22,20 @@ from crawler.errors import require
     show_default=True,
     help="The file to write, or - for standard output.",
 )
+@click.option(
+    "--since",
+    metavar="TIME",
+    help="Show what changed since this age or date, such as 7d. The default is each source's last run.",
+)
 @db_option
-def report(output: Path, db: Path) -> None:
-    """Write one HTML file on coverage, outcomes, freshness and sizes."""
+def report(output: Path, since: str | None, db: Path) -> None:
+    """Write one HTML file on the last run, what needs attention, coverage and what changed."""
     from crawler.corpus import Corpus
     from crawler.export.target import new_file
     from crawler.serve.report import render_report
 
     with Corpus(db) as corpus:
-        html = render_report(corpus)
+        html = render_report(corpus, since)
     if str(output) == "-":
         click.echo(html)
         return
@@ -43,7 +51,7 @@ def report(output: Path, db: Path) -> None:
 )
 @click.option(
     "--token",
-    envvar="CRAWLER_TOKEN",
+    envvar=_TOKEN_VARIABLE,
     show_envvar=True,
     help="The secret that every request must carry. Needed on any address but loopback.",
 )
@@ -57,19 +65,19 @@ def report(output: Path, db: Path) -> None:
 @db_option
 @options.request_options
 def serve(host: str, port: int, token: str | None, names: tuple[str, ...], db: Path, **settings: Any) -> None:
-    """Serve a web page and a JSON API: overview, search, pages, changes and scrape.
+    """Serve a web page, a JSON API, and MCP for assistants at /mcp.
 
     The options for requests apply to POST /scrape.
     """
-    for module in ("starlette", "uvicorn"):
+    for module in ("mcp", "starlette", "uvicorn"):
         require(module, "serve")
     from crawler.serve.server import Access, run
 
+    if token is None:
+        token = os.environ.get(_TOKEN_VARIABLE)  # click passes over a variable that is set but empty
+    access = Access(host, port, token and token.strip(), names)
     run(
-        db,
-        Access(host, port, token, names),
-        settings,
-        lambda url: click.echo(f"Serving {db} at {url}", err=True),
+        db, access, settings, lambda url: click.echo(f"Serving {db}, with MCP under /mcp, at {url}", err=True)
     )
 
 

@@ -29,6 +29,8 @@ def is_loopback(host: str) -> bool:
 
 
 class Gate:
+    """The check that every request passes, whichever route it is for."""
+
     def __init__(self, app: ASGIApp, names: Iterable[str], token: str | None) -> None:
         self._app, self._token = app, token
         self._names = {name.lower() for name in names}

@@ -2,21 +2,27 @@
 
 import base64
 import hashlib
+import re
 import time
+from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 import jinja2
 from markupsafe import Markup
 
 from crawler import wording
+from crawler.diagnosis.source import listing_state
 from crawler.parse.markdown.blocks import MarkdownText
+from crawler.reasons import Reason
+from crawler.serve.addresses import is_web
 
+_ADDRESS = re.compile(r"(?:https?|file)://\S*[^\s.,;:)]")  # without the punctuation around it
 _STYLE, _SCRIPT = (
     (files("crawler.serve") / "templates" / name).read_text(encoding="utf-8")
-    for name in ("style.css", "live.js")
+    for name in ("style.css", "script.js")
 )
 
 
@@ -37,7 +43,10 @@ def render(template: str, **values: Any) -> str:
 
 
 def link(path: str, **parameters: object) -> str:
-    query = urlencode({name: value for name, value in parameters.items() if value not in (None, "")})
+    """A path with its query. A list repeats its parameter, and an empty value leaves it out."""
+    query = urlencode(
+        {name: value for name, value in parameters.items() if value not in (None, "")}, doseq=True
+    )
     return f"{path}?{query}" if query else path
 
 
@@ -57,6 +66,29 @@ def _moment(value: float | str) -> str:
     if isinstance(value, str):
         return f"{value[:10]} {value[11:16]} UTC"
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(value))
+
+
+def _address(url: str) -> str:
+    """An address as people read it. A folder's page is shown as its path, and an anchor in its own script."""
+    page, mark, anchor = url.partition("#")
+    if page.startswith("file://"):
+        page = unquote(page.removeprefix("file://"))
+    return page + mark + unquote(anchor)
+
+
+def _addresses(sentence: str) -> Iterator[tuple[str, str]]:
+    """(words before, address) pairs that add up to a sentence."""
+    return _marked(sentence, [match.span() for match in _ADDRESS.finditer(sentence)])
+
+
+def _diff_lines(diff: str) -> list[str]:
+    """A unified diff's lines, without the two that name its sides."""
+    return diff.rstrip("\n").split("\n")[2:]
+
+
+def _diff_size(diff: str) -> str:
+    marks = Counter(line[:1] for line in _diff_lines(diff))
+    return f"{wording.count(marks['+'], 'line')} added, {marks['-']:,} removed"
 
 
 def _blocks(markdown: str) -> Iterator[tuple[str, str]]:
@@ -92,6 +124,13 @@ _environment.globals.update(
 )
 _environment.filters.update(
     n="{:,}".format,
+    sentence=lambda text: text[:1].upper() + text[1:],
+    advice=lambda reason: Reason(reason).advice,
+    address=_address,
+    addresses=_addresses,
+    listing_state=listing_state,
+    diff_lines=_diff_lines,
+    diff_size=_diff_size,
     short=_short,
     moment=_moment,
     blocks=_blocks,
@@ -99,3 +138,4 @@ _environment.filters.update(
     span=wording.span,
     tally=wording.tally,
 )
+_environment.tests.update(web=is_web)

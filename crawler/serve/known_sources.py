@@ -11,6 +11,7 @@ from crawler.errors import CrawlerError, UsageError
 from crawler.models import Refusal
 from crawler.reasons import Reason
 from crawler.scope import section_of
+from crawler.serve.addresses import is_web
 from crawler.serve.readers import Library
 from crawler.settings.fields import Options
 from crawler.store import sources
@@ -21,7 +22,7 @@ from crawler.store.takedowns import Bans
 
 
 class Terms:
-    """It only reads, as a crawl may be writing."""
+    """The terms on which a scrape may ask a site. It only reads them, as a crawl may be writing."""
 
     def __init__(self, library: Library, options: Options) -> None:
         self._library, self._options = library, options
@@ -64,7 +65,8 @@ class Terms:
 
 def _nearest(db: sqlite3.Connection, url: str) -> tuple[StoredSource | None, bool]:
     """The source that holds a URL or has the deepest section around it, else any of its site; and which."""
-    known = sources.all_sources(db)
+    # A folder's pages may be cited at web addresses, but no request is ever made on a folder's terms.
+    known = [source for source in sources.all_sources(db) if is_web(source.seed)]
     holders = {fate.source for fate in explain.why(db, url) if fate.state == "stored"}
     if holder := next((source for source in known if source.name in holders), None):
         return holder, True

@@ -1,99 +1,61 @@
 """One database file, read by many threads for as long as a server runs."""
 
-import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Generic, TypeVar
 
-from crawler.corpus import Corpus, Record
-from crawler.errors import CrawlerError
-from crawler.seeds import parse_seed
-from crawler.serve.overview import Overview, read_overview
-from crawler.store import browsing, sources
+from crawler.corpus import Corpus
+from crawler.serve.changes import read_changes
+from crawler.serve.overview import read_overview
+from crawler.serve.searching import Searches, current_file
+from crawler.store import browsing
 from crawler.store.database import snapshot
 
-if TYPE_CHECKING:
-    from crawler.search.hits import Hit
-
-_REST_FACTOR = 5  # an overview is reused for this many times what it cost, to leave the machine to the crawl
-
-
-class NoSuchPage(CrawlerError):
-    """The corpus has no page at this address."""
+Value = TypeVar("Value")
 
 
 class Library:
-    """No snapshot outlives a call, so a crawl's log can be folded in and a takedown can finish."""
+    """The service's way into the corpus.
+
+    No snapshot outlives a call, so a crawl's log can be folded in and a takedown can finish.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._searched = Corpus(path)  # kept open, as it holds the embedding model
-        self._file = path.stat()
-        self._search_lock, self._overview_lock = threading.Lock(), threading.Lock()
-        self._overview: tuple[float, Overview] | None = None
+        Corpus(path).close()  # a wrong file is refused at the start, not in each answer
+        self.path = path.absolute()  # for the commands that are shown, which may be run from any folder
+        self._searches = Searches(self.path)
+        self.search = self._searches.search
+        self.overview = Reused(self, read_overview, rest_factor=5)
+        self.latest_changes = Reused(self, lambda corpus: read_changes(corpus, None, 5), rest_factor=10)
+        self.choices = Reused(self, lambda corpus: browsing.choices(corpus.connection), rest_factor=20)
 
     def close(self) -> None:
-        with self._search_lock:
-            self._searched.close()
+        self._searches.close()
 
     @contextmanager
     def reading(self) -> Iterator[Corpus]:
         """One state of the corpus, on a connection of the caller's own."""
-        self._current_file()
+        current_file(self.path)
         with Corpus(self.path) as corpus, snapshot(corpus.connection):
             yield corpus
 
-    def search(self, query: str, k: int, **options: Any) -> "list[Hit]":
-        with self._search_lock:
-            if not os.path.samestat(self._file, file := self._current_file()):
-                # The file was replaced, as by a crawl from scratch.
-                earlier, self._searched, self._file = self._searched, Corpus(self.path), file
-                earlier.close()
-            return self._searched.search(query, k, **options)
 
-    def _current_file(self) -> os.stat_result:
-        try:
-            return self.path.stat()
-        except FileNotFoundError:
-            raise CrawlerError(f"{self.path.name} has been moved or deleted") from None
+class Reused(Generic[Value]):
+    """A reading of the whole corpus, kept for a multiple of its cost, to leave the machine to the crawl."""
 
-    def overview(self) -> Overview:
-        with self._overview_lock:
+    def __init__(self, library: Library, read: Callable[[Corpus], Value], rest_factor: int) -> None:
+        self._library, self._read, self._rest_factor = library, read, rest_factor
+        self._lock = threading.Lock()
+        self._good_until = float("-inf")
+
+    def __call__(self) -> Value:
+        with self._lock:
             started = time.monotonic()
-            if self._overview is None or self._overview[0] <= started:
-                with self.reading() as corpus:
-                    overview = read_overview(corpus)
-                self._overview = (started + (time.monotonic() - started) * _REST_FACTOR, overview)
-            return self._overview[1]
-
-
-def find_page(corpus: Corpus, url: str, source: str | None, country: str | None) -> Record:
-    """Raises NoSuchPage, saying what became of the URL."""
-    if page := corpus.page(url, source=source, country=country):
-        return page
-    fates, url = corpus.why(url), parse_seed(url).url  # without any password that was typed
-    stored = [fate for fate in fates if fate.state == "stored"]
-    if not stored:
-        fate = fates[0].explanation if fates else "The crawl has never seen this address."
-        raise NoSuchPage(f"there is no page at {url}. {fate}")
-    # The address was typed in another form, such as without its scheme.
-    if page := corpus.page(stored[0].url, source=source, country=country):
-        return page
-    raise NoSuchPage(f"there is no page at {url} in this source and country")
-
-
-def list_pages(
-    corpus: Corpus, source: str | None, country: str | None, after: int, limit: int
-) -> tuple[list[dict[str, Any]], int | None]:
-    """Short rows, and the `after` of the next ones if there are more."""
-    rows = browsing.page_list(corpus.connection, *selection(corpus, source, country), after, limit + 1)
-    return rows[:limit], rows[limit - 1]["document_id"] if len(rows) > limit else None
-
-
-def selection(corpus: Corpus, source: str | None, country: str | None) -> tuple[str | None, str | None]:
-    """A source and a country as the store spells them."""
-    name = source and sources.name_of(corpus.connection, source)
-    return name, country and country.lower()
+            if self._good_until <= started:
+                with self._library.reading() as corpus:
+                    self._value = self._read(corpus)
+                self._good_until = started + (time.monotonic() - started) * self._rest_factor
+            return self._value

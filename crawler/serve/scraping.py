@@ -14,6 +14,7 @@ from crawler.engine.scrape import Render, Scraped, Scraper
 from crawler.errors import UsageError
 from crawler.models import Refusal
 from crawler.reasons import Reason
+from crawler.serve.addresses import web_address
 from crawler.serve.known_sources import Terms
 from crawler.serve.parameters import check_name
 from crawler.serve.readers import Library
@@ -32,6 +33,8 @@ _STATUS_OF = {
 
 
 class Scraping:
+    """The endpoint that fetches a page on request. `scraper` must be open while it serves."""
+
     def __init__(self, library: Library, settings: dict[str, Any]) -> None:
         options = check_options(settings)
         checked_settings("https://localhost/", options)  # a mistake shows at the start, not in each answer
@@ -95,4 +98,4 @@ def _arguments(body: Any) -> tuple[str, Render]:
         render = "always" if render else "never"
     if render not in (None, "auto", "always", "never"):
         raise UsageError("render must be true, false, auto, always or never")
-    return body["url"], render
+    return web_address(body["url"]), render

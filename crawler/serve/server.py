@@ -4,11 +4,12 @@ import socket
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, closing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import uvicorn
+from anyio.to_thread import current_default_thread_limiter
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -18,23 +19,31 @@ from starlette.routing import Route
 from crawler.errors import CrawlerError, UsageError
 from crawler.serve.access import Gate, is_loopback
 from crawler.serve.api import Api
+from crawler.serve.lookup import NoSuchPage
+from crawler.serve.mcp import ToolServer
 from crawler.serve.pages import Pages
-from crawler.serve.readers import Library, NoSuchPage
+from crawler.serve.readers import Library
 from crawler.serve.scraping import Scraping
 
-_ROUTES = "GET /status, /search, /pages, /page and /changes, and POST /scrape"
+_ROUTES = "GET /status, /search, /pages, /page, /urls, /diff and /changes, POST /scrape, and MCP at /mcp"
+# A search that waits for a stalled embedding endpoint holds a thread, so there are far more than cores.
+_THREADS = 200
 _SHUTDOWN_SECONDS = 3
 _EXPECTED = (HTTPException, ClientDisconnect, CrawlerError, sqlite3.DatabaseError)
 
 
 @dataclass(frozen=True)
 class Access:
+    """Where the service listens, and what a request must carry."""
+
     host: str
     port: int
     token: str | None
     names: Sequence[str]
 
     def __post_init__(self) -> None:
+        if self.token == "":
+            raise UsageError("the token is empty, which would let anyone in; give a secret, or leave it out")
         if not self.token and not is_loopback(self.host):
             raise UsageError(
                 f"others can reach {self.host}, so it needs a secret: set CRAWLER_TOKEN or --token"
@@ -79,21 +88,24 @@ def _listen(access: Access) -> socket.socket:
 
 
 def _application(library: Library, settings: dict[str, Any]) -> Starlette:
-    pages, scraping = Pages(library), Scraping(library, settings)
+    pages, scraping, tools = Pages(library), Scraping(library, settings), ToolServer(library)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        async with scraping.scraper:
+        current_default_thread_limiter().total_tokens = _THREADS
+        async with scraping.scraper, tools.session_manager.run():
             yield
 
     def on_error(request: Request, error: Exception) -> Response:
         status, message = _explained(error)
         if request.url.path == "/" or request.url.path.startswith("/ui/"):
-            return pages.show("error.html", status, message=message)
-        return JSONResponse({"error": message}, status, getattr(error, "headers", None))
+            return pages.show("error.html", status, message=message, typed=request.query_params.get("url"))
+        fates = {"fates": [asdict(fate) for fate in error.fates]} if isinstance(error, NoSuchPage) else {}
+        return JSONResponse({"error": message, **fates}, status, getattr(error, "headers", None))
 
+    scrape = Route("/scrape", scraping.scrape, methods=["POST"])
     return Starlette(
-        routes=[*pages.routes(), *Api(library).routes(), Route("/scrape", scraping.scrape, methods=["POST"])],
+        routes=[*pages.routes(), *Api(library).routes(), scrape, *tools.routes()],
         exception_handlers=dict.fromkeys(_EXPECTED, on_error),
         lifespan=lifespan,
     )
@@ -103,4 +115,6 @@ def _explained(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         hint = f"; the API has {_ROUTES}" if error.status_code in (404, 405) else ""
         return error.status_code, error.detail + hint
-    return 404 if isinstance(error, NoSuchPage) else 400 if isinstance(error, UsageError) else 503, str(error)
+    if isinstance(error, NoSuchPage):
+        return 404, str(error)
+    return 400 if isinstance(error, UsageError) else 503, str(error)

@@ -2,26 +2,61 @@
 
 import json
 import sqlite3
-from typing import Any
+from typing import Any, NamedTuple
 
 from crawler import urls
+from crawler.store.index.retrieval import Filters
+
+_DOCUMENTS = (
+    "documents d NOT INDEXED CROSS JOIN lanes l ON l.id = d.lane_id JOIN sources s ON s.id = l.source_id"
+)
+
+
+class Choices(NamedTuple):
+    """The values that the corpus has for each filter, sorted."""
+
+    sources: list[str]
+    countries: list[str]
+    languages: list[str]
+    versions_of: dict[str, list[str]]  # by source
+
+    def versions(self, sources: list[str]) -> list[str]:
+        """The versions of these sources, or of all."""
+        return sorted({label for name in sources or self.sources for label in self.versions_of.get(name, ())})
+
+
+def choices(db: sqlite3.Connection) -> Choices:
+    names = [row[0] for row in db.execute("SELECT name FROM sources ORDER BY name")]
+    countries = [row[0] for row in db.execute("SELECT DISTINCT country FROM lanes WHERE country != ''")]
+    sql = """
+        SELECT DISTINCT s.name, language, version
+        FROM (SELECT DISTINCT lane_id, language, version FROM documents NOT INDEXED)
+        JOIN lanes l ON l.id = lane_id JOIN sources s ON s.id = l.source_id ORDER BY version
+    """
+    languages: set[str] = set()
+    versions_of: dict[str, list[str]] = {}
+    for source, language, version in db.execute(sql):
+        if language:
+            languages.add(language)
+        if version and version not in versions_of.setdefault(source, []):
+            versions_of[source].append(version)
+    return Choices(names, sorted(countries), sorted(languages), versions_of)
 
 
 def page_list(
-    db: sqlite3.Connection, source: str | None, country: str | None, after: int, most: int
+    db: sqlite3.Connection, filters: Filters, containing: str, after: int, most: int
 ) -> list[dict[str, Any]]:
     """Pages in the order of their ids, so that a list stays whole while a crawl adds to it."""
-    sql = """
-        SELECT document_id, url, source, country, title, chunk_tokens, fetched_at, stale FROM pages
+    sql = f"""
+        SELECT document_id, url, source, country, version, title, chunk_tokens, fetched_at, stale FROM pages
         WHERE document_id IN (
-            SELECT id FROM documents NOT INDEXED WHERE id > :after AND alias_of IS NULL AND lane_id IN (
-                SELECT l.id FROM lanes l JOIN sources s ON s.id = l.source_id
-                WHERE (:source IS NULL OR s.name = :source) AND (:country IS NULL OR l.country = :country)
-            ) ORDER BY id LIMIT :most
+            SELECT d.id FROM {_DOCUMENTS} WHERE d.id > :after AND d.alias_of IS NULL AND {filters.sql()}
+            AND (:containing = '' OR instr(lower(d.url || ' ' || d.title), lower(:containing)))
+            ORDER BY d.id LIMIT :most
         ) ORDER BY document_id
     """
-    selection = {"source": source, "country": country, "after": after, "most": most}
-    return [dict(row) for row in db.execute(sql, selection)]
+    bindings = {**filters.values(), "containing": containing, "after": after, "most": most}
+    return [dict(row) for row in db.execute(sql, bindings)]
 
 
 def origin_of(db: sqlite3.Connection, page: dict[str, Any]) -> dict[str, Any]:

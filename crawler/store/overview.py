@@ -4,13 +4,27 @@ import sqlite3
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 _SAMPLE = 10_000
 _SITTING_GAP = 3600
 
 
+class RunRow(NamedTuple):
+    """One run, and what it did to all its sources together."""
+
+    command: str
+    started_at: float
+    ended_at: float | None
+    ending: str | None
+    added: int
+    changed: int
+    removed: int
+
+
 class Tokens(NamedTuple):
+    """The size of some pages as their sites served them, and as chunks."""
+
     served: int  # an estimate
     chunked: int
 
@@ -84,11 +98,12 @@ def example(db: sqlite3.Connection, state: str, reason: str) -> str | None:
     return row[0] if row else None
 
 
-def recent_runs(db: sqlite3.Connection, most: int) -> list[dict[str, Any]]:
+def runs(db: sqlite3.Connection) -> list[RunRow]:
+    """The runs that are remembered, the newest first."""
     sql = """
-        SELECT command, started_at, ended_at,
-            sum(added) AS added, sum(changed) AS changed, sum(removed) AS removed
-        FROM (SELECT * FROM runs ORDER BY id DESC LIMIT ?) JOIN run_counts ON run_id = id
-        GROUP BY id ORDER BY id DESC
+        SELECT command, started_at, ended_at, ending, added, changed, removed FROM runs JOIN (
+            SELECT run_id, sum(added) AS added, sum(changed) AS changed, sum(removed) AS removed
+            FROM run_counts GROUP BY run_id
+        ) ON run_id = id ORDER BY id DESC
     """
-    return [dict(row) for row in db.execute(sql, (most,))]
+    return [RunRow(*row) for row in db.execute(sql)]

@@ -6,8 +6,11 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+import pytest_asyncio
+from playwright.async_api import async_playwright, expect
 
 import crawler
+from crawler.fetch.browser.chromium import find_chromium
 from crawler.serve.readers import Library
 from crawler.serve.server import Access, build_server
 from tests.support.site import Site, prose
@@ -46,7 +49,9 @@ def manual(tmp_path_factory):
         for name in ("Timeouts", "Retries", "Cookies")
     )
     site.page("/docs/", links=["/blog/"])
-    site.page("/docs/guide", sections, title="Guide")
+    declared = '<meta property="article:modified_time" content="2021-03-04">'
+    served = {"Last-Modified": "Sun, 03 Jan 2027 08:00:00 GMT"}
+    site.page("/docs/guide", sections, title="Guide", head=declared, headers=served)
     site.page(
         "/docs/markup",
         f'<h2 id="x&quot;onclick=1">{escaped}</h2><p>Quoted markup {escaped} <img src="/beacon" alt="A plot">'
@@ -64,3 +69,28 @@ def manual(tmp_path_factory):
             yield SimpleNamespace(site=site, db=db, client=client, markup=markup, name=name)
     finally:
         site.stop()
+
+
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def browser():
+    """One Chromium for all the screens, in which no name resolves."""
+    if not find_chromium():
+        pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=30_000)
+    async with async_playwright() as driver:
+        arguments = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = await driver.chromium.launch(executable_path=find_chromium(), args=arguments)
+        yield browser
+        await browser.close()
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def tab(browser):
+    """A tab that notes what it requests and what the console says, such as that a load was blocked."""
+    page = await browser.new_page()
+    page.requested, page.complaints = [], []
+    page.on("request", lambda request: page.requested.append(request.url))
+    page.on("console", lambda message: page.complaints.append(message.text))
+    page.on("pageerror", lambda error: page.complaints.append(str(error)))
+    yield page
+    await page.close()

@@ -1,32 +1,13 @@
 """The page and the report, in a real Chromium."""
 
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
-from crawler.fetch.browser.chromium import find_chromium
-from tests.support.search import MANUAL, write
-
-pytestmark = pytest.mark.skipif(not find_chromium(), reason="Chromium is not installed")
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-async def tab():
-    """No name resolves. Any complaint on the console, such as of a blocked load, fails the test."""
-    async with async_playwright() as driver:
-        arguments = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        browser = await driver.chromium.launch(executable_path=find_chromium(), args=arguments)
-        page = await browser.new_page()
-        page.requested, page.complaints = [], []
-        page.on("request", lambda request: page.requested.append(request.url))
-        page.on("console", lambda message: page.complaints.append(message.text))
-        page.on("pageerror", lambda error: page.complaints.append(str(error)))
-        yield page
-        await browser.close()
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def assert_fits_wide_and_narrow(tab):
-    for width in (360, 1280):
+    for width in (320, 1280):
         await tab.set_viewport_size({"width": width, "height": 800})
         assert await tab.evaluate("document.documentElement.scrollWidth") <= width
 
@@ -50,27 +31,17 @@ async def test_the_report_stands_alone_and_the_page_shows_crawled_markup_as_text
     await tab.goto(origin)
     await tab.get_by_role("link", name="Search").click()
     await tab.get_by_label("Query").fill("quoted markup")
-    await tab.get_by_label("Source").select_option(manual.name)
+    await tab.get_by_role("combobox", name="Source").select_option(manual.name)
     await tab.get_by_role("button", name="Search").click()
     await expect(tab.locator(".hit mark").first).to_have_text("Quoted")
     for link in (".hit h2 a", "text=Whole Markdown", "header >> text=Pages"):
         await assert_fits_wide_and_narrow(tab)
         await tab.locator(link).first.click()
         await expect(tab.locator("main")).to_contain_text(manual.markup)
-        assert await tab.locator("img, script, [onclick]").count() == 0
+        assert await tab.locator("img, main script, [onclick]").count() == 0
     await tab.get_by_role("link", name="Guide", exact=True).click()
     await expect(tab.locator(".chunk .border")).to_contain_text(["Guide", "#retries", "#cookies"])
     await expect(tab.locator("aside")).to_contain_text(f"listed in {manual.site.url('/sitemap.xml')}")
     assert all(url.startswith(origin) for url in tab.requested[1:])
     assert tab.complaints == []
     assert "/beacon" not in manual.site.asked()
-
-
-async def test_the_overview_follows_the_database_and_says_when_it_cannot(db, serve, tab):
-    client = serve(write(db, MANUAL))
-    await tab.goto(str(client.base_url))
-    await expect(tab.locator("h1")).to_have_text("3 pages from 1 source")
-    write(db, {"tea": "# Tea\n\nSteep it."}, source="kitchen")
-    await expect(tab.locator("h1")).to_have_text("4 pages from 2 sources")
-    await tab.context.set_offline(True)
-    await expect(tab.locator("#pulse")).to_have_text("Not connected")

@@ -7,6 +7,7 @@ from mcp import Client, StdioServerParameters
 from crawler.errors import UsageError
 from crawler.parse.chunking.tokens import token_counter
 from crawler.serve.excerpt import Reader
+from crawler.serve.outline import Outline
 from tests.support.site import prose
 
 tokens = token_counter("o200k_base")
@@ -23,7 +24,7 @@ async def test_the_official_client_can_list_search_and_read(manual):
             return result.content[0].text
 
         tools = (await client.list_tools()).tools
-        assert [tool.name for tool in tools] == ["search", "read_page", "list_sources"]
+        assert [tool.name for tool in tools] == ["search", "read_page", "list_sources", "list_pages"]
         assert all(tool.annotations.read_only_hint and tool.description for tool in tools)
         assert f"{manual.name}: 3 pages" in await call("list_sources")
         assert await call("list_sources", containing="nowhere") == "No source matches."
@@ -36,7 +37,7 @@ async def test_the_official_client_can_list_search_and_read(manual):
         assert await call("read_page", url=guide, section="retries") == section
         assert tokens(await call("read_page", url=guide, max_tokens=200)) <= 200
 
-        assert "Timeouts, Retries" in await call("read_page", True, url=guide, section="Proxies")
+        assert "Timeouts, Retries" in await call("read_page", True, url=guide, section="Uploading")
         assert "robots.txt" in await call("read_page", True, url=manual.site.url("/docs/private"))
         assert "no source" in await call("search", True, query="retries", source="nowhere")
         assert "max_tokens" in await call("search", True, query="retries", max_tokens=0)
@@ -44,7 +45,7 @@ async def test_the_official_client_can_list_search_and_read(manual):
 
 def reader(markdown):
     page = {"markdown": markdown, "url": "https://docs.example/", "title": "T", "fetched_at": "2026-01-01"}
-    return Reader(page, [], tokens)
+    return Reader(page | {"version": None}, Outline(markdown, ()), tokens)
 
 
 @pytest.mark.parametrize("budget", [90, 500])

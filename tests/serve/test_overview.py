@@ -24,7 +24,7 @@ def test_the_figures_agree_with_the_exports(manual):
     assert overview.sizes.median == sizes[len(sizes) // 2]
     assert overview.all_tokens.chunked == sum(sizes)
     assert (summed(overview.timeline, "stored"), summed(overview.timeline, "failed")) == (3, 1)
-    assert {(one.state, one.reason, one.count, one.example) for one in overview.outcomes} == {
+    assert {(one.state, one.reason, one.count, example) for one, example in overview.examples.items()} == {
         ("failed", "forbidden", 1, manual.site.url("/docs/locked")),
         ("skipped", "robots", 1, manual.site.url("/docs/private")),
         ("skipped", "out_of_scope", 1, manual.site.url("/blog/")),

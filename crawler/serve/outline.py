@@ -1,0 +1,92 @@
+"""The parts of a page that a reader can ask for: by a heading, a definition's name or an anchor."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+from urllib.parse import unquote
+
+from crawler.errors import UsageError
+from crawler.models import Anchor, Anchors
+from crawler.parse.chunking.places import Place, locate, places
+from crawler.wording import some
+
+SECTIONS_NAMED = 40
+_NEAREST_NAMED = 3
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Part:
+    """A heading or a definition and all that lies under it, in characters of the page."""
+
+    path: tuple[str, ...]
+    start: int
+    end: int
+
+
+class Outline:
+    """One page's parts. Asking for one that it lacks raises a UsageError that names the nearest."""
+
+    def __init__(self, markdown: str, anchors: Anchors) -> None:
+        self._markdown, self._anchors = markdown, anchors
+        self._line_starts = [0, *accumulate(len(line) + 1 for line in markdown.split("\n"))]
+        self.whole = Part((), 0, len(markdown))
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return [self._part(place) for place in places(self._markdown, self._anchors)]
+
+    def at(self, fragment: str) -> Part:
+        """The definition that a URL's fragment leads to, or else from there to the end of its section."""
+        if place := locate(self._markdown, self._anchors, fragment, fragment_only=True):
+            return self._part(place)
+        nearest = [f"#{name}" for name in self.nearest_anchors(fragment)]
+        raise self._missing(f"anchor #{fragment[:_LONGEST_NAME]}", nearest)
+
+    def named(self, name: str) -> Part:
+        """The part with this heading, path of headings, definition or anchor."""
+        if place := locate(self._markdown, self._anchors, name):
+            return self._part(place)
+        nearest = _nearest(name, [part.path[-1] for part in self.parts])
+        raise self._missing(f"section {name[:_LONGEST_NAME]!r}", nearest)
+
+    def nearest_anchors(self, fragment: str) -> list[str]:
+        fragments = [unquote(Anchor(*entry).fragment) for entry in self._anchors]
+        return _nearest(unquote(fragment), [name for name in fragments if name])
+
+    def chunk_at(self, fragment: str, chunks: list[dict[str, Any]]) -> dict[str, Any]:
+        """The one of the page's chunks in which a fragment lands."""
+        start = self.at(fragment).start
+        cited = [chunk for chunk in chunks if unquote(chunk["anchor"] or "") == unquote(fragment)]
+        if cited:
+            return cited[0]
+        # A chunk may begin with a repeated heading or table head, so it is placed by its last lines.
+        end = 0
+        for chunk in chunks:
+            for line in chunk["text"].split("\n")[-3:]:
+                if (found := self._markdown.find(line, end, end + 2 * len(chunk["text"]))) >= 0:
+                    end = found + len(line)
+            if end > start:
+                return chunk
+        return chunks[-1]
+
+    def _part(self, place: Place) -> Part:
+        start, end = (min(self._line_starts[line], self.whole.end) for line in (place.start, place.end))
+        return Part(place.path, start, end)
+
+    def _missing(self, what: str, nearest: list[str]) -> UsageError:
+        if nearest:
+            return UsageError(f"the page has no {what}; the nearest: {', '.join(nearest)}")
+        sections = some([part.path[-1] for part in self.parts], SECTIONS_NAMED) or "none"
+        return UsageError(f"the page has no {what}; its sections are: {sections}")
+
+
+def _nearest(wanted: str, names: list[str]) -> list[str]:
+    """The names that hold the wanted one, the shortest first, and then those spelt most like it."""
+    by_folded = {name.casefold(): name for name in names}
+    wanted = wanted[:_LONGEST_NAME].casefold()
+    holding = sorted((name for name in by_folded if wanted in name), key=len)
+    alike = get_close_matches(wanted, by_folded, _NEAREST_NAMED)
+    return [by_folded[name] for name in dict.fromkeys(holding + alike)][:_NEAREST_NAMED]

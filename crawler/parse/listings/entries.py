@@ -25,6 +25,8 @@ class Unreadable(Exception):
 
 
 class Entries:
+    """The pages and further listings that one file names, each once and in its order."""
+
     def __init__(self, url: str) -> None:
         self.base = url
         self._own_key = urls.key(url)

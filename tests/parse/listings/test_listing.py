@@ -263,3 +263,11 @@ def test_an_llms_txt_link_keeps_its_text_as_a_label():
         "Bold",
         "",
     ]
+
+
+def test_undeclared_prefixes_cost_nothing_and_hide_no_damage():
+    entry = "<url><loc xmlns=''>/{}</loc><image:image x:y='1'><image:loc>/i</image:loc></image:image></url>\n"
+    start = "<urlset xmlns='not a uri'>" + "".join(map(entry.format, range(6_000)))
+    whole, damaged = read(start + "</urlset>"), read(start + "<url><loc>/half</url>" + entry + "</urlset>")
+    assert addresses(whole.pages) == addresses(damaged.pages) == [f"{SITE}/{n}" for n in range(6_000)]
+    assert (whole.problem, damaged.problem) == ("", "its XML is damaged at line 6001: tag name mismatch")

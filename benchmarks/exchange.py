@@ -1,32 +1,30 @@
-"""CPU time of one plain HTTP exchange through the network layer, with nginx on loopback."""
+"""CPU time of one plain HTTP request through the door, with nginx on loopback."""
 
 import asyncio
 import time
 
 from benchmarks import measure, testweb
 from crawler import urls
+from crawler.fetch.door import Door, RequestProfile
 from crawler.fetch.transport.network import Network
-from crawler.models import Request, Response
+from crawler.models import Response, Route
 
-HEADERS = {"User-Agent": "polite-crawler/0.1", "Accept": "text/html,*/*;q=0.8"}
-
-
-class Unpaced:
-    async def depart(self) -> None:
-        pass
-
-    def departed(self) -> None:
-        pass
+PROFILE = RequestProfile({"User-Agent": "polite-crawler/0.1"}, Route(), rate=1e6, timeout=30)
+HEADERS = {"Accept": "text/html,*/*;q=0.8"}
 
 
 async def microseconds(addresses: list[str], reconnect: bool) -> float:
     async with Network(set(map(urls.host, addresses))) as network:
+        door = Door(network)
         started = time.process_time()
         for url in addresses:
-            reply = await network.send(Request(url, HEADERS), Unpaced())
+            # A crawl asks about robots.txt when it takes a URL from the queue, and again at the visit.
+            door.known_robots_failure(url, PROFILE)
+            await door.ask_robots(url, PROFILE)
+            reply = await door.get(url, PROFILE, HEADERS)
             assert isinstance(reply, Response) and reply.status == 200, reply
             if reconnect:
-                await network.release(urls.host(url))
+                await door.release(urls.host(url))
         return 1e6 * (time.process_time() - started) / len(addresses)
 
 

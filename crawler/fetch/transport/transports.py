@@ -67,9 +67,9 @@ class Transport(httpx.AsyncBaseTransport):
         )
         # httpcore would put the target in a proxy's CONNECT too, so only the trace is passed on.
         extensions = {"trace": request.extensions["trace"]}
-        answer = await self._pool.handle_async_request(
-            httpcore.Request(request.method, url, headers=request.headers.raw, extensions=extensions)
-        )
+        message = httpcore.Request(request.method, url, extensions=extensions)
+        message.headers = request.headers.raw  # they are bytes already, and checking that again is slow
+        answer = await self._pool.handle_async_request(message)
         return httpx.Response(answer.status, headers=answer.headers, stream=_Body(answer))
 
     async def close_idle_connections(self) -> None:

@@ -173,6 +173,23 @@ class Chunk:
 
 
 @dataclass(frozen=True)
+class Body:
+    """A page as it was served, with all that is needed to extract it again."""
+
+    url: str
+    headers: Mapping[str, str]  # only those that a parser reads, and the validators
+    rendered: bool  # it is the DOM that a browser made
+    data: bytes = field(repr=False)  # zstd
+
+
+@dataclass(frozen=True)
+class EmptyPage(Page):
+    """A page in which no content was found. Its body is kept, since a selector may find some."""
+
+    body: Body | None = None
+
+
+@dataclass(frozen=True)
 class Document:
     """A page made ready for the store."""
 
@@ -182,6 +199,7 @@ class Document:
     fingerprint: bytes  # equal for the same content at different addresses
     sketch: bytes  # similar for similar content
     body_tokens: int  # an estimate of what the page would cost as it was served
+    body: Body | None = None  # unless its source keeps none
 
     @property
     def chunk_tokens(self) -> int:

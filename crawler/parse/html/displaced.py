@@ -57,5 +57,10 @@ def _place_streamed_parts(root: Node) -> None:
 
 def _remove_stand_in(mark: Node) -> None:
     """What is shown while the part loads lies between its mark and a closing comment."""
-    while (following := mark.next) and following.comment_content != "/$":
-        remove(following)
+    stand_in, following = [], mark.next
+    while following is not None and following.comment_content != "/$":
+        stand_in.append(following)
+        following = following.next
+    if following is not None:  # a minifier may have taken the comment out, and then nothing marks the end
+        for node in stand_in:
+            remove(node)

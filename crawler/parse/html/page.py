@@ -3,7 +3,18 @@
 from collections.abc import Sequence
 
 from crawler.models import Page
-from crawler.parse.html import anchors, content, defects, edges, generators, members, titles, tree, versions
+from crawler.parse.html import (
+    anchors,
+    content,
+    defects,
+    edges,
+    forwarding,
+    generators,
+    members,
+    titles,
+    tree,
+    versions,
+)
 from crawler.parse.html.displaced import parse_as_shown
 from crawler.parse.html.links import LinkResolver, page_links
 from crawler.parse.html.markdown import to_blocks
@@ -47,8 +58,9 @@ def extract_html(
 
     defect, redirect = Reason.GENERATED if is_copy else None, None
     if not is_copy and defects.is_brief(markdown):
-        redirect = _redirect(declared, resolver)
-        defect = None if redirect else defects.diagnose(parse_as_shown(html), declared.title, markdown)
+        served = parse_as_shown(html)
+        redirect = forwarding.target(served, declared, resolver)
+        defect = None if redirect else defects.diagnose(served, declared.title, markdown)
     return Page(
         url=url,
         title=titles.of(markdown, declared.title or declared.first("og:title") or ""),
@@ -69,8 +81,3 @@ def extract_html(
         defect=defect,
         selector_matched=bool(chosen) if content_selector else None,
     )
-
-
-def _redirect(declared: Declarations, resolver: LinkResolver) -> str | None:
-    target = resolver.address(declared.refresh) if declared.refresh and declared.refreshes_soon else None
-    return target if target != resolver.page else None

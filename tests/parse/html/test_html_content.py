@@ -28,6 +28,7 @@ LINKS = "".join(f"<li><a href=/{name}>{name}</a>" for name in ("Install", "Usage
         f"<title>Queues</title><div class=big>Queues</div><p>{SENTENCE}",
         '<main><!--$?--><template id="B:0"></template><p>Loading</p><!--/$--></main>'
         f'<div hidden id="S:0">{TEXT}</div>',
+        f'<template id="B:0"></template><main>{TEXT}</main><div hidden id="S:0"></div>',
         f"<main><x-page><template shadowrootmode=open><h1><slot name=t></slot></h1><x-text>"
         f"<template shadowrootmode=open><p>{SENTENCE}</template></x-text></template>"
         "<i slot=t>Queues</i></main>",
@@ -168,7 +169,11 @@ def test_the_title_is_the_pages_own_heading():
 def test_selectors_repair_a_page():
     html = f"<main>Wrong</main><div class=real>{TEXT}<p class=x>Junk</div>"
     assert read(html, content_selector=".real, .real p", remove_selectors=[".x", "html"]).markdown == MARKDOWN
-    assert read(html, content_selector=".absent") == read(html)
+    assert read(html, content_selector=".absent").markdown == read(html).markdown
+    matched = [
+        read(html, content_selector=selector).selector_matched for selector in (".real", ".absent", "")
+    ]
+    assert matched == [True, False, None]
 
 
 @pytest.mark.parametrize("selector", ["", "div[", "a >", "\ud800"])

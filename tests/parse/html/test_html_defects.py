@@ -11,6 +11,7 @@ from tests.support.html_pages import SENTENCE, URL, convert, read
 
 SCRIPT = "<script src=app.js></script>"
 SPHINX = "<div class=bodywrapper><div class=body role=main>{}</div></div>"
+CONSENT = "We use cookies to give you the best experience, and to measure how our site is used. "
 LOGIN_FORM = "<form><label>User</label><input><label>Password</label><input type=password></form>"
 
 
@@ -37,6 +38,21 @@ LOGIN_FORM = "<form><label>User</label><input><label>Password</label><input type
         (Reason.NEEDS_BROWSER, f"<h1>Acme API</h1><div id=swagger-ui></div>{SCRIPT}"),
         (Reason.NEEDS_BROWSER, f"<nav><a href=/>Home</a></nav><main></main><footer>© Acme</footer>{SCRIPT}"),
         (Reason.NEEDS_BROWSER, "<p>This site requires JavaScript."),
+        (Reason.NEEDS_BROWSER, f"<div>Wird geladen …</div>{SCRIPT}"),
+        (Reason.NEEDS_BROWSER, f"<main><p>読み込み中...</p></main>{SCRIPT}"),
+        (Reason.NEEDS_BROWSER, f"<div id=site></div><div><p>{CONSENT}<button>Accept</button></div>{SCRIPT}"),
+        (Reason.NEEDS_BROWSER, f"<div id=root></div><h2>Your privacy</h2><p>{CONSENT * 3}</p>{SCRIPT}"),
+        (Reason.NEEDS_BROWSER, "<p>Redirecting...</p><script>location.href = '/' + language()</script>"),
+        (Reason.MAINTENANCE, "<h1>We'll be back soon!</h1><p>Sorry for the inconvenience."),
+        (Reason.MAINTENANCE, "<title>Down for maintenance | Acme</title><p>Follow us for news."),
+        (Reason.MAINTENANCE, "<h1>Maintenance</h1><p>We are upgrading our systems. Back shortly."),
+        (Reason.MAINTENANCE, "<p>Our docs are temporarily unavailable. Please try again in an hour."),
+        (Reason.MAINTENANCE, "<h1>503 Service Temporarily Unavailable</h1><hr><center>nginx</center>"),
+        (Reason.MAINTENANCE, "<h1>メンテナンス中です</h1>"),
+        (Reason.LOGIN, "<title>Sign in ・ Access</title><h1>Acme</h1><button>Continue with Okta</button>"),
+        (Reason.LOGIN, "<h1>Log in to Acme</h1><form><input name=username><button>Next</button></form>"),
+        (Reason.BOT_WALL, f"<div id=challenge-container></div>{SCRIPT}"),
+        (Reason.BOT_WALL, "<title>Request Rejected</title>The requested URL was rejected. Support ID: 1"),
         (Reason.EMPTY, ""),
         (Reason.EMPTY, "<title>Nothing</title><div> </div>"),
         (Reason.GENERATED, SPHINX.format("<h1 id=search-documentation>Search</h1>")),
@@ -63,11 +79,43 @@ def test_defects(defect, html):
         "<h1>Captchas</h1><p>The widget asks: verify you are human.",
         f"<h1>Browsers</h1><p>The console requires JavaScript.</p>{SCRIPT}",
         f"<h1>Data</h1><p>Loading files is slow.</p>{SCRIPT}",
+        "<h1>Maintenance</h1><p>Vacuum the database once a week.",
+        "<h1>Maintenance mode</h1><p>When it is on, visitors read that we will be back soon.",
+        "<h1>503 Service Unavailable</h1><p>The API returns this during a deploy.",
+        "<h1>Plugins</h1><p>This page is being written. Please check back.",
+        f"<h1>Cookies</h1><p>{CONSENT}</p><button>Settings</button>{SCRIPT}",
         SPHINX.format("<h1>Search</h1><p>Use a full-text index."),
     ],
 )
 def test_short_real_pages_are_kept(html):
     assert read(html, "https://docs.example/search.html").defect is None
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p>Redirecting...</p><script>window.location.href = '/new/';</script>",
+        '<title>Redirecting</title><script>location.replace("../new/" + location.hash)</script>',
+        "<p>This page has moved.</p><script>var to = '/new/'; setTimeout(() => location = to, 9)</script>",
+        "<p>Redirecting to <a href=/new/>the guide</a></p><script>location.replace(base() + page)</script>",
+        "<body onload=\"location.assign('/new/')\">",
+    ],
+)
+def test_a_stub_that_forwards_by_script_is_a_redirect(html):
+    assert (read(html).redirect, read(html).defect) == ("https://docs.example/new/", None)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<div id=root></div><script>if (!token) location.href = '/login'</script>{SCRIPT}",
+        "<h1>Limits</h1><p>Ten per day.</p><script>function go() { location.href = '/new/' }</script>",
+        "<h1>Redirects</h1><p>Set <code>location.href = '/new/'</code> in a script.",
+        "<p>Redirecting</p><script>if (french) location.href = '/fr/'; else location.href = '/en/'</script>",
+    ],
+)
+def test_a_script_that_only_may_move_the_reader_is_no_redirect(html):
+    assert read(html).redirect is None
 
 
 @pytest.mark.parametrize("tag", ["<div>", "<ul><li>", "<table><tr><td>", "<template><div>"])

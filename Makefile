@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint bench reference pins
+.PHONY: run test lowest lint bench reference pins
 
 # Crawl the sample sites into demo.db, or SEEDS (addresses, or one seed file) into crawl.db.
 run: $(VENV)/.run-ready
@@ -25,6 +25,13 @@ endif
 
 test: $(VENV)/.dev-ready
 	$(BIN)/python -m pytest -q -n $(WORKERS) --dist worksteal
+
+# Crawl the sample sites on the oldest version of each dependency that pyproject.toml allows.
+lowest: $(VENV)/.dev-ready
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)-lowest
+	$(BIN)/uv pip install --quiet --python $(VENV)-lowest/bin/python --resolution lowest-direct -e .
+	cd $(VENV)-lowest && bin/python $(CURDIR)/docs/demo/run.py && bin/crawler --help >/dev/null \
+		&& bin/crawler search retries --db demo.db && bin/crawler report --db demo.db
 
 lint: $(VENV)/.dev-ready
 	$(BIN)/ruff check .

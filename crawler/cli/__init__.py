@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
+from crawler.cli import stderr
 from crawler.cli.shared import discard, plain
 from crawler.errors import CrawlerError, UsageError
 
@@ -79,5 +80,6 @@ def main() -> None:
 
     Start with: crawler crawl https://docs.example.com/
     """
+    stderr.make_lossy()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale, data is UTF-8

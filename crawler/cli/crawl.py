@@ -118,13 +118,17 @@ def refresh(db: Path, embed: bool, strict: bool, log_format: str, quiet: bool, *
         summary, caught = _until_signal(
             lambda stop: api.refresh(
                 db, stop=stop, on_progress=display.progress, on_summary=end_round, **arguments
-            )
+            ),
+            # A watch has no end of its own, so closing its terminal is a way to end it.
+            outlives_terminal=not arguments["watch"],
         )
         display.summary(summary)
     _finish(summary, caught, db, embed, strict, arguments["cluster"])
 
 
-def _until_signal(work: Callable[["asyncio.Event"], Awaitable[T]]) -> tuple[T, int]:
+def _until_signal(
+    work: Callable[["asyncio.Event"], Awaitable[T]], outlives_terminal: bool = True
+) -> tuple[T, int]:
     """Run until the work ends. Ctrl-C or SIGTERM asks it to stop, and a second one ends it at once."""
     import asyncio
     import gc
@@ -147,6 +151,8 @@ def _until_signal(work: Callable[["asyncio.Event"], Awaitable[T]]) -> tuple[T, i
             for number, handler in earlier.items():
                 signal.signal(number, handler)
 
+    if outlives_terminal and sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the workers inherit this
     # What is imported lives to the end, so the collector need not walk it again and again.
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 import click
 
 from crawler import clock
-from crawler.cli.shared import discard, plain
+from crawler.cli.shared import plain
 from crawler.cli.summary import next_step, summary_lines
 from crawler.wording import iso, span, tally
 
@@ -155,10 +155,7 @@ class _JsonLines:
 
 
 def say(line: str) -> None:
-    try:
-        click.echo(line, err=True)
-    except BrokenPipeError:
-        discard(sys.stderr)  # the log's reader has gone, which is no reason to lose a night's crawl
+    click.echo(line, err=True)
 
 
 @contextmanager

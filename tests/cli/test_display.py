@@ -2,6 +2,9 @@ import io
 import json
 import logging
 import os
+import signal
+import sys
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 import pytest
@@ -103,14 +106,54 @@ def test_every_line_of_a_json_log_is_an_event_and_the_last_is_the_summary(site, 
     assert result.stdout == ""
 
 
-def test_a_crawl_outlives_the_reader_of_its_log(site, launch, command, db):
-    site.pages(2)
+def reader_gone(stack):
     reading, writing = os.pipe()
     os.close(reading)
-    process = launch("crawl", site.url(), "--rate", 500, stderr=writing)
-    os.close(writing)
-    assert process.wait(timeout=120) == 0
+    return {"stderr": stack.enter_context(open(writing, "wb"))}
+
+
+def never_read(stack):
+    reading, writing = os.pipe()
+    stack.callback(os.close, reading)
+    os.set_blocking(writing, False)
+    with suppress(BlockingIOError):
+        while os.write(writing, b"x" * 4096):
+            pass
+    os.set_blocking(writing, True)
+    return {"stderr": stack.enter_context(open(writing, "wb"))}
+
+
+def disk_full(stack):
+    return {"stderr": stack.enter_context(open("/dev/full", "wb"))}
+
+
+def closed(stack):
+    return {"preexec_fn": lambda: os.close(2)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's devices")
+@pytest.mark.parametrize("broken", [reader_gone, never_read, disk_full, closed])
+def test_a_crawl_outlives_its_standard_error(site, launch, command, db, broken):
+    site.pages(2)
+    with ExitStack() as stack:
+        assert launch("crawl", site.url(), "--rate", 500, **broken(stack)).wait(timeout=120) == 0
     assert "3 pages from 1 source" in command("status", "--db", db).stdout
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="this system has no pseudo-terminals")
+def test_a_crawl_outlives_its_terminal(site, launch, command, db):
+    site.pages(5)
+    screen, terminal = os.openpty()
+    environment = {**os.environ, "TERM": "xterm"}
+    process = launch("crawl", site.url(), "--rate", 5, stderr=terminal, env=environment, process_group=0)
+    os.close(terminal)
+    shown = b""
+    while b"Slowest hosts" not in shown:
+        shown += os.read(screen, 65536)
+    os.close(screen)
+    os.killpg(process.pid, signal.SIGHUP)  # as a shell does for its jobs
+    assert process.wait(timeout=120) == 0
+    assert "6 pages from 1 source" in command("status", "--db", db).stdout
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="this system has no pseudo-terminals")

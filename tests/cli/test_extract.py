@@ -1,5 +1,8 @@
 import json
 
+import pytest
+
+import crawler
 from tests.support.site import html, prose
 
 PAGE = html("Guide", f'<p>{prose(1)}</p><h2 id="next">Next</h2><p>{prose(2)} See <a href="b">more</a>.</p>')
@@ -39,3 +42,9 @@ def test_a_missing_file_is_bad_usage(cli):
 def test_a_mistyped_command_gets_a_suggestion(cli):
     run = cli("extrct")
     assert (run.returncode, "Did you mean 'extract'?" in run.stderr) == (2, True)
+
+
+def test_what_extract_refuses_is_a_crawler_error():
+    with pytest.raises(crawler.CrawlerError) as caught:
+        crawler.extract(b"\x89PNG\r\n\x1a\n" + bytes(64), content_type="image/png")
+    assert caught.value.failure.reason == "not_text"

@@ -1,11 +1,18 @@
 """The file itself."""
 
+import os
 import sqlite3
-from contextlib import closing
+import subprocess
+import sys
+from contextlib import closing, suppress
 
 import pytest
 
 import crawler
+from crawler.store import migrations
+from crawler.store.database import APPLICATION_ID, get_meta, open_reader, open_writer, set_meta, transaction
+from crawler.store.index import query_log
+from tests.support.search import MANUAL, write
 
 
 async def test_a_foreign_file_is_refused_untouched(site, crawl, db, tmp_path):
@@ -72,3 +79,60 @@ async def test_a_cursor_that_is_ahead_or_too_old_is_refused_with_the_way_to_resy
     with pytest.raises(crawler.UsageError, match=r"too old.*--since 0"):
         corpus.changes(cursor)
     assert [row.op for row in corpus.changes(0)] == ["upsert"]
+
+
+def test_a_logged_search_does_not_fail_the_writer(db):
+    with open_writer(write(db, MANUAL)) as writer, closing(open_reader(db)) as searcher:
+        searcher.execute("PRAGMA busy_timeout = 0")
+        with transaction(writer):
+            seen = get_meta(writer, "seq")
+            with suppress(sqlite3.OperationalError):  # it may have to wait; the writer may not fail
+                query_log.record(searcher, "a question", {}, [])
+            set_meta(writer, "seq", seen + 1)
+        assert get_meta(searcher, "seq") == seen + 1
+
+
+def test_an_old_sqlite_is_named_before_anything_is_made(db, command, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.31.1")
+    result = command("crawl", "http://127.0.0.1:9/", "--db", db)
+    assert (result.exit_code, db.exists()) == (1, False)
+    assert result.stderr.startswith("Error: SQLite 3.35 or later is needed, and this Python has 3.31.1")
+
+
+@pytest.fixture
+def without_write_access(db):
+    """Run the command once the database's folder is read-only. Root must first give up its exemption."""
+    if sys.platform == "win32":
+        pytest.skip("folders have no mode here")
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+
+    def run(*arguments):
+        db.parent.chmod(0o555)
+        words = [*unprivileged, sys.executable, "-m", "crawler", *arguments, "--db", db]
+        return subprocess.run(words, capture_output=True, text=True, check=False)
+
+    yield run
+    db.parent.chmod(0o755)
+
+
+def test_a_database_in_a_read_only_folder_can_be_read(db, without_write_access):
+    write(db, MANUAL)
+    assert "3 pages from 1 source" in without_write_access("status").stdout
+    assert "https://" in without_write_access("search", "install").stdout
+    assert "Exported 3 pages" in without_write_access("export", "pages").stderr
+    assert "read-only" in without_write_access("forget", "docs").stderr
+
+
+def test_an_older_format_in_a_read_only_folder_is_read_through_a_copy(db, without_write_access, monkeypatch):
+    monkeypatch.setattr(migrations, "_STEPS", migrations._STEPS[:1])
+    with closing(sqlite3.connect(db, isolation_level=None)) as old:
+        old.executescript(f"PRAGMA journal_mode = WAL; PRAGMA application_id = {APPLICATION_ID}")
+        migrations.migrate(old)
+        old.execute("INSERT INTO sources VALUES (1, 'docs', 'https://docs.example/', NULL, '{}', 60, 0)")
+        old.execute("INSERT INTO lanes (source_id, country, note) VALUES (1, '', 'it was {cut} short')")
+    before = db.read_bytes()
+    result = without_write_access("status")
+    assert "it was {cut} short" in result.stdout
+    assert "a temporary copy is read" in result.stderr
+    assert db.read_bytes() == before

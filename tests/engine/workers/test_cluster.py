@@ -3,10 +3,14 @@
 import asyncio
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 
 import crawler
+from crawler.engine.workers import dask
+from crawler.engine.workers.pool import WorkerLost
 
 distributed = pytest.importorskip("distributed")
 
@@ -58,6 +62,34 @@ async def test_losing_the_scheduler_stops_the_run_and_blames_no_page(site, crawl
     with pytest.raises(crawler.CrawlerError, match="scheduler was lost"):
         await asyncio.gather(crawl(site, cluster=address), kill_midway(scheduler, site))
     assert (await crawl()).paths() == paths
+
+
+def test_a_call_that_passes_its_deadline_fails_alone(cluster):
+    with dask.cluster_executor(cluster[0], deadline=3) as executor:
+        stuck = executor.submit(time.sleep, 600)
+        with pytest.raises(WorkerLost, match="too slow"):
+            stuck.result(timeout=60)
+        assert executor.submit(len, "after").result(timeout=60) == 5
+
+
+def test_workers_that_are_still_starting_are_waited_for(monkeypatch, caplog):
+    caplog.set_level("INFO", "crawler")
+    places = {
+        "host": "127.0.0.1",
+        "protocol": "tcp",
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with distributed.LocalCluster(n_workers=0, processes=False, dashboard_address=None, **places) as empty:
+        with (
+            monkeypatch.context() as patch,
+            pytest.raises(crawler.CrawlerError, match="no workers after 1 s"),
+        ):
+            patch.setattr(dask, "_STARTING_SECONDS", 1)
+            dask.cluster_executor(empty.scheduler_address).__enter__()
+        threading.Timer(1, empty.scale, [1]).start()
+        with dask.cluster_executor(empty.scheduler_address) as executor:
+            assert executor.submit(len, "late").result(timeout=60) == 4
+    assert "Waiting up to 120 s" in caplog.text
 
 
 def test_a_mistyped_address_is_refused_before_any_request(site, cli):

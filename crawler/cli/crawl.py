@@ -43,6 +43,7 @@ _run_options = options.together(
 @click.option(
     "--seeds", "seed_file", metavar="FILE", help="A list of URLs, or TOML with settings for each source."
 )
+@click.option("--source", metavar="NAME", multiple=True, help="Continue only this source. Repeatable.")
 @click.option(
     "--dry-run", is_flag=True, help="Read only robots.txt and the listings, and show what to expect."
 )
@@ -58,12 +59,15 @@ def crawl(
 ) -> None:
     """Crawl sites into the database, or continue the last crawl.
 
-    A SEED is a site, a section, a sitemap or an llms.txt. Sources and their settings are remembered.
+    A SEED is a site, a section, a sitemap or an llms.txt. Sources and their settings are remembered, so it
+    may also be a source's name.
     """
     from crawler.cli.display import Display
     from crawler.engine import api
+    from crawler.engine.plan.sources import with_names_resolved
 
     _check_embedding(embed)
+    arguments["seeds"] = with_names_resolved(db, arguments["seeds"], arguments.pop("source"))
     if dry_run or not db.exists():
         _import_sqlite_utils_lightly()
     with Display(db, log_format, quiet, arguments["max_time"]) as display:

@@ -20,7 +20,7 @@ _OTHER_FORMATS = (".gz", ".zst", ".bz2", ".xz", ".zip", ".xlsx", ".xls", ".tsv",
 _ONLY_FOR = {
     "--since": ("changes",),
     "--touch": ("changes",),
-    "--vectors": ("chunks",),
+    "--vectors": ("chunks", "changes"),
     "--no-near-duplicates": ("pages", "chunks"),
     "--state": ("urls",),
     "--reason": ("urls",),
@@ -46,7 +46,7 @@ _ONLY_FOR = {
 )
 @click.option("-o", "--output", metavar="PATH", help="Write here and not to standard output.")
 @click.option("--no-near-duplicates", is_flag=True, help="Leave out pages that nearly repeat another.")
-@click.option("--vectors", is_flag=True, help="For chunks: add each one's vector.")
+@click.option("--vectors", is_flag=True, help="For chunks and changes: add each chunk's vector.")
 @click.option("--touch", is_flag=True, help="For changes: add rows for new fetch times of unchanged chunks.")
 @click.option(
     "--state", type=click.Choice(["waiting", "stored", "skipped", "failed"]), help="For urls: only these."
@@ -106,11 +106,8 @@ def _rows(
 ) -> Iterator[Row]:
     if kind == "urls":
         return corpus.urls(state=state, reason=reason, **place)
-    if len(place["source"]) > 1:
-        raise UsageError("name one --source")
-    place["source"] = next(iter(place["source"]), None)
     if kind == "changes":
-        return corpus.changes(since or 0, touch=touch, **place)
+        return corpus.changes(since or 0, touch=touch, vectors=vectors, **place)
     if kind == "chunks":
         return corpus.chunks(near_duplicates=not no_near_duplicates, vectors=vectors, **place)
     return corpus.pages(near_duplicates=not no_near_duplicates, **place)

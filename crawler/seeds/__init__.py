@@ -15,7 +15,7 @@ from crawler.settings.fields import Seed
 
 __all__ = ["Seeds", "parse_seed", "read_seed_file", "read_seeds"]
 
-Seeds = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Seeds = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Seed]
 
 
 def read_seeds(seeds: Seeds, seed_file: str | os.PathLike[str] | None) -> list[Seed]:
@@ -25,6 +25,7 @@ def read_seeds(seeds: Seeds, seed_file: str | os.PathLike[str] | None) -> list[S
     filed = [(os.fspath(file), seed) for file in files for seed in read_seed_file(file)]
     addresses = {seed.url for _, seed in filed}
     typed = [("the arguments", parse_seed(item)) for item in items if isinstance(item, str)]
+    typed += [("the arguments", item) for item in items if isinstance(item, Seed)]
     return _distinct(filed + [(where, seed) for where, seed in typed if seed.url not in addresses])
 
 

@@ -229,3 +229,4 @@ class Seed:
     own: Mapping[str, Any] = field(default_factory=dict, repr=False)  # wins over the command line
     defaults: Mapping[str, Any] = field(default_factory=dict, repr=False)  # loses to the command line
     file: str | None = None  # absolute path of the seed file that names it
+    by_name: bool = False  # a known source was named, and keeps all its settings

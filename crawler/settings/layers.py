@@ -130,15 +130,16 @@ def merged(layers: Layers) -> Options:
 def restated(old: Layers, seed: Seed, given: Options, reset: bool, keeps_file: bool) -> Layers:
     """The layers of a source whose seed is given, perhaps again, with this run's options.
 
-    `keeps_file` is for a source from a seed file that is now named on the command line.
+    `keeps_file` is for a source from a seed file whose address is now given on the command line.
     """
     old_defaults, old_own = old.get("defaults", {}), old.get("own", {})
-    # An edit of the file outranks an old option, and giving a seed again restates its page limit.
+    # An edit of the file outranks an old option, and giving an address again restates its page limit.
     outranked = {key for key, value in seed.defaults.items() if value != old_defaults.get(key)}
-    outranked.add("max_pages")
+    if not seed.by_name:
+        outranked.add("max_pages")
     remembered = {} if reset else old.get("options", {})
     options = {key: value for key, value in remembered.items() if key not in outranked} | given
-    if keeps_file:
+    if keeps_file or seed.by_name:
         kept = {key: value for key, value in old_own.items() if key not in given}
         return {"defaults": old_defaults, "options": options, "own": {**kept, **seed.own}}
     # A login that was typed in the address is not dropped unnoticed when the address comes without it.

@@ -125,3 +125,11 @@ def test_a_reader_that_leaves_ends_it_quietly_and_with_no_cursor(db, cli, form):
 def test_output_is_utf8_in_any_locale(export, cli):
     result = cli("export", "chunks", env={**os.environ, "LC_ALL": "C", "PYTHONIOENCODING": "ascii"})
     assert "漢字" in result.stdout
+
+
+def test_several_sources_are_all_exported(export, db):
+    for name in ("tea", "coffee"):
+        write(db, {name: f"# {name}\n\nHow to brew {name}."}, source=name)
+    for kind in ("pages", "chunks", "changes"):
+        exported = rows(export(kind, "--source", "tea", "--source", "coffee"))
+        assert {row["source"] for row in exported} == {"tea", "coffee"}

@@ -24,6 +24,10 @@ def attention(db):
         return corpus.attention()
 
 
+def pasted(cli, finding):
+    return cli(*shlex.split(finding.command)[1:])
+
+
 def test_the_source_that_lost_the_largest_share_comes_first():
     slight = [source(f"s{n}", 500, failed=Counter(timeout=60, forbidden=1)) for n in range(29)]
     sources = [source("healthy", 900), *slight, source("bad", 3, failed=Counter(forbidden=57))]
@@ -71,19 +75,19 @@ async def test_a_sitemap_of_dead_pages_needs_attention(site, crawl, command, db)
     await crawl(site)
     [finding] = attention(db)
     assert finding.message.startswith("36 pages that its sitemap")
-    assert len(command(*shlex.split(finding.command)[1:]).stdout.splitlines()) == 36
+    assert len(pasted(command, finding).stdout.splitlines()) == 36
 
 
-async def test_a_corpus_past_its_ttl_needs_attention_until_its_command_is_run(site, crawl, command, db):
+async def test_a_corpus_past_its_ttl_needs_attention_until_its_command_is_run(site, crawl, cli, db):
     site.pages(3)
     (await crawl(site, ttl="1d")).age(2 * 86_400)
     [finding] = attention(db)
-    assert (finding.kind, command(*shlex.split(finding.command)[1:]).exit_code) == ("expired", 0)
+    assert (finding.kind, pasted(cli, finding).returncode) == ("expired", 0)
     assert attention(db) == []
 
 
 async def test_a_crawl_that_was_cut_short_says_so_for_each_url_and_its_command_goes_on(
-    site, crawl, command, db, tmp_path
+    site, crawl, cli, db, tmp_path
 ):
     paths = site.pages(12)
     seeds = tmp_path / "seeds.toml"
@@ -92,7 +96,7 @@ async def test_a_crawl_that_was_cut_short_says_so_for_each_url_and_its_command_g
     [finding] = attention(db)
     fate = corpus.why(site.url(min(paths - corpus.paths())))
     assert "cut short at --max-pages 4" in fate.explanation and fate.command == finding.command
-    command(*shlex.split(finding.command)[1:])
+    pasted(cli, finding)
     assert (corpus.paths(), attention(db)) == (paths, [])
 
 

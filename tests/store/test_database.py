@@ -119,7 +119,7 @@ def without_write_access(db):
 def test_a_database_in_a_read_only_folder_can_be_read(db, without_write_access):
     write(db, MANUAL)
     assert "3 pages from 1 source" in without_write_access("status").stdout
-    assert "https://" in without_write_access("search", "install").stdout
+    assert "https://" in without_write_access("search", "timeout").stdout
     assert "Exported 3 pages" in without_write_access("export", "pages").stderr
     assert "read-only" in without_write_access("forget", "docs").stderr
 

@@ -1,7 +1,10 @@
 """Which sources a run works on: the seeds that were given, reconciled with those that are remembered."""
 
 import logging
+import os
 import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,7 +14,7 @@ from crawler.errors import UsageError
 from crawler.fetch.browser.chromium import find_chromium
 from crawler.fetch.transport.tls import tls_context
 from crawler.notes import Note, NoteKind
-from crawler.seeds import read_seed_file
+from crawler.seeds import Seeds, read_seed_file
 from crawler.settings.fields import LOGIN_SETTINGS, Options, Seed, Settings
 from crawler.settings.layers import (
     Layers,
@@ -24,11 +27,28 @@ from crawler.settings.layers import (
     with_secrets,
 )
 from crawler.store import sources
+from crawler.store.database import StrPath, open_reader
 from crawler.store.documents import Documents
 from crawler.store.sources import StoredSource
 from crawler.store.takedowns import Bans
 
 log = logging.getLogger("crawler")
+
+
+def with_names_resolved(db: StrPath, seeds: Seeds, names: str | Iterable[str] = ()) -> Seeds:
+    """The seeds, with the sources of the database that they or `names` call by name."""
+    items = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
+    names = [names] if isinstance(names, str) else list(names)
+    # A file that a crawl has only just created may be empty.
+    if not names and not (os.path.isfile(db) and os.path.getsize(db) and items):
+        return items
+    with closing(open_reader(db)) as connection:
+        known = sources.all_sources(connection)
+    named = {source.name: Seed(source.seed, source.name, by_name=True) for source in known}
+    # A bare host name is also its source's address, and giving an address again restates its page limit.
+    not_addresses = {name: seed for name, seed in named.items() if seed.url.rstrip("/") != f"https://{name}"}
+    resolved = [not_addresses.get(item, item) if isinstance(item, str) else item for item in items]
+    return resolved + [named[source.name] for source in sources.select(known, names) if names]
 
 
 def checked_settings(seed: str, options: Options) -> Settings:

@@ -87,6 +87,18 @@ class Anchor(NamedTuple):
         return self[:] if self.name or self.end is not None else self[:2]
 
 
+Files = Mapping[str, Response | Failure]
+"""The other files that a page is made from, such as the OpenAPI file behind a viewer, by address."""
+
+
+class FilesNeeded(CrawlerError):
+    """A page cannot be read without these files. Read it again with them, or with their failures."""
+
+    def __init__(self, addresses: tuple[str, ...]) -> None:
+        super().__init__(addresses)
+        self.addresses = addresses
+
+
 Anchors = tuple[tuple[int, str] | tuple[int, str, str, int | None], ...]
 """The fields of each Anchor, in the order of the lines. Most have only the first two."""
 
@@ -98,7 +110,7 @@ class Page:
     url: str
     title: str
     markdown: str = field(repr=False)
-    format: Literal["html", "markdown", "text", "pdf"] = "html"
+    format: Literal["html", "markdown", "text", "pdf", "openapi"] = "html"
     anchors: Anchors = field(default=(), repr=False)
     language: str | None = None
     canonical: str | None = None

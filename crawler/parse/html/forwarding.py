@@ -8,7 +8,7 @@ from crawler.parse.html.metadata import Declarations
 from crawler.parse.html.tree import Node, text_of
 
 _MOVE = re.compile(
-    r"(?<![\w$])location(?:(?:\.href)?\s*=(?!=)|\.(?:replace|assign)\s*\()\s*([^;)\n}]{1,500})"
+    r"(?<![\w$])location(?:(?:\.href)?\s*=(?!=)|\.(?:replace|assign)\s*\()\s*([^;,)\n}]{1,500})"
 )
 _OWN_SUFFIX = re.compile(r"\s*\+\s*(?:window\.|document\.)?location\.(?:hash|search)")
 _STRING = re.compile(r"""(["'`])([^"'`$\n]+)\1""")

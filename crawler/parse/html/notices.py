@@ -30,7 +30,8 @@ WALL_TITLE = re.compile(
     r"|client challenge|one moment,? please|request rejected|robot check|verifying your browser)\W*"
 )
 WALL = re.compile(
-    r"(?:verify|verifying|confirm|prove|make sure) (?:that )?you(?: are|'re) (?:(?:a )?human|not a (?:ro)?bot)"
+    r"(?:verify|verifying|confirm|prove|make sure) (?:that )?you(?: are|'re) "
+    r"(?:(?:a )?human|not a (?:ro)?bot)"
     r"|(?:checking|verifying) (?:your browser|if the site connection)|unusual traffic from your"
     r"|enable javascript and cookies to continue|incapsula incident|your request is being verified"
     r"|you don't have permission to access .*reference|the requested url was rejected"

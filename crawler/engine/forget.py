@@ -10,7 +10,7 @@ from crawler.engine.likeness import link_near_duplicates
 from crawler.errors import CrawlerError, UsageError
 from crawler.reasons import Reason
 from crawler.seeds import parse_seed
-from crawler.store import pending, sources, takedowns
+from crawler.store import bodies, history, pending, sources, takedowns
 from crawler.store.database import (
     StrPath,
     open_writer,
@@ -24,6 +24,8 @@ from crawler.store.index import keywords
 
 @dataclass(frozen=True)
 class Forgotten:
+    """What a takedown removed."""
+
     kind: takedowns.Kind
     pages: int
     still_at: tuple[str, ...]  # other pages that hold some of the same passages
@@ -74,15 +76,19 @@ def _take_down(
     else:
         named = list(_rows_named(db, frontier, target, kind))
     copies = takedowns.copies_of(db, named)
-    jobs = [job for url_id in {*named, *(copy[0] for copy in copies)} if (job := frontier.get(url_id))]
+    copy_ids = {copy.id for copy in copies}
+    url_ids = copy_ids.union(named)
+    jobs = [job for url_id in url_ids if (job := frontier.get(url_id))]
     addresses = {url for job in jobs for url in (job.url, job.twin) if url}
     addresses.update([target] if kind == "url" else [])
     marks = {urls.comparable(url) for address in addresses for url in _spellings(address)}
-    for _, lane_id, fingerprint, content_hash in () if source else copies:
-        marks.update(takedowns.content_marks(lane_id, fingerprint, content_hash))
-    takedowns.ban(db, target, kind, marks)
-    passages = takedowns.passages_of(db, [copy[0] for copy in copies])
-    documents.remove(copy[0] for copy in copies)
+    passages = takedowns.passages_of(db, copy_ids)
+    pages = len(copy_ids | (url_ids & history.with_text(db)))
+    history.drop_repeats(db, url_ids)
+    documents.remove(copy_ids)
+    history.erase(db, url_ids)
+    bodies.erase(db, url_ids)
+    takedowns.ban(db, target, kind, marks if source else marks | takedowns.content_marks(db, copies))
     for job in (job for job in jobs if job.reason != Reason.TWIN):
         frontier.update(
             job.id, state="skipped", reason=Reason.FORGOTTEN, detail="", queued=False, due_at=None
@@ -92,7 +98,7 @@ def _take_down(
     if source:
         sources.pause_source(db, source.id)
     pending.discard_replacements(db)
-    return Forgotten(kind, len(copies), tuple(takedowns.pages_holding(db, passages)))
+    return Forgotten(kind, pages, tuple(takedowns.pages_holding(db, passages)))
 
 
 def _spellings(url: str) -> list[str]:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from crawler.models import Document
-from crawler.store import history
+from crawler.store import bodies, history
 from crawler.store.aliases import Aliases, Group
 from crawler.store.database import transaction
 from crawler.store.passages import Citation, Passages
@@ -90,15 +90,21 @@ class Documents:
 
     def put(self, url_id: int, lane_id: int, url: str, document: Document, now: float, ttl: float) -> None:
         """Store a document as the copy of a URL, in place of any earlier one."""
+        bodies.save(self._db, url_id, document.body)
         if self._write(url_id, lane_id, url, document, now, now + ttl):
             self.set_stale(url_id, False)
             self._db.execute("UPDATE documents SET unredacted = 0 WHERE id = ? AND unredacted", (url_id,))
 
     def recut(self, url_id: int, document: Document) -> None:
         """Replace a copy's chunks, and leave its clocks alone."""
-        sql = "SELECT lane_id, url, fetched_at, expires_at, body_tokens FROM documents WHERE id = ?"
-        [(lane_id, url, fetched_at, expires_at, body_tokens)] = self._db.execute(sql, (url_id,))
-        self._write(url_id, lane_id, url, replace(document, body_tokens=body_tokens), fetched_at, expires_at)
+        [(body_tokens,)] = self._db.execute("SELECT body_tokens FROM documents WHERE id = ?", (url_id,))
+        self.revise(url_id, replace(document, body_tokens=body_tokens))
+
+    def revise(self, url_id: int, document: Document) -> None:
+        """Replace a copy with another reading of the same answer, which is no fresher than it was."""
+        sql = "SELECT lane_id, url, fetched_at, expires_at FROM documents WHERE id = ?"
+        [(lane_id, url, fetched_at, expires_at)] = self._db.execute(sql, (url_id,))
+        self._write(url_id, lane_id, url, document, fetched_at, expires_at)
 
     def confirm(self, url_id: int, now: float, ttl: float) -> None:
         """Note that the stored copy is still true."""
@@ -148,7 +154,7 @@ class Documents:
             history.remember(self._db, url_id, keep_text)
             with self._updating_citations(old.lane_id, {old.fingerprint}, url_id):
                 self._db.execute("DELETE FROM occurrences WHERE document_id = ?", (url_id,))
-                for table in ("texts", "documents", "pending"):
+                for table in ("texts", "bodies", "documents", "pending"):
                     self._db.execute(f"DELETE FROM {table} WHERE id = ?", (url_id,))
 
     def finish(self) -> None:

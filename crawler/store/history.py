@@ -6,7 +6,8 @@ A row says that a copy was replaced or removed. It holds the text only where nob
 import json
 import sqlite3
 import zlib
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 
 from crawler import clock
 
@@ -38,16 +39,45 @@ def expire(db: sqlite3.Connection, oldest: float) -> None:
 
 
 def erase(db: sqlite3.Connection, url_ids: Collection[int]) -> None:
-    """Leave no trace of these pages' past, nor of the same text at other addresses of their lanes."""
-    sql = """
-        DELETE FROM earlier_texts WHERE id IN (
-            SELECT id FROM earlier_texts JOIN urls USING (id) WHERE (lane_id, content_hash) IN (
-                SELECT lane_id, content_hash FROM earlier_texts JOIN urls USING (id)
-                WHERE id IN (SELECT value FROM json_each(?))
-            )
-        )
-    """
+    """Leave no trace of these pages' past."""
+    sql = "DELETE FROM earlier_texts WHERE id IN (SELECT value FROM json_each(?))"
     db.execute(sql, (json.dumps([*url_ids]),))
+
+
+def with_text(db: sqlite3.Connection) -> set[int]:
+    """The ids of the URLs that have an earlier text."""
+    return {row[0] for row in db.execute("SELECT id FROM earlier_texts WHERE markdown IS NOT NULL")}
+
+
+def drop_repeats(db: sqlite3.Connection, url_ids: Collection[int]) -> None:
+    """Drop each earlier text that holds most of one of these pages, as they are or as they were.
+
+    Such a text is the same page at an address that it has left, or a page that included it.
+    """
+    if not (others := with_text(db).difference(url_ids)):
+        return
+    owners: dict[int, int] = {}  # for the hash of each line, one of the texts that hold it
+    sizes: Counter[int] = Counter()
+    for number, text in enumerate(_texts(db, url_ids)):
+        for line in set(text.splitlines()):
+            if owners.setdefault(hash(line), number) == number:
+                sizes[number] += len(line)
+    for url_id in others:
+        [(markdown,)] = db.execute("SELECT markdown FROM earlier_texts WHERE id = ?", (url_id,))
+        shared: Counter[int] = Counter()
+        for line in set(unpack(markdown).splitlines()):
+            if hash(line) in owners:
+                shared[owners[hash(line)]] += len(line)
+        if any(2 * size > sizes[number] for number, size in shared.items()):
+            db.execute(f"UPDATE earlier_texts SET {_NO_TEXT} WHERE id = ?", (url_id,))
+
+
+def _texts(db: sqlite3.Connection, url_ids: Collection[int]) -> Iterator[str]:
+    for url_id in url_ids:
+        for (markdown,) in db.execute("SELECT markdown FROM texts WHERE id = ?", (url_id,)):
+            yield markdown
+        for (packed,) in db.execute("SELECT markdown FROM earlier_texts WHERE id = ?", (url_id,)):
+            yield unpack(packed) if packed else ""
 
 
 def obey_redaction(db: sqlite3.Connection, source_id: int, rules: Sequence[str]) -> bool:

@@ -2,13 +2,15 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator
-from typing import Literal
+from collections.abc import Collection, Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from crawler import clock, urls
 from crawler.models import Document
 
 Kind = Literal["url", "glob", "source"]
+
+_EVERY_LANE = "*"
 
 
 class Bans:
@@ -24,13 +26,37 @@ class Bans:
         return urls.comparable(url) in self._marks or any(urls.matches(url, glob) for glob in self._globs)
 
     def cover_content(self, lane_id: int, document: Document) -> bool:
-        """The same page at an address that was not known at the time."""
-        return not self._marks.isdisjoint(content_marks(lane_id, document.fingerprint, document.content_hash))
+        """Whether this is a banned page at an address that was not known at the time."""
+        content = (document.fingerprint, document.content_hash)
+        return not self._marks.isdisjoint((*_marks(lane_id, *content), *_marks(_EVERY_LANE, *content)))
 
 
-def content_marks(lane_id: int, fingerprint: bytes, content_hash: str) -> tuple[str, str]:
+class Copy(NamedTuple):
+    """A stored page that a takedown concerns."""
+
+    id: int
+    lane_id: int
+    fingerprint: bytes
+    content_hash: str
+
+
+def content_marks(db: sqlite3.Connection, removed: Iterable[Copy]) -> set[str]:
+    """What bans the content of copies that have just been removed.
+
+    Content that is now nowhere in the corpus is banned from all of it. What another source holds too, such
+    as a licence or a page that two versions share, was not asked to go there, so only its own lane bans it.
+    """
+    held = {value for row in db.execute("SELECT fingerprint, content_hash FROM documents") for value in row}
+    marks: set[str] = set()
+    for copy in removed:
+        content = (copy.fingerprint, copy.content_hash)
+        marks.update(_marks(_EVERY_LANE if held.isdisjoint(content) else copy.lane_id, *content))
+    return marks
+
+
+def _marks(lane: int | str, fingerprint: bytes, content_hash: str) -> tuple[str, str]:
     """The fingerprint outlives a change of address, and the hash a change of chunk settings."""
-    return f"{lane_id}:{fingerprint.hex()}", f"{lane_id}:{content_hash}"
+    return f"{lane}:{fingerprint.hex()}", f"{lane}:{content_hash}"
 
 
 def ban(db: sqlite3.Connection, target: str, kind: Kind, marks: set[str]) -> None:
@@ -53,14 +79,14 @@ def addresses(db: sqlite3.Connection) -> Iterator[tuple[int, str, str | None]]:
     return db.execute("SELECT id, url, twin FROM urls WHERE kind = 'page'")
 
 
-def copies_of(db: sqlite3.Connection, url_ids: Collection[int]) -> list[tuple[int, int, bytes, str]]:
-    """(id, lane, fingerprint, hash) of these documents and of their aliases."""
+def copies_of(db: sqlite3.Connection, url_ids: Collection[int]) -> list[Copy]:
+    """These documents and their aliases."""
     sql = """
         SELECT id, lane_id, fingerprint, content_hash FROM documents WHERE (lane_id, fingerprint) IN (
             SELECT lane_id, fingerprint FROM documents WHERE id IN (SELECT value FROM json_each(?))
         )
     """
-    return [tuple(row) for row in db.execute(sql, (json.dumps([*url_ids]),))]
+    return [Copy(*row) for row in db.execute(sql, (json.dumps([*url_ids]),))]
 
 
 def passages_of(db: sqlite3.Connection, url_ids: Collection[int]) -> list[int]:

@@ -29,13 +29,25 @@ CREATE TABLE earlier_texts (
 );
 CREATE INDEX earlier_texts_by_age ON earlier_texts (ended_at);
 
+-- A page as it was served, for `crawler reextract`.
+CREATE TABLE bodies (
+    id INTEGER PRIMARY KEY REFERENCES urls,
+    was_empty INTEGER NOT NULL,  -- no content was found in it, so it is not the body of the stored copy
+    url TEXT NOT NULL,
+    headers TEXT NOT NULL,  -- JSON
+    rendered INTEGER NOT NULL,
+    data BLOB NOT NULL  -- zstd
+);
+
 -- A URL's past goes with its row, whose id may be used again.
 CREATE TRIGGER past_delete AFTER DELETE ON urls BEGIN
     DELETE FROM earlier_texts WHERE id = old.id;
+    DELETE FROM bodies WHERE id = old.id;
 END;
 -- An owner may opt out after the copy has gone.
 CREATE TRIGGER past_opt_out AFTER UPDATE OF reason ON urls WHEN new.reason IN ('robots', 'noindex', 'noai') BEGIN
     UPDATE earlier_texts SET title = '', markdown = NULL WHERE id = new.id;
+    DELETE FROM bodies WHERE id = new.id;
 END;
 
 -- As in format 1, but it finds a page's aliases by their fingerprint.

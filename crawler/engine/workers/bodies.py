@@ -1,0 +1,20 @@
+"""Packing an answer so that it can be kept, and unpacking it to be read again."""
+
+import zstandard
+
+from crawler.models import Body, Response
+
+# Nothing else is kept, so a cookie that a site sets never reaches the file.
+_HEADERS = ("content-type", "content-language", "link", "x-robots-tag", "etag", "last-modified")
+# On real manuals this level packs as tightly as zlib's default, in a fifth of the time.
+_LEVEL = 3
+
+
+def packed(response: Response, content: bytes, rendered: bool) -> Body:
+    """`content` is the response's body without its Content-Encoding."""
+    headers = {name: response.headers[name] for name in _HEADERS if name in response.headers}
+    return Body(response.url, headers, rendered, zstandard.compress(content, _LEVEL))
+
+
+def unpacked(body: Body) -> Response:
+    return Response(body.url, 200, body.headers, zstandard.decompress(body.data))

@@ -46,7 +46,7 @@ class Reason(StrEnum):
     SOFT_404 = "soft_404", "the site answered with a page that only says that nothing was found"
     LOGIN = "login", "it asks for a login; give the source headers, basic_auth or cookies"
     BOT_WALL = "bot_wall", "the site blocks crawlers with a challenge page; ask its owner for access"
-    FORBIDDEN = "forbidden", "the site refuses access; ask its owner, then run crawler crawl --retry-failed"
+    FORBIDDEN = "forbidden", "the site refuses access; ask its owner, then pass --retry-failed"
     EMPTY = "empty", "no text was found in it; if there is some, set the source's content_selector"
     NEEDS_BROWSER = "needs_browser", "scripts build its content; install the browser extra and crawl again"
     NEEDS_PDF = "needs_pdf", "it is a PDF; install the pdf extra and crawl again"
@@ -60,19 +60,19 @@ class Reason(StrEnum):
     TOO_COMPLEX = "too_complex", "it is nested too deeply, or takes too much time or memory to read"
     UNREADABLE = "unreadable", "its content is damaged and could not be read"
     BAD_REDIRECT = "bad_redirect", "its redirects loop, go on too long or lead nowhere"
-    HTTP_ERROR = "http_error", "the site refused the request; crawler crawl --retry-failed tries again"
+    HTTP_ERROR = "http_error", "the site refused the request; --retry-failed tries again"
 
     # Faults that may pass.
     THROTTLED = "throttled", "the site asked for a pause; crawl again later, perhaps with a lower --rate"
-    SERVER_ERROR = "server_error", "the server failed; crawler crawl --retry-failed tries again"
+    SERVER_ERROR = "server_error", "the server failed; --retry-failed tries again"
     MAINTENANCE = "maintenance", "the site shows a notice that it is down for now; crawl again later"
     TIMEOUT = "timeout", "no whole answer came in time; raise --timeout and pass --retry-failed"
-    CUT_OFF = "cut_off", "the answer broke off; crawler crawl --retry-failed tries again"
+    CUT_OFF = "cut_off", "the answer broke off; --retry-failed tries again"
     UNREACHABLE = "unreachable", "the host could not be reached; check its name and your network"
     TLS = "tls", "the site's certificate was not accepted"
     ROBOTS_UNREADABLE = "robots_unreadable", "nothing is fetched until robots.txt answers; crawl again later"
     NO_EXIT = "no_exit", "no proxy works for this source and country; check or pass --proxy"
-    RENDER_FAILED = "render_failed", "the browser could not show it; crawler crawl --retry-failed tries again"
+    RENDER_FAILED = "render_failed", "the browser could not show it; --retry-failed tries again"
 
 
 def _reasons(names: str) -> frozenset[Reason]:

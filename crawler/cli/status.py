@@ -98,7 +98,7 @@ def _rows(source: "SourceStatus") -> list[tuple[str, str]]:
 def _age(source: "SourceStatus") -> str:
     if source.age is None:
         return ""
-    expired = f"; {source.expired:,} past it, which crawler refresh visits" if source.expired else ""
+    expired = f"; {source.expired:,} past it" if source.expired else ""
     return f"{span(source.age)} at most, against a TTL of {span(source.ttl)}{expired}"
 
 

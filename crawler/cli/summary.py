@@ -99,7 +99,7 @@ def finding_lines(
         if urgent:
             yield f"      {as_code(finding.command)}"
     if len(findings) > len(shown):
-        yield f"  and {len(findings) - len(shown):,} more, which crawler report lists"
+        yield f"  and {len(findings) - len(shown):,} more, which the report lists"
     yield ""
 
 

@@ -44,4 +44,5 @@ def url_rows(
 def _rows(db: sqlite3.Connection, selection: dict[str, Any]) -> Iterator[sqlite3.Row]:
     # The tallies spare reading the many lanes that have no such URL.
     if db.execute(f"SELECT 1 FROM tallies WHERE n AND {_WANTED}", selection).fetchone():
-        yield from db.execute(_ROWS, selection)
+        return db.execute(_ROWS, selection)
+    return iter(())

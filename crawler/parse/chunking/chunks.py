@@ -32,6 +32,8 @@ def chunk(markdown: str, chunking: Chunking = _USUAL, anchors: Anchors = (), url
     citations = _Citations(landmarks, root)
     cutter = _Cutter(source, ruler, chunking, Splitter(source, ruler, chunking, citations.signatures))
     drafts = Joiner(cutter.cut, ruler, chunking).drafts(root)
+    if "#" in url:
+        citations.forget_fragments()  # the page is a route, and an address has room for one fragment
     return [
         Chunk(text, section.label, tokens, citations.anchor(section, offset), tuple(defined))
         for ((text, tokens), section, offset), defined in zip(drafts, citations.defined(drafts), strict=True)
@@ -67,6 +69,9 @@ class _Citations:
         self._root = root
         self._offsets = sorted(self._at)
         self.signatures = {offset for offset, name in self._at.items() if not name.startswith(_PDF_PAGE)}
+
+    def forget_fragments(self) -> None:
+        self._offsets = []
 
     def anchor(self, section: Section, start: int) -> str | None:
         """The last anchor before `start` in its own section, or else that of the nearest section over it."""

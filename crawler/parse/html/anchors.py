@@ -1,26 +1,22 @@
 """The URL fragment that lands on a heading or a term, carried through the Markdown as a mark on its line."""
 
-import re
 from collections.abc import Mapping
-from urllib.parse import quote
 
 from crawler.models import Anchor, Anchors
 from crawler.parse.html.inline import PERMALINK_SIGNS
-from crawler.parse.html.syntax import ANCHOR
-from crawler.parse.html.tree import Node, classes
+from crawler.parse.html.syntax import ANCHOR, quoted_fragment
+from crawler.parse.html.tree import Node, classes, name_set
 
-_NEEDS_QUOTING = re.compile(r"[\s\"<>`|]")
 _ENDS = " "  # no fragment holds a space
+_NOT_PLACES = name_set(
+    "button input img svg g defs symbol use path rect circle mask clipPath linearGradient title desc filter"
+)
 _REACH = 8  # steps back and up from a heading
-
-
-def mark(fragment: str | None) -> str:
-    return ANCHOR + _quoted(fragment) + ANCHOR if fragment else ""
 
 
 def end_mark(fragment: str) -> str:
     """Goes on the last line of the description that belongs to the term with this fragment."""
-    return ANCHOR + _ENDS + _quoted(fragment) + ANCHOR
+    return ANCHOR + _ENDS + quoted_fragment(fragment) + ANCHOR
 
 
 def last_in(block: str) -> str:
@@ -28,8 +24,8 @@ def last_in(block: str) -> str:
     return block[:-1].rpartition(ANCHOR)[2]
 
 
-def _quoted(fragment: str) -> str:
-    return _NEEDS_QUOTING.sub(lambda match: quote(match[0]), fragment)
+def without_marks(block: str) -> str:
+    return "".join(block.split(ANCHOR)[::2]) if ANCHOR in block else block
 
 
 def take(marked: str, names: Mapping[str, str]) -> tuple[str, Anchors]:
@@ -38,7 +34,7 @@ def take(marked: str, names: Mapping[str, str]) -> tuple[str, Anchors]:
     `names` holds the qualified name that each fragment stands for, and under "" that of the page's subject.
     """
     pieces = marked.split(ANCHOR)
-    names = {_quoted(fragment): name for fragment, name in names.items()}
+    names = {quoted_fragment(fragment): name for fragment, name in names.items()}
     found: dict[int, Anchor] = {}
     lines: dict[str, int] = {}
     line = 0
@@ -76,9 +72,10 @@ def _permalink(heading: Node) -> str | None:
 
 
 def within(node: Node) -> str | None:
+    """The first name of a place in a node. The ids of its icons and controls are not places."""
     for inner in node.traverse():
         name = inner.id or (inner.attributes.get("name") if inner.tag == "a" else None)
-        if name and inner.tag != "button" and "indexterm" not in classes(inner):
+        if name and inner.tag not in _NOT_PLACES and "indexterm" not in classes(inner):
             return name
     return None
 

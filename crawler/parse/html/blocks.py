@@ -19,7 +19,7 @@ def heading(writer: Writer, node: Node, attributes: Attributes) -> bool:
         return False
     anchor = anchors.of_heading(node, writer.roots)
     if line := writer.label(node).removesuffix("¶").rstrip():
-        writer.add(syntax.heading(_level(node, attributes), line) + anchors.mark(anchor))
+        writer.add(syntax.heading(_level(node, attributes), line) + syntax.mark(anchor))
     return True
 
 
@@ -32,7 +32,7 @@ def label(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A term, a caption or the title of a folded section: bold, on a line of its own."""
     if writer.is_flat or node.css_first(_HOLDS_BLOCKS) is not None or size(node) > _LONGEST_LABEL:
         return False
-    anchor = anchors.mark(anchors.within(node)) if node.tag == "dt" else ""
+    anchor = syntax.mark(anchors.within(node)) if node.tag == "dt" else ""
     writer.add_label(writer.label(node), anchor)
     return True
 
@@ -47,7 +47,7 @@ def signature(writer: Writer, node: Node, attributes: Attributes) -> bool:
     for extra in node.css(".headerlink,.viewcode-link,.copiable-link,button"):
         remove(extra)
     if text := text_of(node):
-        writer.add(syntax.code_span(text) + anchors.mark(anchor))
+        writer.add(syntax.code_span(text) + syntax.mark(anchor))
     return True
 
 

@@ -1,53 +1,66 @@
-"""Code blocks: their exact text, however a highlighter builds the lines, and their language."""
+"""Code blocks: which elements are listings, and in what language."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice
 
-from crawler.parse.html import inline, syntax
+from crawler.parse.html import code_text, inline, syntax
 from crawler.parse.html.tree import HEADINGS, Attributes, Node, ancestors, classes, name_set
 from crawler.parse.html.writer import Writer
 
-_LINE_TAGS = frozenset(("div", "p", "li", "tr", "pre"))
-_LINE_CLASSES = name_set("line token-line code-line highlight-line cm-line code-block-line giallo-l")
-_LINE_ELEMENTS = "div.line,.token-line,.cm-line,.CodeMirror-line,td.blob-code"
-_LINE_STYLE = re.compile(r"display: ?(?:block|flex|table-row)")
-_BLOCKS = f"pre,div,p,ul,ol,table,{HEADINGS}"
-_NOISE_TAGS = frozenset(("button", "script", "style", "svg"))
-_NOISE_CLASSES = name_set(
-    "linenos lineno linenr ln lnt line-number line-numbers-rows linenumber gutter rouge-gutter "
-    "hljs-ln-numbers giallo-ln code-block-line-gutter code-block-line-number highlight-line-number ttc "
-    "tooltip sr-only copy twoslash-popup-container copybtn buttons blob-num"
+BOX_NAME = re.compile(
+    r"(?:^| )(?:code(?:[-_]?(?:block|sample|listing|snippet|line|indent)\d?)?|programlisting"
+    r"|source-?code|sample-?code|preformatted)(?: |$)"
 )
-# One look at the markup is cheaper than a walk over a highlighter's thousands of spans.
-_SHAPING_TAG = re.compile(r"<(?:br|div|p[ >]|pre|li|tr|button|script|style|svg|/code>\s*<code)")
-_SHAPING_CLASSES = _LINE_CLASSES | _NOISE_CLASSES | {"select-none", "block"}
-_CLASS_ATTRIBUTE = re.compile(r' class="([^"]*)')
+"""Matches the classes, in lower case, of a box that may be a listing without a <pre>."""
+
+_LINE_ELEMENTS = "div.line,.token-line,.cm-line,.CodeMirror-line,td.blob-code"
+# Shiki notes changes on a listing that keeps its own language, so its text stays as it is shown.
+_ANNOTATED_LINE = ".line.diff.remove"
+_EDITOR_LINES = ".view-line,.ace_line"
+_OFFSET = re.compile(r"(?:^|[ ;])top: ?(\d{1,9})")
+_BLOCKS = f"pre,div,p,ul,ol,dl,blockquote,table,{HEADINGS}"
+_LANGUAGE_ATTRIBUTES = ("data-language", "data-lang", "language", "data-mode-id")
 _DECLARED = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|src-|brush: ?|sourceCode )([\w+#.-]+)"
 )
+_FLARE_LANGUAGE = "mc-code-lang:"
 _BARE_NAMES = name_set(
     "bash c cpp csharp css diff elixir erlang go haskell html ini java javascript js json kotlin lisp lua "
     "ocaml perl php python r ruby rust scala sh shell sql swift toml ts typescript xml yaml mermaid"
 )
 _NO_LANGUAGE = name_set("default none fallback plain plaintext nohighlight undefined null auto")
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
-_SPACES = re.compile(r"[ \t\r]+")
-_BLANK_START = re.compile(r"\A(?:[ \t]*+\n)+")
 
 
 def block(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    needs_walk = next(node.iter(), None) is not None and _needs_walk(node.inner_html or "")
-    for variant in _variants(node) if needs_walk else [node]:
-        text = _tidy(_walk(variant) if needs_walk else variant.text())
-        if writer.in_line:
-            for line in text.split("\n"):
-                inline.add_code(writer, line)
-                writer.flush()
-        elif text and not _is_second_scheme(writer, node, fence := syntax.fence(text, _language(variant))):
-            writer.add(fence)
+    for variant in _variants(node):
+        listing = code_text.of(variant)
+        if not listing.signs:
+            _add(writer, node, listing.text, _language(variant))
+        elif variant.css_first(_ANNOTATED_LINE) is None:
+            _add(writer, node, listing.as_diff(), "diff")
+        else:
+            _add(writer, node, listing.text, _language(variant))
+            writer.add(_changes(listing.signs))
     return True
+
+
+def _changes(signs: str) -> str:
+    """Which lines of a listing are removed and added, in words."""
+    removed, added = (
+        ", ".join(str(number) for number, sign in enumerate(signs, 1) if sign == wanted) for wanted in "-+"
+    )
+    return f"Lines removed: {removed}." + (f" Lines added: {added}." if added else "")
+
+
+def _add(writer: Writer, node: Node, text: str, language: str) -> None:
+    if writer.in_line:
+        for line in text.split("\n"):
+            inline.add_code(writer, line)
+            writer.flush()
+    elif text and not _is_second_scheme(writer, node, fence := syntax.fence(text, language)):
+        writer.add(fence)
 
 
 def _is_second_scheme(writer: Writer, node: Node, fence: str) -> bool:
@@ -58,23 +71,12 @@ def _is_second_scheme(writer: Writer, node: Node, fence: str) -> bool:
     return any(name in ("dark", "light", "vp-code-dark", "vp-code-light") for name in names)
 
 
-def _needs_walk(html: str) -> bool:
-    if _SHAPING_TAG.search(html) or "user-select" in html or "data-line" in html or "display:" in html:
-        return True
-    return not _SHAPING_CLASSES.isdisjoint(" ".join(set(_CLASS_ATTRIBUTE.findall(html))).split())
-
-
-def _tidy(code: str) -> str:
-    code = code.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    return (_BLANK_START.sub("", code, 1) if code[:1].isspace() else code).rstrip()
-
-
 def span_or_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A <code> that stands alone and has several lines is a listing in all but name."""
     if writer.parts or not _is_last(node) or node.css_first("pre") is not None:
         return inline.code(writer, node, attributes)
-    if _add_broken_lines(writer, node):
-        return True
+    if node.css_first("br") is not None:
+        return _add_lines(writer, [node])
     if "\n" in node.text().strip() and node.parent is not None and node.parent.tag == "div":
         return block(writer, node, attributes)
     return inline.code(writer, node, attributes)
@@ -85,80 +87,20 @@ def _is_last(node: Node) -> bool:
     return following is None or (following.is_empty_text_node and following.next is None)
 
 
-def _add_broken_lines(writer: Writer, node: Node) -> bool:
-    if node.css_first("br") is None:
-        return False
-    if text := _tidy(_broken_lines(node)):
-        writer.add(syntax.fence(text, _language(node)))
+def _add_lines(writer: Writer, lines: list[Node]) -> bool:
+    """Write one listing from elements in which white space is not kept."""
+    text = code_text.tidy("\n".join(code_text.broken_lines(line).removesuffix("\n") for line in lines))
+    _add(writer, lines[0], text, _language(lines[0]))
     return True
-
-
-def _broken_lines(node: Node) -> str:
-    """Outside a <pre>, only <br> ends a line and only no-break spaces indent one."""
-    pieces = (
-        "\n" if child.tag == "br" else (child.text_content or "").replace("\n", " ")
-        for child in node.traverse(True)
-    )
-    return "\n".join(_SPACES.sub(" ", line).strip(" ") for line in "".join(pieces).split("\n"))
 
 
 def _variants(node: Node) -> list[Node]:
     """One <pre> may hold the same example in several languages, of which a switch shows one."""
+    if sum(child.tag == "code" for child in islice(node.iter(), 4)) < 2:
+        return [node]
     codes = [child for child in node.iter() if child.tag == "code"]
-    return codes if len(codes) > 1 and all("language-" in classes(code) for code in codes) else [node]
-
-
-def _walk(node: Node) -> str:
-    """The text of a block whose lines may be elements. Each such line ends in exactly one line feed."""
-    pieces: list[str] = []
-    entered: list[tuple[Iterator[Node], int]] = []
-    children, line_just_ended = node.iter(True), False
-    while True:
-        for child in children:
-            if (text := "\n" if child.tag == "br" else child.text_content) is not None:
-                if line_just_ended and not text.strip(" \t\n"):
-                    text = text.partition("\n")[2].rstrip(" \t") if child.next is not None else ""
-                if text:
-                    pieces.append(text)
-                line_just_ended = False
-            elif (kind := _kind(child)) != "noise":
-                if kind == "block" and pieces and not pieces[-1].endswith("\n"):
-                    pieces.append("\n")
-                line_just_ended = line_just_ended and not kind
-                entered.append((children, len(pieces) if kind else -1))
-                children = child.iter(True)
-                break
-        else:
-            if not entered:
-                return "".join(pieces)
-            children, start = entered.pop()
-            if start >= 0 and (start == len(pieces) or not pieces[-1].endswith("\n")):
-                pieces.append("\n")
-                line_just_ended = True
-
-
-def _kind(node: Node) -> str:
-    attributes = node.attributes
-    kind = _named_kind(node.tag, attributes.get("class"))
-    style = attributes.get("style") or ""
-    if kind == "unselectable" or "user-select" in style:
-        return "noise" if node.text().strip().isdecimal() else ""
-    return kind or ("line" if "data-line" in attributes or (style and _LINE_STYLE.search(style)) else "")
-
-
-@lru_cache(maxsize=2048)
-def _named_kind(tag: str | None, class_names: str | None) -> str:
-    names = (class_names or "").split()
-    # Prism calls the text of a line of a diff "token line", and rehype calls a whole line "line-number".
-    if not _LINE_CLASSES.isdisjoint(names) and "token" not in names:
-        return "block" if tag in _LINE_TAGS else "line"
-    if tag in _NOISE_TAGS or (tag != "code" and not _NOISE_CLASSES.isdisjoint(names)):
-        return "noise"
-    if tag in _LINE_TAGS:
-        return "block"
-    if names[:1] == ["block"]:  # a utility class; in a grammar's scope, "comment block", it is never first
-        return "line"
-    return "unselectable" if "select-none" in names else ""
+    names = set(map(classes, codes))
+    return codes if len(names) > 1 and all("language-" in name for name in names) else [node]
 
 
 def _language(node: Node) -> str:
@@ -166,13 +108,17 @@ def _language(node: Node) -> str:
     wrappers = (box for box in ancestors(node) if box.tag not in ("td", "tr", "tbody", "table"))
     for distance, holder in enumerate(chain((inner, node), islice(wrappers, 3))):
         attributes = holder.attributes
-        declared = (
-            attributes.get("data-language") or attributes.get("data-lang") or attributes.get("language")
-        )
-        name = declared or _class_language(attributes.get("class") or "", distance < 3)
+        name = _declared_language(attributes) or _class_language(attributes.get("class") or "", distance < 3)
         if name and (match := _LANGUAGE.match(name.lower())):
             return "" if match[0] in _NO_LANGUAGE else match[0]
     return ""
+
+
+def _declared_language(attributes: Attributes) -> str:
+    for name in _LANGUAGE_ATTRIBUTES:
+        if language := attributes.get(name):
+            return language
+    return (attributes.get("style") or "").partition(_FLARE_LANGUAGE)[2].strip()
 
 
 @lru_cache(maxsize=1024)
@@ -189,14 +135,57 @@ def lines_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return has_lines and block(writer, node, attributes)
 
 
+def editor(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Monaco and Ace set each line at an offset, and keep the elements in any order."""
+    if not (lines := node.css(_EDITOR_LINES)):
+        return spaced_block(writer, node, attributes)
+    offsets = [_OFFSET.search(line.attrs.sget("style")) for line in lines]
+    order = sorted(range(len(lines)), key=[int(top[1]) if top else 0 for top in offsets].__getitem__)
+    text = "\n".join(code_text.of(lines[number]).text for number in order)
+    _add(writer, node, code_text.tidy(text), _language(node))
+    return True
+
+
 def spaced_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A box that a style keeps the white space of, as if it were a <pre>."""
     return _is_lone_box(node) and "\n" in node.text().strip() and block(writer, node, attributes)
 
 
 def named_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """A box that is called code, and has its lines ended by <br>."""
-    return not writer.in_line and _is_lone_box(node) and _add_broken_lines(writer, node)
+    """A box that is called code. Its lines end at <br>, are paragraphs, or are kept by a style sheet."""
+    if writer.in_line or node.tag not in ("div", "p") or node.mem_id in writer.roots:
+        return False
+    if node.tag == "p":
+        return _add_run_of_lines(writer, node)
+    if not _is_lone_box(node):
+        lines = list(node.iter(True, True))
+        return all(map(_is_code_line, lines)) and _add_lines(writer, lines)
+    if node.css_first("br") is not None:
+        return _add_lines(writer, [node])
+    # A plain "code" on one line may as well be a status code or a voucher.
+    is_listing = "\n" in node.text().strip() or classes(node).lower() != "code"
+    has_controls = node.css_first("button,img,textarea,[role=button]") is not None
+    return bool(_declared_language(attributes) or (is_listing and not has_controls)) and block(
+        writer, node, attributes
+    )
+
+
+def _add_run_of_lines(writer: Writer, line: Node) -> bool:
+    """Neighbouring paragraphs that are each called code are one listing, which the first of them writes."""
+    before = line.prev
+    while before is not None and before.is_empty_text_node:
+        before = before.prev
+    if before is not None and _is_code_line(before) and writer.blocks and "```" in writer.blocks[-1][:3]:
+        return True
+    lines, following = [line], line.next
+    while following is not None and (following.is_empty_text_node or _is_code_line(following)):
+        lines += [following] if following.is_element_node else []
+        following = following.next
+    return _add_lines(writer, lines)
+
+
+def _is_code_line(node: Node) -> bool:
+    return node.tag == "p" and BOX_NAME.search(classes(node).lower()) is not None
 
 
 def _is_lone_box(node: Node) -> bool:

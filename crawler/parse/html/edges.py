@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.parse.html import syntax
+from crawler.parse.html import anchors, syntax
 from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.tree import name_set
 
@@ -34,6 +34,7 @@ _LONGEST_CONTENTS = 100_000
 
 def trim(blocks: list[str], resolver: LinkResolver, *, whole_page: bool) -> list[str]:
     """Drop links above the title, bars of previous and next, and the colophon, if that leaves a page."""
+    marked, blocks = blocks, list(map(anchors.without_marks, blocks))
     start = _after_leading_links(blocks, resolver)
     if start and not whole_page and not blocks[start].startswith("# "):
         start = 0
@@ -41,8 +42,8 @@ def trim(blocks: list[str], resolver: LinkResolver, *, whole_page: bool) -> list
         start += 1
     if whole_page and _ends_with_rights(blocks):
         blocks = blocks[:-1]
-    kept = blocks[start : _end_of_text(blocks, bars=blocks[:start])]
-    return kept if any(not block.startswith("#") for block in kept) else blocks
+    kept = marked[start : _end_of_text(blocks, bars=blocks[:start])]
+    return kept if any(not block.startswith("#") for block in kept) else marked[: len(blocks)]
 
 
 def _ends_with_rights(blocks: list[str]) -> bool:

@@ -219,6 +219,8 @@ def drop_button(writer: Writer, node: Node, attributes: Attributes) -> bool:
     text = text_of(node)
     if node.css_first(HEADINGS) or (writer.in_label and size(node.parent or node) - 2 < size(node) > 0):
         return False
+    if text and _is_in_sentence(node):
+        return False
     if (len(text) < 25 and _CONTROL_WORD.match(text)) or (writer.in_label and not text):
         return True
     if writer.in_line or "".join(writer.parts[-3:]).strip():
@@ -228,6 +230,12 @@ def drop_button(writer: Writer, node: Node, attributes: Attributes) -> bool:
         inline.spaced_apart(writer, node, attributes)
         writer.add_label(writer.label(node))
     return True
+
+
+def _is_in_sentence(node: Node) -> bool:
+    """Whether words lead up to an element, and words or a full stop follow it."""
+    before, after = ((side and side.text_content) or "" for side in (node.prev, node.next))
+    return bool(after.strip()) and (before.strip()[-1:].isalpha() or after.strip()[0].islower())
 
 
 def drop_search_form(writer: Writer, node: Node, attributes: Attributes) -> bool:

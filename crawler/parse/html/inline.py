@@ -3,21 +3,24 @@
 import re
 
 from crawler.parse.html import maths, syntax
-from crawler.parse.html.tree import Attributes, Node, name_set, size, text_of
+from crawler.parse.html.tree import Attributes, Node, classes, name_set, remove, size, text_of
 from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
 
 PERMALINK_SIGNS = name_set("# ¶ § 🔗 ∞ ◆ ⚓ ⚓︎ \u200b ↩ ↩︎ ↑ ^ Permalink permalink [top]") | {""}
 
-_FIGURES = "0123456789+-−=()"
-_RAISED = str.maketrans(_FIGURES, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
-_LOWERED = str.maketrans(_FIGURES, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
-_READS_WELL_LEVEL = re.compile(r"st|nd|rd|th|e|er|re|TM|\W*|\[.*\]")
+# Serial numbers change with each build, and nobody links to the entry of an index or to a note's way back.
+_MADE_UP_NAME = re.compile(
+    r"(?:id[mpx]?|AEN|tex2html|DOCF|x|N)?[-_.\d]+|(?:index|idx|fnref|rfc\.iref)[-_.:\d].*|_?top"
+)
+_MERE_TEXT = name_set("span font b strong em i code p div li")
 _NOTE_MARK = re.compile(r"\[?(\w{1,3})\]?")
 
 
 def link(writer: Writer, node: Node, attributes: Attributes) -> bool:
     href = attributes.get("href")
-    if not href or writer.open_link:
+    if not href:
+        return _target(writer, node, attributes)
+    if writer.open_link:
         return False
     if "#" in href:
         if node.text().strip() in PERMALINK_SIGNS and _is_permalink(writer, node, href):
@@ -35,6 +38,15 @@ def link(writer: Writer, node: Node, attributes: Attributes) -> bool:
         writer.close_link()
     writer.open_link = None
     return True
+
+
+def _target(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """An <a> that is only a place to link to gives its name to the block that it opens."""
+    name = attributes.get("name") or attributes.get("id")
+    is_for_readers = name and not _MADE_UP_NAME.fullmatch(name) and "index" not in classes(node)
+    if is_for_readers and not writer.in_label and not "".join(writer.parts).strip():
+        writer.target = syntax.mark(name)
+    return False
 
 
 def _is_permalink(writer: Writer, node: Node, href: str) -> bool:
@@ -74,6 +86,28 @@ def emphasis(marks: tuple[str, str]) -> Rule:
     return write
 
 
+_struck_outermost = emphasis(syntax.STRUCK)
+
+
+def struck(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Text that no longer holds. Where tildes cannot mark it, as within emphasis, a tag does."""
+    if node.tag in BLOCK_TAGS:
+        writer.flush()
+    start, paragraph = len(writer.parts), writer.paragraph_count
+    if not _struck_outermost(writer, node, attributes):
+        _write_children(writer, node)
+        if paragraph == writer.paragraph_count and not _spans_lines(writer.parts[start:]):
+            writer.wrap(start, lambda text: syntax.literal("<del>") + text + syntax.literal("</del>"))
+    if node.tag in BLOCK_TAGS:
+        writer.flush()
+    return True
+
+
+def struck_by_style(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """Elements with a structure of their own, such as headings and tables, keep it instead."""
+    return node.tag in _MERE_TEXT and struck(writer, node, attributes)
+
+
 def _spans_lines(parts: list[str]) -> bool:
     return len(parts) > 1 and syntax.BREAK in "".join(parts).strip(" \n" + syntax.BREAK)
 
@@ -88,6 +122,8 @@ def code(writer: Writer, node: Node, attributes: Attributes) -> bool:
     inner = {element.tag: element for element in node.traverse()}
     if not BLOCK_TAGS.isdisjoint(inner):
         return False
+    if "sup" in inner or "sub" in inner:
+        spell_shifts(node)
     if "br" in inner:
         _add_code_lines(writer, node)
     elif "a" in inner and inner["a"].text() == node.text() and (href := inner["a"].attributes.get("href")):
@@ -95,6 +131,14 @@ def code(writer: Writer, node: Node, attributes: Attributes) -> bool:
     else:
         add_code(writer, node.text())
     return True
+
+
+def spell_shifts(code: Node) -> None:
+    """Replace raised and lowered parts of code by text that says the same."""
+    for part in code.css("sup,sub"):
+        if part.css_first("a") is None:
+            part.insert_before(syntax.shifted_in_code(part.text(), is_raised=part.tag == "sup"))
+            remove(part)
 
 
 def _add_linked_code(writer: Writer, text: str, href: str) -> None:
@@ -193,10 +237,10 @@ def shifted(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if node.css_first("a[href]") is not None:
         return node.css_first("a[href*='#']") is not None and note_mark(writer, node, attributes)
     text, tag = text_of(node), node.tag
-    if len(text) > 40 or _READS_WELL_LEVEL.fullmatch(text):
+    if len(text) > 40 or syntax.READS_WELL_LEVEL.fullmatch(text):
         return False
-    if text.strip(_FIGURES):
-        writer.parts += (syntax.literal(f"<{tag}>"), text, syntax.literal(f"</{tag}>"))
+    if figures := syntax.shifted_figures(text, is_raised=tag == "sup"):
+        writer.parts.append(figures)
     else:
-        writer.parts.append(text.translate(_RAISED if tag == "sup" else _LOWERED))
+        writer.parts += (syntax.literal(f"<{tag}>"), text, syntax.literal(f"</{tag}>"))
     return True

@@ -15,11 +15,11 @@ def _each(names: str, rule: Rule) -> dict[str, Rule]:
 
 _IN_LINE: dict[str, Rule] = {
     **_each("style template canvas iframe video audio select textarea dialog head title", furniture.drop),
-    **_each("rp noframes noembed datalist map", furniture.drop),
+    **_each("rp rt rtc noframes noembed datalist map", furniture.drop),
     **_each("em i cite dfn var", inline.emphasis(syntax.EMPHASIS)),
     **_each("strong b", inline.emphasis(syntax.STRONG)),
     **_each("code tt kbd samp", inline.code),
-    **_each("del s strike", inline.emphasis(syntax.STRUCK)),
+    **_each("del s strike", inline.struck),
     **_each("sup sub", inline.shifted),
     **_each("math mjx-container", maths.formula),
     **_each("pre xmp listing plaintext", code.block),
@@ -70,7 +70,9 @@ _BY_CLASS: dict[str, Rule] = {
     **_each("fragment codemirror-code cm-content syntaxhighlighter prism-code", code.lines_block),
     **_each("js-file-line-container rktblk sverbatim", code.lines_block),
     **_each("whitespace-pre mw-geshi verbatim", code.spaced_block),
-    **_each("code codeblock code-block programlisting", code.named_block),
+    **_each("monaco-editor ace_editor ace_static_highlight", code.editor),
+    **_each("line-through strikethrough text-decoration-line-through", inline.struck_by_style),
+    "codesnippetcopybutton": furniture.drop,
     "anchor": furniture.drop_sign,
     "mermaid": code.diagram,
     "redoc-json": code.block,
@@ -88,6 +90,7 @@ _SPOKEN = re.compile(r"(?:^|[ _-])(?:sr-?only|visually-?hidden|screen-?reader-(?
 _UNPRINTED = re.compile(r"print:[\w-]*hidden|\b(?:d-print-none|no-?print|hidden-print)\b")
 _GAP = re.compile(r"(?:^|[ :-])(?:gap|gap-x|space-x)-(?!0(?: |$))")
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_STRUCK = re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through")
 _PREFORMATTED = re.compile(r"white-space\s*:\s*pre\s*(?:;|$)")
 
 
@@ -98,7 +101,9 @@ def _class_rule(class_names: str | None) -> Rule | None:
     names = class_names.lower().split()
     if rule := next((_BY_CLASS[name] for name in names if name in _BY_CLASS), None):
         return rule
-    if _ADMONITION.search(spaced := " ".join(names)):
+    if code.BOX_NAME.search(spaced := " ".join(names)):
+        return code.named_block
+    if _ADMONITION.search(spaced):
         return blocks.admonition(kind[1] if (kind := _KIND.search(spaced)) else "")
     if _SPOKEN.search(spaced):
         return furniture.drop_spoken_only
@@ -113,6 +118,8 @@ def _by_style(writer: Writer, node: Node, attributes: Attributes) -> bool:
     style = attributes["style"] or ""
     if _INVISIBLE.search(style):
         return furniture.drop_hidden(writer, node, attributes)
+    if _STRUCK.search(style):
+        return inline.struck_by_style(writer, node, attributes)
     return _PREFORMATTED.search(style) is not None and code.spaced_block(writer, node, attributes)
 
 
@@ -139,9 +146,11 @@ _RULES = Rules(
 _LINK_TARGET = re.compile(r"\]\([^ )]*\)")
 
 
-def to_blocks(roots: list[Node], resolver: LinkResolver, *, whole_page: bool) -> list[str]:
+def to_blocks(
+    roots: list[Node], resolver: LinkResolver, *, whole_page: bool, has_tex: bool = False
+) -> list[str]:
     """The blocks of the content. Lists of other pages are kept if the page is little else."""
-    writer = _write(roots, Writer(_RULES, resolver, whole_page=whole_page))
+    writer = _write(roots, Writer(_RULES, resolver, whole_page=whole_page), has_tex)
     if not any(writer.dropped_menus):
         return writer.blocks
     prose = sum(len(_LINK_TARGET.sub("", block)) for block in writer.blocks if not block.startswith("#"))
@@ -151,11 +160,11 @@ def to_blocks(roots: list[Node], resolver: LinkResolver, *, whole_page: bool) ->
         rank = furniture.MENU
     else:
         return writer.blocks
-    return _write(roots, Writer(_RULES, resolver, whole_page=whole_page, keep_menus=rank)).blocks
+    return _write(roots, Writer(_RULES, resolver, whole_page=whole_page, keep_menus=rank), has_tex).blocks
 
 
-def _write(roots: list[Node], writer: Writer) -> Writer:
-    writer.roots = {root.mem_id for root in roots}
+def _write(roots: list[Node], writer: Writer, has_tex: bool) -> Writer:
+    writer.roots, writer.has_tex = {root.mem_id for root in roots}, has_tex
     for root in roots:
         writer.walk(iter((root,)))
         writer.flush()

@@ -2,22 +2,31 @@
 
 import re
 
-from crawler.parse.html import syntax
+from crawler.parse.html import mathml, syntax
 from crawler.parse.html.tree import Attributes, Node, classes, remove, text_of
 from crawler.parse.html.writer import Writer
 
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*\})")
-_LOOKS_LIKE_MARKUP = re.compile(r"<(?=\S)|\](?=\()|`")
+_TYPESETTERS = (b"athJax", b"mathjax", b"auto-render", b"renderMathIn")
+_TYPESETTER = re.compile(r"mathjax|katex|renderMathIn", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!\\)%.*")
+
+
+def is_typeset_by_script(root: Node, html: bytes) -> bool:
+    """Whether the page loads MathJax or KaTeX, which find formulas in its plain text."""
+    if not any(name in html for name in _TYPESETTERS):
+        return False
+    return any(_TYPESETTER.search(script.html or "") for script in root.css("script"))
 
 
 def formula(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """KaTeX, MathJax, MathML, TeX left for a script to set, or a picture that has its source as alt text."""
     if node.css_first("pre,table") is not None:
         return False
-    tex = _source(node)
-    if tex is None:
-        return _write_mathml(writer, node)
+    if (tex := _source(node)) is None:
+        if (math := node.css_first("math")) is None:
+            return False
+        tex, attributes = mathml.to_tex(math), {**math.attributes, **attributes}
     kind = classes(node).lower()
     display = node.tag == "div" or "display" in kind or "dsp" in kind
     _write(writer, tex, display=display or attributes.get("display") in ("block", "true"))
@@ -45,22 +54,17 @@ def _source(node: Node) -> str | None:
     return node.text() if _DELIMITED.fullmatch(text) else None
 
 
-def _write_mathml(writer: Writer, node: Node) -> bool:
-    math = node.css_first("math")
-    if math is not None:
-        writer.parts.append(" ".join(token.text() for token in math.css("mi,mn,mo,ms,mtext")))
-    return math is not None
-
-
 def _write(writer: Writer, tex: str, *, display: bool) -> None:
     # On one line, no part of a formula can be taken for a list or a heading.
     tex = " ".join((_COMMENT.sub("", tex) if "\n" in tex.strip() else tex).split())
     if delimited := _DELIMITED.fullmatch(tex):
         tex = delimited[delimited.lastindex or 0].strip()
-        display = delimited.lastindex in (2, 3, 5)
+        display = delimited.lastindex in (2, 3) or (
+            delimited.lastindex == 5 and (display or not writer.parts)
+        )
     if not tex:
         return
-    tex = _LOOKS_LIKE_MARKUP.sub(lambda match: "'" if match[0] == "`" else match[0] + " ", tex)
+    tex = syntax.inert_tex(tex)
     if display and not writer.in_line:
         writer.add(f"$${tex}$$")
     else:

@@ -10,6 +10,8 @@ from crawler.parse.html import (
     edges,
     forwarding,
     generators,
+    masked,
+    maths,
     members,
     titles,
     tree,
@@ -38,6 +40,7 @@ def extract_html(
     """
     html = tree.decode(body, content_type)
     root = parse_as_shown(html)
+    masked.unmask(root, html)
     declared = Declarations(root, html)
     resolver = LinkResolver(url, declared.base, hash_routes=hash_routes)
     links = page_links(root, resolver, declared.refresh)
@@ -45,13 +48,14 @@ def extract_html(
     generator = generators.recognise(root, declared.generator)
     is_copy = bool(generator and generator.copies and root.css_first(generator.copies) is not None)
     names = members.read(root, generator.name if generator else "")
+    has_tex = maths.is_typeset_by_script(root, html)
 
     for selector in remove_selectors:
         for node in tree.select(root, selector):
             tree.remove(node)
     chosen = tree.outermost(tree.select(root, content_selector)) if content_selector else []
     found = content.Content(chosen) if chosen else content.find(root, generator)
-    blocks = to_blocks(found.roots, resolver, whole_page=found.whole_page)
+    blocks = to_blocks(found.roots, resolver, whole_page=found.whole_page, has_tex=has_tex)
     blocks = edges.trim(blocks, resolver, whole_page=found.whole_page)
     blocks = titles.put_first(blocks, found.roots, resolver, "" if chosen else declared.title)
     markdown, heading_anchors = anchors.take("\n\n".join(blocks) + "\n" if blocks else "", names)

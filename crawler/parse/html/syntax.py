@@ -4,6 +4,7 @@ A paragraph is gathered as raw text with marks in it, and escaped once, when its
 """
 
 import re
+from urllib.parse import quote as percent_encode
 
 LITERAL = "\x01"  # a pair of these encloses finished Markdown
 EMPHASIS = ("\x02", "\x03")
@@ -37,12 +38,54 @@ _BACKTICKS = re.compile("`+")
 _BRACKET = re.compile(r"[\[\]]")
 _SIMPLE_BRACKETS = re.compile(r"\[[^\[\]]*\](?![\x02-\x05\x0e\x0f]*\()")
 _ODD_IN_TARGET = re.compile(r"[\s()<>\\`]|&(?=#?\w+;)")
+_ODD_IN_FRAGMENT = re.compile(r"[\s\"<>`|]")
 _MAY_BE_ODD = re.compile(r"[^!-%'*-;=?-\[\]-_a-~]").search  # a wider set, but quicker to scan for
 _SEPARATORS = frozenset(" \x06!\"#$%&'()+,-./:;<=>?@[\\]^`{|}。，、：；！？（）「」“”‘’—–…")
+
+_IN_TEX = r"[^$\x02-\x05\x07\x0e\x0f]{1,2000}?"
+_TEX = re.compile(
+    rf"\$\$(?P<dollars>{_IN_TEX})\$\$|\\\((?P<round>{_IN_TEX})\\\)|\\\[(?P<square>{_IN_TEX})\\\]"
+    rf"|(?P<environment>\\begin\{{(?P<name>\w+\*?)\}}{_IN_TEX}\\end\{{(?P=name)\}})"
+    rf"|\$(?!\s)(?P<dollar>{_IN_TEX})(?<!\s)\$(?!\d)"  # not two prices
+)
+_LOOKS_LIKE_MARKUP = re.compile(r"<(?=\S)|\](?=\()|`")
+_FIGURES = "0123456789+-−=()"
+_RAISED = str.maketrans(_FIGURES, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
+_LOWERED = str.maketrans(_FIGURES, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+READS_WELL_LEVEL = re.compile(r"st|nd|rd|th|e|er|re|TM|\W*|\[.*\]")
 
 
 def literal(markdown: str) -> str:
     return LITERAL + markdown + LITERAL
+
+
+def mark(fragment: str | None) -> str:
+    """Goes on the line that a fragment lands on, until the page is written."""
+    return ANCHOR + quoted_fragment(fragment) + ANCHOR if fragment else ""
+
+
+def quoted_fragment(fragment: str) -> str:
+    return _ODD_IN_FRAGMENT.sub(lambda match: percent_encode(match[0]), fragment)
+
+
+def keep_tex(raw: str) -> str:
+    """Gathered text with its formulas set apart as finished, so that nothing in them is escaped."""
+    pieces = raw.split(LITERAL)
+    pieces[::2] = [_TEX.sub(_kept_formula, piece) for piece in pieces[::2]]
+    return LITERAL.join(pieces)
+
+
+def _kept_formula(match: re.Match[str]) -> str:
+    # Markdown has no \( or \[, and would show them as bare brackets.
+    fence = "$" if match.lastgroup in ("dollar", "round") else "$$"
+    tex = match[0] if match.lastgroup == "environment" else match[match.lastgroup or 0]
+    tex = tex.strip() if match.lastgroup in ("round", "square") else tex
+    return literal(fence + inert_tex(tex.replace(BREAK, " ")) + fence)
+
+
+def inert_tex(tex: str) -> str:
+    """The same formula, with nothing in it that Markdown would take for a tag, a link or code."""
+    return _LOOKS_LIKE_MARKUP.sub(lambda match: "'" if match[0] == "`" else match[0] + " ", tex)
 
 
 def finish(raw: str) -> str:
@@ -79,7 +122,8 @@ def _emphasise(match: re.Match[str]) -> str:
     if _is_edge(text[:1], line[start - 1 : start]) and _is_edge(text[-1:], line[end : end + 1]):
         delimiter = _DELIMITERS[line[start]]
         return delimiter + text + delimiter
-    return text
+    # Emphasis may go unsaid, but struck text would pass for what is still true.
+    return f"<del>{text}</del>" if line[start] == STRUCK[0] and text.strip() else text
 
 
 def _is_edge(inside: str, outside: str) -> bool:
@@ -114,6 +158,19 @@ def code_span(code: str) -> str:
         return f"`{code}`"
     ticks = "`" * (_longest_ticks(code) + 1)
     return f"{ticks} {code} {ticks}"
+
+
+def shifted_figures(text: str, *, is_raised: bool) -> str | None:
+    """Figures in Unicode's raised or lowered forms. None for text that has no such forms."""
+    return None if text.strip(_FIGURES) else text.translate(_RAISED if is_raised else _LOWERED)
+
+
+def shifted_in_code(text: str, *, is_raised: bool) -> str:
+    """Raised or lowered text where no tag can stand: 2³¹, 2^n, x_(i+1)."""
+    if not (core := text.strip()) or READS_WELL_LEVEL.fullmatch(core):
+        return text
+    spelt = ("^" if is_raised else "_") + (core if core.isalnum() else f"({core})")
+    return text.replace(core, shifted_figures(core, is_raised=is_raised) or spelt)
 
 
 def fence(code: str, language: str) -> str:

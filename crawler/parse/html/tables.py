@@ -1,10 +1,12 @@
 """Tables of data become GFM tables with their columns in place. Tables that only lay a page out unroll."""
 
 import re
+from itertools import zip_longest
 
 from crawler import limits
 from crawler.models import Refusal
 from crawler.parse.html import syntax
+from crawler.parse.html.icons import Icons
 from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, link_size, prose_size, size
 from crawler.parse.html.writer import Writer
 from crawler.reasons import Reason
@@ -16,6 +18,9 @@ _ARIA_CELLS = "[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]"
 _LAYOUT_CLASS = re.compile(r"\b(?:memberdecls|mlabels|t?params|simplelist|hlist|footnote)\b")
 _LAYOUT_PARENT = re.compile(r"\b(?:admonitionblock|hdlist|colist|calloutlist)\b")
 _GUTTER = re.compile(r"\b(?:linenos|gutter|blob-num|line-numbers?|listing_lines|icon-cell)\b")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_SPANS = ("colspan", "rowspan")
+_MOST_HEADER_ROWS = 4
 _LONGEST_REPEAT = 60
 _LONGEST_LONE_ROW = 600
 
@@ -52,8 +57,36 @@ def styled_grid(writer: Writer, node: Node, attributes: Attributes) -> bool:
 def _write(writer: Writer, node: Node, rows: Rows) -> None:
     if _is_layout(node, rows):
         _unroll(writer, rows)
+        return
+    height = _header_height(rows)
+    if height > 1:
+        header = _joined_header(_grid(writer, rows[:height], fills_spans=True))
+        writer.add(_markdown([header, *_grid(writer, rows[height:])], has_header=True))
     elif grid := _grid(writer, rows):
         writer.add(_markdown(grid, has_header=_is_header(rows[0], grid[0])))
+
+
+def _header_height(rows: Rows) -> int:
+    """How many rows a header has whose upper cells span the columns that its lower ones name."""
+    height = 1
+    while height < min(len(rows) - 1, _MOST_HEADER_ROWS) and len(rows[height]) > 1:
+        has_spans = any(_span(cell.attrs.get(name)) > 1 for cell in rows[height - 1] for name in _SPANS)
+        if not (
+            has_spans and len(rows[height - 1]) > 1 and _heads(rows[height - 1]) and _heads(rows[height])
+        ):
+            break
+        height += 1
+    return height
+
+
+def _heads(row: list[Node]) -> bool:
+    is_all_titles = row[-1].tag == "th" and all(cell.tag == "th" or not size(cell) for cell in row)
+    return is_all_titles or _in_head(row[0])
+
+
+def _joined_header(grid: list[list[str]]) -> list[str]:
+    columns = zip_longest(*grid, fillvalue="")
+    return [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
 
 
 def _cells(row: Node) -> list[Node]:
@@ -109,21 +142,22 @@ def _is_gutter(cell: Node) -> bool:
     return numbers == [str(int(numbers[0]) + step) for step in range(len(numbers))]
 
 
-def _grid(writer: Writer, rows: Rows) -> list[list[str]]:
+def _grid(writer: Writer, rows: Rows, *, fills_spans: bool = False) -> list[list[str]]:
     """Each cell in its column. A short cell that spans rows is repeated, so that every row reads alone."""
     grid: list[list[str]] = []
     hanging: dict[int, tuple[int, str]] = {}  # by column: (the last row that a span covers, its text)
-    width = 0
+    width, icons = 0, Icons()
     for number, row in enumerate(rows):
         line: list[str] = []
+        writer.target = _row_target(row[0]) or writer.target
         for cell in row:
             while hanging and hanging.get(len(line), (-1,))[0] >= number:
                 line.append(hanging[len(line)][1])
-            text = "<br>".join(writer.lines(cell)).replace("|", "\\|")
+            text = _cell_text(writer, cell, icons)
             attributes, column = cell.attributes, len(line)
             line.append(text)
-            if "colspan" in attributes and cell is not row[-1]:
-                line += [""] * (_span(attributes["colspan"]) - 1)
+            if "colspan" in attributes and (fills_spans or cell is not row[-1]):
+                line += [text if fills_spans else ""] * (_span(attributes["colspan"]) - 1)
                 _check_size(len(line))
             if "rowspan" in attributes and (height := _span(attributes["rowspan"], len(rows))) > 1:
                 repeated = text if len(text) <= _LONGEST_REPEAT and not _in_head(cell) else ""
@@ -137,6 +171,21 @@ def _grid(writer: Writer, rows: Rows) -> list[list[str]]:
         _check_size(writer.cell_count + width * len(rows))
     writer.cell_count += width * len(rows)
     return grid
+
+
+def _row_target(first: Node) -> str:
+    """The mark for a row whose id was made from the name in its first cell."""
+    if not (fragment := first.id or (first.parent or first).id) or first.tag == "th":
+        return ""
+    name = _NOT_ALPHANUMERIC.sub("", first.text()).lower()
+    return (
+        syntax.mark(fragment) if name and _NOT_ALPHANUMERIC.sub("", fragment).lower().endswith(name) else ""
+    )
+
+
+def _cell_text(writer: Writer, cell: Node, icons: Icons) -> str:
+    text = "<br>".join(writer.lines(cell)) or syntax.finish(icons.in_cell(cell))
+    return text.replace("|", "\\|")
 
 
 def _check_size(cells: int) -> None:

@@ -52,6 +52,8 @@ class Writer:
         self.open_link: tuple[int, str] | None = None  # (its first part, its target)
         self.last_code = ("", "")  # (the part, its text), to join code spans that touch
         self.tab_labels: dict[int | str | None, str] = {}  # by the address or id of a panel still to come
+        self.target = ""  # the mark of a fragment that lands on the next block
+        self.has_tex = False  # a script sets the formulas that stand in the text
         self.roots: set[int] = set()
         self._depth = 0
 
@@ -114,14 +116,24 @@ class Writer:
         raw = "".join(self.parts)
         self.parts.clear()
         self.paragraph_count += 1
+        if self.has_tex and ("$" in raw or "\\" in raw):
+            raw = syntax.keep_tex(raw)
         if not raw or not (line := syntax.finish(raw)):
             return
+        first = len(self.blocks)
         if not self.in_line:
             self.blocks += syntax.paragraphs(line)
         elif syntax.BREAK in line:
             self.blocks += filter(None, map(str.strip, line.split(syntax.BREAK)))
         else:
             self.blocks.append(line)
+        if self.target:
+            self._place_target(first)
+
+    def _place_target(self, number: int) -> None:
+        if number < len(self.blocks) and not self.in_label:
+            line, line_feed, rest = self.blocks[number].partition("\n")
+            self.blocks[number], self.target = line + self.target + line_feed + rest, ""
 
     def close_link(self) -> None:
         """Link the text gathered since the link opened. A link around blocks goes to the first with text."""
@@ -149,6 +161,8 @@ class Writer:
         if self.parts:
             self.flush()
         self.blocks.append(block)
+        if self.target:
+            self._place_target(len(self.blocks) - 1)
 
     def add_label(self, line: str, anchor: str = "") -> None:
         if line:

@@ -30,6 +30,20 @@ def each(template):
         f"<pre><code><table><tr><td class=gutter><pre>1\n2</pre><td><pre>{CODE}</pre></table></code></pre>",
         f"<p><code>{each('{line}<br>').replace(' ', '&nbsp;')}</code></p>",
         f"<div><code>{CODE}</code></div>",
+        f"<pre>{each('<code>{line}</code>')}</pre>",
+        f"<pre>{each('<code class=language-none>{line}</code>' + chr(10))}</pre>",
+        f"<pre>{each('<div class=a><span class=b>{number}</span><div class=c>{line}</div></div>')}</pre>",
+        f"<pre>{each('<i class=q>{number}</i>{line}' + chr(10))}</pre>",
+        f"<pre><span>1\n2\n3\n4\n</span><code>{CODE}</code></pre>",
+        f"<pre><div>{each('<div>{number}</div>')}</div><code>{CODE}</code></pre>",
+        f"<div class=code-block>\n{CODE}</div>",
+        f"<div class=CodeSample>{each('<p class=Code>{line}</p>').replace('  ', '&nbsp;' * 2)}</div>",
+        each("<p class=Code>{line}</p>\n").replace("  ", "&nbsp;" * 2),
+        f"<div class=ace_editor><div>{each('<div>{number}</div>')}</div>"
+        f"{each('<div class=ace_line>{line}</div>')}</div>",
+        "<div class=monaco-editor><textarea></textarea>"
+        + "".join(f"<div class=view-line style=top:{19 * n}px>{LINES[n]}</div>" for n in (3, 0, 2, 1))
+        + "</div>",
         f"<pre class=light>{CODE}</pre><pre class=dark>{CODE}</pre>",
     ],
 )

@@ -102,7 +102,7 @@ def test_footnotes():
         ),
         ("<script type=math/tex>a<b</script>", "$a< b$"),
         ("<img src=f.png alt='$n_0$'>", "$n_0$"),
-        ("<math><mi>x</mi><mo>=</mo><mn>1</mn></math>", "x = 1"),
+        ("<math><mi>x</mi><mo>=</mo><mn>1</mn></math>", "$x=1$"),
     ],
 )
 def test_maths(content, markdown):

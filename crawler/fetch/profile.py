@@ -27,6 +27,11 @@ class RequestProfile:
 
     def headers_for(self, url: str, extra: Mapping[str, str]) -> dict[str, str]:
         """The headers of one request. The profile's own win over the extra ones."""
-        credentials = self.credentials if urls.origin(url) in self.trusted_origins else {}
+        credentials = self.credentials if self._trusts(urls.origin(url)) else {}
         parts = extra, self.headers, credentials
         return {name.title(): value for part in parts for name, value in part.items()}
+
+    def _trusts(self, origin: str) -> bool:
+        """Whether an origin may see the login. A trusted site that moves to https keeps that trust."""
+        plain = origin.replace("https://", "http://", 1)
+        return origin in self.trusted_origins or plain in self.trusted_origins

@@ -6,9 +6,12 @@ import threading
 
 import pytest
 
+from crawler.fetch.door import Door
 from crawler.fetch.guard import Guard, is_public
+from crawler.fetch.transport.network import Network
 from crawler.models import Refusal
 from crawler.reasons import Reason
+from tests.support.profiles import profile
 
 
 def answering(*addresses, after=0):
@@ -88,3 +91,24 @@ async def test_waiting_for_a_free_resolver_is_not_part_of_the_timeout(site, new_
     send = new_network(names, answering("127.0.0.1", after=0.1))
     replies = await asyncio.gather(*(send(site.url().replace("127.0.0.1", n), timeout=1) for n in names))
     assert {reply.status for reply in replies} == {404}
+
+
+async def test_a_host_that_was_refused_can_be_allowed_while_the_door_is_open(new_site):
+    site = new_site(name="wiki.test")
+    async with Network([], answering("127.0.0.1")) as network:
+        door = Door(network)
+        assert (await door.get(site.url(), profile(), {})).reason is Reason.PRIVATE_ADDRESS
+        network.allow(["wiki.test"])
+        assert (await door.get(site.url(), profile(), {})).status == 404
+
+
+async def test_all_hosts_share_a_capped_number_of_sockets(site, new_network, monkeypatch):
+    monkeypatch.setattr("crawler.fetch.transport.network.socket_allowance", lambda: 3)
+    site.page("/", delay=0.03)
+    names = [f"host{n}.test" for n in range(8)]
+    send = new_network(names, answering("127.0.0.1"))
+    addresses = [site.url().replace("127.0.0.1", name) for name in names]
+    one_by_one = [await send(url) for url in addresses]
+    at_once = await asyncio.gather(*map(send, addresses * 4))
+    assert {reply.status for reply in one_by_one + at_once} == {200}
+    assert site.most_at_once() <= 3

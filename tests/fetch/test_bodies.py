@@ -50,6 +50,10 @@ async def raw():
         CHUNKED + b"2\r\nwh\r\n3;note=1\r\nole\r\n0\r\nTrailer: 1\r\n\r\n",
         b"HTTP/1.0 200 OK\r\n\r\nwhole",
         b"HTTP/1.1 200\nContent-Length: 5\n\nwhole",
+        OK + b"X-Frame-Options : DENY\r\nContent-Length\t: 5\r\n\r\nwhole and more",
+        OK + b"No colon\r\nTwo Words: 1\r\n: 2\r\nFolded: a\r\n b\r\nContent-Length: 5\r\n\r\nwhole",
+        OK + b"Content-Length: 5\r\nLast line\r\n\r\nwhole",
+        b"HTTP/1.1 100 Continue\r\n\r\n" + OK + b"X-Frame-Options : DENY\r\n\r\nwhole",
         b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n" + OK + b"Content-Length: 5\r\n\r\nwhole",
     ],
 )
@@ -143,6 +147,38 @@ async def test_a_full_budget_holds_up_all_but_the_earliest_reader():
     assert not second.done()
     budget.release("first")
     await second
+
+
+async def test_a_large_body_waits_until_the_shared_memory_is_free(site, raw, new_network, monkeypatch):
+    monkeypatch.setattr("crawler.fetch.transport.body._HUGE_BUDGET", 100_000)
+    send = new_network()
+    site.file("/large", b"x" * 2 * limits.MIB)
+    site.file("/small", TEXT)
+    endless = asyncio.create_task(send(await raw(OK + b"\r\n" + b"x" * 200_000, then=b"x", pause=0.05)))
+    await asyncio.sleep(0.2)
+    large = asyncio.create_task(send(site.url("/large")))
+    assert (await send(site.url("/small"))).body == TEXT
+    await asyncio.wait([large], timeout=0.5)
+    assert not large.done()
+    endless.cancel()
+    assert len((await large).body) == 2 * limits.MIB
+
+
+async def test_only_the_head_of_an_answer_is_mended_however_it_arrives(raw, send):
+    body = b"Name : value\r\nno header\r\n\r\n"
+    whole = OK + b"X-Robots-Tag : noindex\r\n\r\n" + body
+
+    async def drip(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        for byte in whole:
+            writer.write(bytes([byte]))
+            await asyncio.sleep(0.001)
+        writer.close()
+
+    async with await asyncio.start_server(drip, "127.0.0.1") as server:
+        for url in (await raw(whole), f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/"):
+            reply = await send(url)
+            assert (reply.headers, reply.body) == ({"x-robots-tag": "noindex"}, body)
 
 
 def decoded(body, coding="gzip", limit=limits.PAGE_BYTES):

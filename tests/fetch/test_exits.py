@@ -1,11 +1,14 @@
 """Proxies give breadth and a country's view. They never raise the pace or get round a block."""
 
+import asyncio
 import json
 import logging
 import re
 
 import pytest
 
+from crawler.models import Route
+from crawler.reasons import Reason
 from tests.support.proxies import COUNTRIES, PASSWORD, running_proxies, unused_port
 from tests.support.site import Reply, html, prose
 from tests.support.tls import Authority
@@ -158,7 +161,7 @@ async def test_countries_lie_side_by_side_and_share_equal_passages(
     [terms] = [chunk for chunk in corpus.chunks() if prose("terms")[:40] in chunk.text]
     assert terms.countries == ["de", "fr"]
     assert len(set(gateway.logins)) == 2
-    assert all(re.match(r"user-country-(DE|FR)-session-\w{8}:", login) for login in gateway.logins)
+    assert all(re.match(r"user-country-(DE|FR)-session-\d{8}:", login) for login in gateway.logins)
     assert {asked.headers["accept-language"] for asked in secure_site.log} == {"de-CH"}
 
     exported = cli("export", "chunks", "--country", "fr").stdout
@@ -267,3 +270,47 @@ async def test_no_secret_is_logged(secure_site, new_proxy, crawl, caplog):
     proxies = [new_proxy(fault=407).url(), new_proxy("microsocks").url()]
     await crawl(secure_site, proxy=proxies, cookies=f"id={PASSWORD}")
     assert caplog.text and PASSWORD not in caplog.text
+
+
+@pytest.fixture
+async def choosy_proxy():
+    """A gateway that answers 402 for 127.0.0.2, and speaks for any other plain site itself."""
+
+    async def serve(reader, writer):
+        head = await reader.readuntil(b"\r\n\r\n")
+        declined = f"402 No\r\nX-Error-Description: {PASSWORD} needs a plan for this site"
+        status = declined if b"127.0.0.2" in head else "200 OK"
+        writer.write(f"HTTP/1.1 {status}\r\nContent-Length: 0\r\n\r\n".encode())
+        writer.close()
+
+    async with await asyncio.start_server(serve, "127.0.0.1") as server:
+        yield Route((f"http://user:{PASSWORD}@127.0.0.1:{server.sockets[0].getsockname()[1]}",))
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+async def test_a_proxy_that_declines_one_site_serves_the_others(new_network, choosy_proxy, scheme):
+    send = new_network(["127.0.0.1", "127.0.0.2"])
+    for _ in range(4):
+        failure = await send(f"{scheme}://127.0.0.2/", route=choosy_proxy)
+        assert failure.reason is Reason.NO_EXIT
+        assert failure.detail.endswith("it answered 402 for this site: *** needs a plan for this site")
+        assert (await send("http://127.0.0.1/", route=choosy_proxy)).status == 200
+
+
+async def test_a_proxys_own_error_page_is_not_taken_for_the_sites(site, new_proxy, send):
+    site.stop()
+    failure = await send(site.url(), route=Route((new_proxy("tinyproxy").url(),)))
+    assert "proxy 127.0.0.1" in failure.detail
+
+
+async def test_failed_handshakes_give_their_sockets_back(secure_site, new_proxy, new_network, monkeypatch):
+    monkeypatch.setattr("crawler.fetch.transport.network.socket_allowance", lambda: 1)
+    send, socks = new_network(), new_proxy("microsocks")
+    for proxy in (
+        socks.url("user:wrong"),
+        new_proxy(fault="silent").url(),
+        new_proxy(fault=502).url(),
+        dead(),
+    ):
+        assert (await send(secure_site.url(), route=Route((proxy,)), timeout=0.2)).reason is Reason.NO_EXIT
+    assert (await asyncio.wait_for(send(secure_site.url(), route=Route((socks.url(),))), 20)).status == 404

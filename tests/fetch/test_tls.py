@@ -1,10 +1,13 @@
 """Certificates are verified, and a company can add its own authority."""
 
+import ssl
 from datetime import datetime
 
 import pytest
+import trustme
 
 from crawler.errors import UsageError
+from crawler.models import Route
 from tests.support.tls import Authority
 
 
@@ -57,3 +60,22 @@ async def test_a_file_with_no_certificate_is_named_before_any_request(site, craw
     with pytest.raises(UsageError, match=r"notes\.pem.*no PEM certificate"):
         await crawl(site, ca_file=str(tmp_path / "notes.pem"))
     assert site.log == []
+
+
+async def test_a_missing_intermediate_certificate_is_named_and_can_be_given(new_site, send, tmp_path):
+    root = trustme.CA()
+    intermediate = root.create_child_ca()
+    issued = intermediate.issue_cert("127.0.0.1")
+    files = {
+        "server": issued.private_key_pem.bytes() + issued.cert_chain_pems[0].bytes(),
+        "root": root.cert_pem.bytes(),
+        "intermediate": intermediate.cert_pem.bytes(),
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "server")
+    site = new_site(tls=context)
+    failure = await send(site.url(), route=Route(ca_file=str(tmp_path / "root")))
+    assert "does not send its intermediate certificate" in failure.detail
+    assert (await send(site.url(), route=Route(ca_file=str(tmp_path / "intermediate")))).status == 404

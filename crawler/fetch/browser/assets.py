@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 
 from crawler import limits
+from crawler.fetch.replies import status_failure
 from crawler.inflate import decoded_body
 from crawler.models import Failure, Refusal, Response
 from crawler.reasons import Reason
@@ -14,22 +15,20 @@ Fetch = Callable[[str, Mapping[str, str]], Awaitable[Response | Failure]]
 
 _CACHE_BYTES = 64 * limits.MIB
 _ENTRY_BYTES = 2_000  # what an entry costs beside its body
-_PASSING = (Reason.THROTTLED, Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CUT_OFF, Reason.NO_EXIT)
+_TRANSIENT = (Reason.THROTTLED, Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CUT_OFF, Reason.NO_EXIT)
 _NO_CONTACT = (Reason.UNREACHABLE, Reason.ROBOTS_UNREADABLE, Reason.TLS)
 
 
 def fault_of(answer: Response | Failure) -> Failure | None:
-    """The failure that an answer is, or that its status amounts to if asking later may help."""
+    """The failure that an answer is. A 404 or the like is none, since a page's scripts may expect it."""
     if isinstance(answer, Failure):
         return answer
-    if answer.status in (408, 429) or answer.status >= 500:
-        reason = {408: Reason.TIMEOUT, 429: Reason.THROTTLED}.get(answer.status, Reason.SERVER_ERROR)
-        return Failure(reason, f"HTTP {answer.status}")
-    return None
+    failure = status_failure(answer)
+    return failure if failure and failure.reason in (*_TRANSIENT, Reason.BOT_WALL) else None
 
 
-def may_pass(fault: Failure) -> bool:
-    return fault.reason in _PASSING or is_out_of_contact(fault)
+def is_transient(fault: Failure) -> bool:
+    return fault.reason in _TRANSIENT or is_out_of_contact(fault)
 
 
 def is_out_of_contact(fault: Failure) -> bool:
@@ -37,6 +36,7 @@ def is_out_of_contact(fault: Failure) -> bool:
 
 
 def inflated(answer: Response | Failure) -> Response | Failure:
+    """The answer with its Content-Encoding undone."""
     if isinstance(answer, Failure):
         return answer
     try:
@@ -56,7 +56,7 @@ class _Download:
 
 
 class Assets:
-    """Least recently used first out: a site's scripts and sidebar stay, and one page's data goes."""
+    """A cache of scripts, styles and data. The least recently used goes first, so shared scripts stay."""
 
     def __init__(self) -> None:
         self._kept: OrderedDict[Hashable, Response | Failure] = OrderedDict()
@@ -88,7 +88,7 @@ class Assets:
     ) -> Response | Failure:
         answer = inflated(await fetch(url, headers))
         fault = fault_of(answer)
-        if fault is None or not may_pass(fault):
+        if fault is None or not is_transient(fault):
             self._kept[key] = answer
             self._bytes += _size(answer)
             while self._bytes > _CACHE_BYTES:

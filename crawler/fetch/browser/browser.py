@@ -9,7 +9,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from crawler.fetch.browser.assets import Assets, Fetch, inflated
-from crawler.fetch.browser.chromium import CLOSE_SECONDS, START_SECONDS, Chromium, find_chromium
+from crawler.fetch.browser.chromium import (
+    CLOSE_SECONDS,
+    START_SECONDS,
+    Chromium,
+    find_chromium,
+    sandbox_problem,
+)
 from crawler.fetch.transport.deadline import Deadline
 from crawler.models import Failure, Response
 from crawler.reasons import Reason
@@ -27,7 +33,7 @@ class _BrowserDied(Exception):
 
 
 class Browser:
-    """Shared by a whole run, and good for one run only, since it remembers what sites have answered."""
+    """A few Chromium tabs that a whole run shares. It serves one run only, as it keeps sites' answers."""
 
     def __init__(self, executable: str = "") -> None:
         self._executable = executable
@@ -81,7 +87,8 @@ class Browser:
         try:
             tab = await self._take(url, site, user_agent)
         except (Error, OSError) as error:
-            return Failure(Reason.RENDER_FAILED, f"Chromium did not start: {_summary(error)}")
+            cause = sandbox_problem(error) or _summary(error)
+            return Failure(Reason.RENDER_FAILED, f"Chromium did not start: {cause}")
         deadline = Deadline(timeout)
         traffic = Traffic(document, partial(self._assets.get, site, fetch=fetch), deadline)
         is_sound = False

@@ -48,6 +48,12 @@ _ARGUMENTS = (
     f"--disable-features={_DISABLED_FEATURES}",
     "--js-flags=--max-old-space-size=384",
 )
+_NO_SANDBOX = ("No usable sandbox", "sandboxing failed", "Failed to move to new namespace", "SUID sandbox")
+_SANDBOX_REMEDIES = (
+    "this system does not let it set up its sandbox, as on Ubuntu 23.10 and later or in some containers. "
+    "Name a packaged Chrome or Chromium with --chromium, give this one an AppArmor profile that allows "
+    "userns, or run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+)
 START_SECONDS = 60
 CLOSE_SECONDS = 5
 
@@ -67,6 +73,11 @@ def _installed_by_playwright() -> str | None:
     suffix = ".exe" if sys.platform == "win32" else ""
     builds = (max(folder.glob(b + suffix), default=None) for folder in folders for b in _PLAYWRIGHT_BUILDS)
     return next((str(build) for build in builds if build), None)
+
+
+def sandbox_problem(error: Exception) -> str | None:
+    """The cause and its remedies, if the log in a failed launch's error blames the sandbox."""
+    return _SANDBOX_REMEDIES if any(words in str(error) for words in _NO_SANDBOX) else None
 
 
 class Chromium:

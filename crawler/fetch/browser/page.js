@@ -50,6 +50,55 @@
 
   const isPlaceholder = (text) => !text || (text.length < 60 && /loading|please wait|(\.\.\.|…)$/i.test(text));
 
+  // Nothing is scrolled, so a space kept for a section that loads when it comes into view is told that it has.
+  // Links and headings are not told: they are watched to prefetch other pages, or to change the address.
+  const MOST_REVEALED = 200;
+  const LEAST_SECTION_PX = 16;
+  let revealed = 0;
+  const awaitsContent = (element) =>
+    element.matches("div, section, article, li") &&
+    element.querySelector("a, img, iframe, video") === null &&
+    element.offsetHeight >= LEAST_SECTION_PX &&
+    isPlaceholder(textOf(element));
+
+  window.IntersectionObserver = class extends window.IntersectionObserver {
+    #callback;
+    #watched = new Set();
+
+    constructor(callback, options) {
+      super(callback, options);
+      this.#callback = callback;
+    }
+
+    observe(target) {
+      if (this.#watched.has(target)) return;
+      if (revealed >= MOST_REVEALED || !awaitsContent(target)) return super.observe(target);
+      revealed += 1;
+      this.#watched.add(target);
+      const box = target.getBoundingClientRect();
+      const entry = {
+        target,
+        isIntersecting: true,
+        intersectionRatio: 1,
+        boundingClientRect: box,
+        intersectionRect: box,
+        rootBounds: box,
+        time: performance.now(),
+      };
+      window.setTimeout(() => this.#watched.has(target) && this.#callback([entry], this));
+    }
+
+    unobserve(target) {
+      this.#watched.delete(target);
+      super.unobserve(target);
+    }
+
+    disconnect() {
+      this.#watched.clear();
+      super.disconnect();
+    }
+  };
+
   const measure = () => {
     const text = textOf(document.body);
     const main = document.querySelector("main, [role=main], article");

@@ -29,6 +29,8 @@ class _Glance(NamedTuple):
 
 
 class Tab:
+    """A browser context with one page, which is used again for one page after another."""
+
     def __init__(self, user_agent: str, browser: Browser, context: BrowserContext, page: Page) -> None:
         self._user_agent = user_agent
         self._owners: dict[str, Hashable] = {}
@@ -53,8 +55,9 @@ class Tab:
     def claim(self, url: str, site: Hashable, user_agent: str) -> bool:
         """Take the tab, unless it holds what the domain's scripts stored for another source or country."""
         domain = urls.registered_domain(urls.host(url))
-        if user_agent != self._user_agent or self._owners.setdefault(domain, site) != site:
+        if user_agent != self._user_agent or self._owners.get(domain, site) != site:
             return False
+        self._owners[domain] = site
         self.last_site = site
         return True
 
@@ -136,4 +139,6 @@ class Tab:
 
 def _doubt(glance: _Glance) -> float:
     """For how many seconds the text must stay the same before it counts as whole."""
-    return _BLANK_SECONDS if glance.is_blank else _BUSY_SECONDS if glance.is_busy else 0
+    if glance.is_blank:
+        return _BLANK_SECONDS
+    return _BUSY_SECONDS if glance.is_busy else 0

@@ -8,7 +8,7 @@ from contextlib import suppress
 from playwright.async_api import Error, Page, Request, Route
 
 from crawler import limits, urls
-from crawler.fetch.browser.assets import fault_of, is_out_of_contact, may_pass
+from crawler.fetch.browser.assets import fault_of, is_out_of_contact, is_transient
 from crawler.fetch.transport.deadline import Deadline
 from crawler.models import Failure, Response
 from crawler.reasons import Reason
@@ -30,6 +30,8 @@ _REFUND = 0.9  # of a poll, when its answer is new
 
 
 class Traffic:
+    """The requests that one page makes while it is shown, and whether any of them has cost the page."""
+
     def __init__(
         self,
         shell: Response,
@@ -90,10 +92,11 @@ class Traffic:
                 await route.fulfill(status=answer.status, headers=_shown_headers(answer), body=answer.body)
 
     def _navigate(self, request: Request) -> Response | None:
-        """A script that loads another page is a redirect, whose target the crawl judges like any other."""
+        """Answer a page load. A script that loads another page is a redirect, which the crawl judges."""
         self._loads += 1
         target = urls.resolve(request.url, hash_routes=True)
-        if self._loads > 1 and target and target.partition("#")[0] != self.document.url:
+        is_by_script = self._loads > 1
+        if is_by_script and target and target.partition("#")[0] != self.document.url:
             self._conclude(Failure(Reason.REDIRECT, target))
         elif self._loads > limits.REDIRECTS:
             self._conclude(Failure(Reason.BAD_REDIRECT, "its scripts keep reloading it"))
@@ -134,7 +137,7 @@ class Traffic:
         is_elsewhere = urls.host(url) != urls.host(self.document.url)
         # A widget on a host that is long gone must not cost a page that shows well without it.
         is_dispensable = is_elsewhere and is_out_of_contact(fault)
-        if fault.reason is Reason.TOO_COMPLEX or (may_pass(fault) and not is_dispensable):
+        if fault.reason is Reason.TOO_COMPLEX or (is_transient(fault) and not is_dispensable):
             self._conclude(fault)
         self.refusal = self.refusal or fault
 

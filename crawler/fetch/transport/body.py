@@ -14,6 +14,8 @@ from crawler.reasons import Reason
 _ERROR_BYTES = 64 * 1024
 _FREE_BYTES = 64 * 1024  # what any body may hold without asking the budget
 _ORDINARY_BYTES = limits.MIB
+_ORDINARY_BUDGET = 16 * limits.MIB
+_HUGE_BUDGET = 48 * limits.MIB
 _UNUSED_TYPE = re.compile(
     r"(?:image|audio|video|font)/|application/(?:x-)?"
     r"(?:zip|tar|gtar|7z|rar|vnd\.rar|bzip|xz|zstd|java-archive|font|vnd\.ms-fontobject|vnd\.debian|rpm|iso9660)"
@@ -60,8 +62,8 @@ class BodyReader:
 
     def __init__(self) -> None:
         # Two budgets, so that a few hosts with huge files cannot hold up everybody's ordinary pages.
-        self._ordinary = Budget(16 * limits.MIB)
-        self._huge = Budget(48 * limits.MIB)
+        self._ordinary = Budget(_ORDINARY_BUDGET)
+        self._huge = Budget(_HUGE_BUDGET)
 
     async def read(
         self,

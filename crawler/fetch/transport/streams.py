@@ -85,11 +85,11 @@ class Stream(httpcore.AsyncNetworkStream):
                 return data
             searched = max(len(data) - 2, 0)
             data += piece
-        head = _mended(data[: end.start()])
+        head, rest = _mended(data[: end.start()]) + end[0], data[end.end() :]
         if _INTERIM_REPLY.match(head):
-            self._expects_head, self._unread = True, data[end.end() :]
-            return head + end[0]
-        return head + data[end.start() :]
+            self._expects_head, self._unread = True, rest
+            return head
+        return head + rest
 
 
 def _mended(head: bytes) -> bytes:

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import re
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 
 from crawler import urls
@@ -45,10 +47,20 @@ def with_names_resolved(db: StrPath, seeds: Seeds, names: str | Iterable[str] = 
     with closing(open_reader(db)) as connection:
         known = sources.all_sources(connection)
     named = {source.name: Seed(source.seed, source.name, by_name=True) for source in known}
-    # A bare host name is also its source's address, and giving an address again restates its page limit.
-    not_addresses = {name: seed for name, seed in named.items() if seed.url.rstrip("/") != f"https://{name}"}
-    resolved = [not_addresses.get(item, item) if isinstance(item, str) else item for item in items]
-    return resolved + [named[source.name] for source in sources.select(known, names) if names]
+
+    def resolved(item: str | os.PathLike[str] | Seed) -> str | os.PathLike[str] | Seed:
+        if not isinstance(item, str):
+            return item
+        if item in named:
+            # A bare host name is also its source's address, and an address restates the page limit.
+            return item if named[item].url.rstrip("/") == f"https://{item}" else named[item]
+        if re.fullmatch(r"[\w -]+", item) and item != "localhost" and not os.path.exists(item):
+            for close in get_close_matches(item, named, n=1):
+                raise UsageError(f"there is no source {item}; did you mean {close}?")
+        return item
+
+    chosen = sources.select(known, names) if names else []
+    return [*map(resolved, items), *(named[source.name] for source in chosen)]
 
 
 def checked_settings(seed: str, options: Options) -> Settings:

@@ -14,6 +14,7 @@ _WORDS_BEFORE_NAME = 4
 _PUNCTUATION = re.compile(r"[\W_]+")
 _OPTION = r"--?[A-Za-z\d][\w.-]*+"
 _WORD = r"[A-Za-z_$][\w$]*+(?:(?:\.|::|-)[A-Za-z_$][\w$]*+)*+"
+_WORDS = re.compile(_WORD)
 # A heading, a term in bold, or a list item or a row that opens with code. The line feed makes the scan quick.
 _MAY_DEFINE = re.compile(rb"\n(?:#{1,6} |\*\*|[ ]*+[-*|] (?:\*\*)?\[?(?:`|\\?--))")
 _MARKUP = re.compile(r"\]\([^ )]*\)|\*\*|[\\`\[\]]")
@@ -50,13 +51,17 @@ class Landmarks:
         self.fragments = {start: mark.fragment for start, mark in reversed(placed) if mark.fragment}
         shown = dict(_shown_names(source))
         found = {start: Definition(names, start, None) for start, names in shown.items()}
+        following = None
         for start, mark in reversed(placed):
-            names = (mark.name,) if mark.name else shown.get(start)
-            if names := names or _name_in_fragment(source.raw, start, mark.fragment):
-                end = None if mark.end is None else starts[min(mark.end, len(starts) - 1)]
-                if mark.name.startswith("-"):
-                    names = shown.get(start, names)  # an option has one anchor for all its spellings
-                found[start] = Definition(names, start, end, True, bool(mark.name))
+            end = None if mark.end is None else starts[min(mark.end, len(starts) - 1)]
+            if mark.name:
+                # An option has one anchor for all its spellings.
+                names = shown.get(start, (mark.name,)) if mark.name.startswith("-") else (mark.name,)
+                found[start] = Definition(names, start, end, is_anchored=True, is_stated=True)
+            elif names := shown.get(start) or _name_in_fragment(source.raw, start, mark.fragment):
+                # The next anchor may be that of a definition whose name was not recognised.
+                found[start] = Definition(names, start, following if end is None else end, is_anchored=True)
+            following = start
         self.definitions = dict(sorted(found.items()))
 
 
@@ -84,11 +89,16 @@ def _name_in_fragment(raw: bytes, start: int, fragment: str) -> tuple[str, ...]:
     """A term defines the word that its fragment was made from, as `pragma_timeout` is from `timeout`."""
     if not raw.startswith((b"**", b"`"), start):
         return ()
-    ending = "-" + _PUNCTUATION.sub("-", fragment.lower())
-    words = re.findall(_WORD, _MARKUP.sub("", _line_at(raw, start)))[:_WORDS_BEFORE_NAME]
-    if len(words) > 1 and ending.endswith("-".join(words).lower()):
-        return (" ".join(words),)
-    return tuple(word for word in words if ending.endswith("-" + _PUNCTUATION.sub("-", word.lower())))[:1]
+    ending = _dashed(fragment)
+    words = _WORDS.findall(_MARKUP.sub("", _line_at(raw, start)))[:_WORDS_BEFORE_NAME]
+    names = (*words, *(word.rpartition(".")[2] for word in words))
+    if len(words) > 1 and ending == _dashed("term " + " ".join(words)):
+        return (" ".join(words),)  # of a glossary
+    return tuple(name for name in names if ending.endswith(_dashed(name)))[:1]
+
+
+def _dashed(name: str) -> str:
+    return "-" + _PUNCTUATION.sub("-", name.lower())
 
 
 def _names_in(line: str) -> tuple[str, ...]:

@@ -89,7 +89,8 @@ def _is_last(node: Node) -> bool:
 
 def _add_lines(writer: Writer, lines: list[Node]) -> bool:
     """Write one listing from elements in which white space is not kept."""
-    text = code_text.tidy("\n".join(code_text.broken_lines(line).removesuffix("\n") for line in lines))
+    shown = filter(None, map(code_text.broken_lines, lines))  # an empty paragraph takes no line
+    text = code_text.tidy("\n".join(line.removesuffix("\n") for line in shown))
     _add(writer, lines[0], text, _language(lines[0]))
     return True
 

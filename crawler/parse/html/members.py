@@ -192,6 +192,7 @@ _READERS: dict[str, _Reader] = {
 }
 _SIGNS: tuple[tuple[str, _Reader], ...] = (
     (".doc-heading", _mkdocstrings),
+    (".memtitle", _doxygen),
     (".descname", _sphinx),
     ("[pageids]", _dokka),
     ("[data-uid]", _docfx),

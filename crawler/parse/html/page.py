@@ -57,7 +57,10 @@ def extract_html(
     found = content.Content(chosen) if chosen else content.find(root, generator)
     blocks = to_blocks(found.roots, resolver, whole_page=found.whole_page, has_tex=has_tex)
     blocks = edges.trim(blocks, resolver, whole_page=found.whole_page)
-    blocks = titles.put_first(blocks, found.roots, resolver, "" if chosen else declared.title)
+    title = titles.own_part(
+        declared.title or declared.first("og:title") or "", declared.first("og:site_name")
+    )
+    blocks = titles.put_first(blocks, found.roots, resolver, "" if chosen else title)
     markdown, heading_anchors = anchors.take("\n\n".join(blocks) + "\n" if blocks else "", names)
 
     defect, redirect = Reason.GENERATED if is_copy else None, None
@@ -67,7 +70,7 @@ def extract_html(
         defect = None if redirect else defects.diagnose(served, declared.title, markdown)
     return Page(
         url=url,
-        title=titles.of(markdown, declared.title or declared.first("og:title") or ""),
+        title=titles.of(markdown, title),
         markdown=markdown,
         anchors=heading_anchors,
         language=declared.language,

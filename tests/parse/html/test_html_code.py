@@ -37,8 +37,8 @@ def each(template):
         f"<pre><span>1\n2\n3\n4\n</span><code>{CODE}</code></pre>",
         f"<pre><div>{each('<div>{number}</div>')}</div><code>{CODE}</code></pre>",
         f"<div class=code-block>\n{CODE}</div>",
-        f"<div class=CodeSample>{each('<p class=Code>{line}</p>').replace('  ', '&nbsp;' * 2)}</div>",
-        each("<p class=Code>{line}</p>\n").replace("  ", "&nbsp;" * 2),
+        f"<div class=CodeSample>{each('<p class=Code>{line}<br></p>').replace('  ', '&nbsp;' * 2)}</div>",
+        each("<p class=Code>{line}<br></p>\n").replace("  ", "&nbsp;" * 2),
         f"<div class=ace_editor><div>{each('<div>{number}</div>')}</div>"
         f"{each('<div class=ace_line>{line}</div>')}</div>",
         "<div class=monaco-editor><textarea></textarea>"

@@ -6,8 +6,10 @@ from importlib.util import find_spec
 from typing import Literal
 
 from crawler.decoding import to_text
-from crawler.models import Page, Refusal
+from crawler.models import Files, Page, Refusal
 from crawler.reasons import Reason
+
+Format = Literal["html", "markdown", "text", "pdf", "openapi"]
 
 _HEAD_BYTES = 2048
 _MARKDOWN_NAME = re.compile(r"\.(?:mdx?|markdown|mdown|mkd)\Z|(?:\A|/)llms[\w-]*\.txt\Z")
@@ -31,6 +33,16 @@ _MARKDOWN = re.compile(
     r"\A---\r?\n[\w-]+:|\A\s*# \S.*\n\r?\n|^##+ \S.*\n\r?\n|^```|\w\]\((?:https?:|\.*/)", re.MULTILINE
 )
 
+_OPENS_DATA = re.compile(r"""(?>(?:\s++|[#%][^\n]*+|---)*)(?:\Z|\{|["']?[\w$-]++["']? *:(?:\s|\Z))""")
+_SPEC_NAME = re.compile(r"(?:\A|/)(?:openapi|swagger)\.(?:json|ya?ml)\Z")
+_JSON_VERSION = re.compile(r""""(?:openapi|swagger|swaggerVersion)"\s*:\s*"?\d""")
+_YAML_VERSION = re.compile(r"""^ {0,4}["']?(?:openapi|swagger)["']? *: +["']?\d""", re.MULTILINE)
+# A page with an OpenAPI viewer holds one of these, and few others do.
+_VIEWER_MARKS = (
+    *(b"swagger-ui", b"SwaggerUI", b"<redoc", b"redoc-", b"Redoc.", b"createApiReference", b"@scalar/"),
+    *(b'id="api-reference"', b"<rapi-doc", b"<elements-api"),
+)
+
 
 def extract(
     body: bytes,
@@ -41,22 +53,38 @@ def extract(
     remove_selectors: Sequence[str] = (),
     agent: str = "",
     hash_routes: bool = False,
+    files: Files | None = None,
 ) -> Page:
-    """One page as Markdown. Raises Refusal for a body that is not HTML, Markdown, text or PDF."""
-    # Each parser is imported when it is first needed, since most crawls meet only one format.
-    match _format(body, url, content_type):
-        case "html":
-            from crawler.parse.html import extract_html
+    """One page as Markdown. Raises Refusal for a body that is not HTML, Markdown, text, PDF or OpenAPI.
 
-            return extract_html(
-                body,
-                url,
-                content_type=content_type,
-                content_selector=content_selector,
-                remove_selectors=tuple(remove_selectors),
-                agent=agent,
-                hash_routes=hash_routes,
-            )
+    A caller that can get other files passes `files`, and is told by FilesNeeded which to add.
+    """
+
+    # Each parser is imported when it is first needed, since most crawls meet only one format.
+    def read_html(also_removed: Sequence[str] = ()) -> Page:
+        from crawler.parse.html import extract_html
+
+        return extract_html(
+            body,
+            url,
+            content_type=content_type,
+            content_selector=content_selector,
+            remove_selectors=(*remove_selectors, *also_removed),
+            agent=agent,
+            hash_routes=hash_routes,
+        )
+
+    match _format(body, url, content_type):
+        case "html" if any(mark in body for mark in _VIEWER_MARKS):
+            from crawler.parse.openapi.page import extract_shell
+
+            return extract_shell(body, url, content_type, files, read_html) or read_html()
+        case "html":
+            return read_html()
+        case "openapi":
+            from crawler.parse.openapi.page import extract_openapi
+
+            return extract_openapi(to_text(body, content_type), url, files)
         case "markdown":
             from crawler.parse.markdown.markdown import extract_markdown
 
@@ -73,7 +101,7 @@ def extract(
             return extract_pdf(body, url)
 
 
-def _format(body: bytes, url: str, content_type: str) -> Literal["html", "markdown", "text", "pdf"]:
+def _format(body: bytes, url: str, content_type: str) -> Format:
     """What the bytes plainly are counts first, then the declared type, then the name."""
     media = content_type.partition(";")[0].partition("\n")[0].strip().lower()
     name = url.partition("#")[0].partition("?")[0].lower()
@@ -88,6 +116,8 @@ def _format(body: bytes, url: str, content_type: str) -> Literal["html", "markdo
         raise Refusal(Reason.NOT_TEXT, "binary data")
     if media.endswith("markdown") or media == "text/mdx":
         return "markdown"
+    if _is_openapi(body, content_type, name, head):
+        return "openapi"
     if _is_data(media, name, head):
         raise Refusal(Reason.NOT_TEXT, media if media.isprintable() and len(media) < 80 else "")
     if _MARKDOWN_NAME.search(name) and not (media in _HTML_TYPES and head.lstrip().startswith("<")):
@@ -109,3 +139,15 @@ def _is_data(media: str, name: str, head: str) -> bool:
         # A bare host such as example.js has no file name.
         return bool(_DATA.match(head)) or (name.endswith(_DATA_SUFFIXES) and name.count("/") != 2)
     return bool(_DATA_TYPE.match(media))
+
+
+def _is_openapi(body: bytes, content_type: str, name: str, head: str) -> bool:
+    """Whether JSON or YAML declares a version of OpenAPI, which may come at its very end."""
+    if not _OPENS_DATA.match(head) or _MARKDOWN_NAME.search(name):
+        return False
+    if _SPEC_NAME.search(name):
+        return True  # so that one which breaks off is reported as broken
+    source = to_text(body, content_type)
+    if head.lstrip().startswith("{"):
+        return bool(_JSON_VERSION.search(source))
+    return bool(_YAML_VERSION.search(source)) and "\n```" not in source

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
+from typing import Any, AnyStr
 
 import pyromark
 
@@ -69,6 +69,28 @@ def starts(markdown: str) -> Iterator[tuple[str, Any, int, int]]:
                 yield tag, None, span["start"], span["end"]
 
 
+def events(markdown: str) -> Iterator[tuple[Any, int, int]]:
+    """Each of the parser's events, with its range in characters."""
+    one_byte_each = markdown.encode("ascii", "replace").decode()
+    found: Iterator[tuple[Any, Any]] = PARSER.events_with_range(one_byte_each)
+    return ((event, span["start"], span["end"]) for event, span in found)
+
+
+Edit = tuple[int, int, AnyStr]
+"""The start and end of a range, and what takes its place."""
+
+
+def edited(source: AnyStr, edits: list[Edit[AnyStr]]) -> AnyStr:
+    """Apply the edits. Of two that overlap, the one that starts first counts."""
+    pieces: list[AnyStr] = []
+    done = 0
+    for start, end, replacement in sorted(edits):
+        if start >= done:
+            pieces += source[done:start], replacement
+            done = end
+    return source[:0].join(pieces) + source[done:]
+
+
 def label_end(source: bytes, link: Any, start: int, end: int) -> int:
     """Where the bracket that closes a link's text stands, or -1 for a link that is all address."""
     match link["link_type"]:
@@ -85,8 +107,8 @@ def plain_text(heading: str) -> str:
     """The words of a heading, without its markup."""
     words = heading.strip().lstrip("#")
     if _MARKUP.search(words):
-        events: Iterator[Any] = PARSER.events(heading)
-        words = "".join(e.get("Text") or e.get("Code") or "" if type(e) is dict else " " for e in events)
+        parts: Iterator[Any] = PARSER.events(heading)
+        words = "".join(e.get("Text") or e.get("Code") or "" if type(e) is dict else " " for e in parts)
         words = _CONTROL.sub(" ", words)  # an entity can spell one
     return " ".join(words.split())
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from crawler import urls
 from crawler.errors import UsageError
 from crawler.store import feed, reading, sources
-from crawler.store.database import StrPath, open_reader, read_chunking, snapshot
+from crawler.store.database import StrPath, check_unchanged, open_reader, read_chunking, snapshot
 from crawler.store.index import vectors as stored_vectors
 from crawler.store.status import SourceStatus, source_statuses
 from crawler.store.url_list import url_rows
@@ -200,6 +200,7 @@ class Corpus:
         self.cursor = anchor.fetchone()[0]
         yield from map(Record, rows)
         anchor.close()
+        check_unchanged(self.connection)
 
     def _with_tokens(self, page: reading.Row) -> reading.Row:
         """Counted here and not in the crawl, which needs only the chunks' counts."""

@@ -1,6 +1,5 @@
 """Searches by many people at once. Each has a connection to itself, so a slow one holds up no other."""
 
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawler.corpus import Corpus
 from crawler.errors import CrawlerError, UsageError
+from crawler.store.database import is_writable
 
 if TYPE_CHECKING:
     from crawler.search.hits import Hit
@@ -100,5 +100,5 @@ def current_file(path: Path) -> FileIdentity:
         file = path.stat()
     except FileNotFoundError:
         raise CrawlerError(f"{path.name} has been moved or deleted") from None
-    follows_writes = os.access(path.parent, os.W_OK)  # in a read-only folder it is read as standing still
+    follows_writes = is_writable(path)  # a read-only file is read as standing still
     return file.st_dev, file.st_ino, 0 if follows_writes else file.st_mtime_ns

@@ -21,6 +21,12 @@ _OLDEST_SQLITE = (3, 35)  # for RETURNING
 _GLANCE_SECONDS = 0.25  # `is_being_written` holds the lock for much less than this
 
 
+class _Connection(sqlite3.Connection):
+    """A connection that knows whether it takes its file to stand still."""
+
+    frozen_at: int | None = None  # the file's time of modification, if it does
+
+
 def open_reader(path: StrPath) -> sqlite3.Connection:
     """A connection that works beside a running crawl, and where this user may not write."""
     path = Path(path)
@@ -28,7 +34,7 @@ def open_reader(path: StrPath) -> sqlite3.Connection:
     if _version(db) == migrations.VERSION:
         return db
     with closing(db):
-        if not _is_writable(path):
+        if not is_writable(path):
             return _upgraded_copy(db, path)
     with open_writer(path):
         return _connect(path, create=False)
@@ -52,7 +58,7 @@ def _upgraded_copy(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
 def open_writer(path: StrPath, create: bool = False) -> Iterator[sqlite3.Connection]:
     """The one connection that may change the corpus."""
     path = Path(path)
-    if path.exists() and not _is_writable(path):
+    if path.exists() and not is_writable(path):
         raise CrawlerError(f"cannot write to {path}: it or its folder is read-only for this user")
     try:
         with closing(_connect(path, create)) as db, _writer_lock(path):
@@ -96,6 +102,14 @@ def snapshot(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN")
     with db:
         yield
+
+
+def check_unchanged(db: sqlite3.Connection) -> None:
+    """Raise if a read-only file has changed since it was opened, as no snapshot holds for such a file."""
+    if isinstance(db, _Connection) and db.frozen_at is not None:
+        path = database_path(db)
+        if path.stat().st_mtime_ns != db.frozen_at:
+            raise CrawlerError(f"{path} was changed by another user while it was being read; try again")
 
 
 def get_meta(db: sqlite3.Connection, key: str) -> Any:
@@ -144,10 +158,8 @@ def _connect(path: Path, create: bool) -> sqlite3.Connection:
         )
     if not create and not path.exists():
         raise UsageError(f"there is no database at {path}; start with: crawler crawl URL")
-    # A reader of a WAL database makes two side files, unless it is told that the file stands still.
-    query = "?immutable=1" if _is_frozen(path) else ""
     try:
-        db = _open(path.resolve().as_uri() + query)
+        db = _open_frozen(path) if _is_frozen(path) else _open(path.resolve().as_uri())
     except sqlite3.Error as error:
         raise UsageError(f"cannot open {path}: it must be a readable file in a folder that exists") from error
     if objection := _objection(db, create):
@@ -156,19 +168,28 @@ def _connect(path: Path, create: bool) -> sqlite3.Connection:
     return db
 
 
-def _open(uri: str) -> sqlite3.Connection:
-    db = sqlite3.connect(uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+def _open(uri: str) -> "_Connection":
+    db = _Connection(uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
     db.row_factory = sqlite3.Row
     return db
 
 
-def _is_writable(path: Path) -> bool:
+def _open_frozen(path: Path) -> "_Connection":
+    """A reader of a WAL database makes two side files, unless it is told that the file stands still."""
+    modified = path.stat().st_mtime_ns
+    db = _open(f"{path.resolve().as_uri()}?immutable=1")
+    db.frozen_at = modified
+    return db
+
+
+def is_writable(path: Path) -> bool:
+    """Whether this user may write to a database, and make its side files."""
     return os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
 
 
 def _is_frozen(path: Path) -> bool:
     """Whether this is a database that we may not write, and that no writer has open or has left a log for."""
-    return path.exists() and not _is_writable(path) and not Path(f"{path.resolve()}-wal").exists()
+    return path.exists() and not is_writable(path) and not Path(f"{path.resolve()}-wal").exists()
 
 
 def _objection(db: sqlite3.Connection, create: bool) -> str | None:

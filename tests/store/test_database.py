@@ -136,3 +136,16 @@ def test_an_older_format_in_a_read_only_folder_is_read_through_a_copy(db, withou
     assert "it was {cut} short" in result.stdout
     assert "a temporary copy is read" in result.stderr
     assert db.read_bytes() == before
+
+
+def test_a_read_only_export_fails_if_the_owner_writes_meanwhile(db, monkeypatch):
+    os.utime(write(db, MANUAL), (0, 0))
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda path, mode: False)
+        corpus = crawler.Corpus(db)
+    with corpus:
+        assert len(list(corpus.urls())) == 3
+        with open_writer(db) as owner:
+            set_meta(owner, "later", 1)
+        with pytest.raises(crawler.CrawlerError, match="changed by another user"):
+            list(corpus.urls())

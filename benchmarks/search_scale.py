@@ -17,7 +17,7 @@ from crawler.search import embed
 from crawler.search.model import stored_model
 from crawler.search.packing import pack, unit_length
 from crawler.search.query import FILLERS
-from crawler.store.database import open_writer, transaction
+from crawler.store.database import open_writer, set_meta, transaction
 from crawler.store.index import keywords, vectors
 
 COMMON = """set file value use function return error type name default request server option list object
@@ -81,7 +81,7 @@ def add_text(db: sqlite3.Connection, entries: list[keywords.Entry]) -> None:
         "INSERT INTO occurrences VALUES (?, ?, ?, ?, NULL)",
         [(key // PAGE, key % PAGE, key, section) for key, _, section, _ in entries],
     )
-    keywords.index(db, entries)
+    set_meta(db, "seq", entries[-1][0])
 
 
 def add_vectors(db: sqlite3.Connection, ids: range, windows: float, random: np.random.Generator) -> None:

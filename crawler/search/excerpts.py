@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from crawler.parse.markdown.plain import plain_text
-from crawler.search.lexical import Sought, stemmed
+from crawler.search.bm25 import Sought
+from crawler.store.index.terms import word_terms
 from crawler.store.index.words import UNSPACED
 
 Span = tuple[int, int]
@@ -30,15 +31,10 @@ def excerpt(text: str, sought: list[Sought]) -> tuple[str, tuple[Span, ...]]:
 
 
 def _marks(line: str, sought: list[Sought]) -> Iterator[tuple[Span, Sought]]:
-    single = [each for each in sought if len(each.term.words) == 1]
-    typed = list(_TYPED_WORD.finditer(line))
-    # Folding a word takes time, and a plain one cannot match unless it starts as a term does.
-    initials = {each.pattern[1] for each in single}
-    distinct = {match[0] for match in typed}
-    likely = [word for word in distinct if word[0] in initials or not (word.isascii() and word.islower())]
-    stems = dict(zip(likely, stemmed(likely, single), strict=True))
-    found = {word: each for each in single for word, spaced in stems.items() if each.pattern in spaced}
-    return ((match.span(), found[match[0]]) for match in typed if match[0] in found)
+    by_form = {form: each for each in sought for form in each.forms}
+    for word in _TYPED_WORD.finditer(line):
+        if term := next(filter(by_form.__contains__, word_terms(word[0])), None):
+            yield word.span(), by_form[term]
 
 
 def _densest(marks: list[tuple[Span, Sought]]) -> int:
@@ -47,7 +43,7 @@ def _densest(marks: list[tuple[Span, Sought]]) -> int:
     def worth(first: int) -> float:
         limit = marks[first][0][0] + _LENGTH - _LEAD
         near = marks[first : first + _LENGTH]
-        return sum({each.pattern: each.value for (_, right), each in near if right <= limit}.values())
+        return sum({each.term: each.worth for (_, right), each in near if right <= limit}.values())
 
     return marks[max(range(len(marks)), key=worth)][0][0] if marks else 0
 

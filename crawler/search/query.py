@@ -1,71 +1,106 @@
-"""Any typed text to terms. Nothing in a query is syntax, so nothing in it can be an error."""
+"""Reads any typed text as a query. Nothing in it is syntax, so nothing in it can be an error."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
-from crawler.store.index.words import UNSPACED, humps, umlauts_spelt_out, words
+from crawler.store.index.terms import pairs, stems, symbols, word_terms
+from crawler.store.index.words import UNSPACED, words
 
 # The words that make a sentence a question. Manuals rarely say "I" or "how", so BM25 would prize them.
 _QUESTION_WORDS = """
 a about am an and any are as at be been being but by can could did do does doing for from had has have how
 i if in into is it its me my of on or our s should so some t than that the their them then there these they
-this those to us was we were what when where which who whom why will with would you your
+this those to us was we were what when where which who whom why will with would you your don doesn isn
 das dem den der die ein eine einen ich ist kann man und warum wie wo
 """
 FILLERS = frozenset(_QUESTION_WORDS.split())
+# These are also the keywords of programming languages: "if let", "the with statement", "a for loop".
+_KEYWORD_IN_USE = re.compile(
+    r"\b(?:and|as|by|do|for|from|if|in|into|is|on|or|then|this|when|where|with)"
+    r"(?= (?:let|else|statement|clause|loop|keyword|operator|expression|block)s?\b)",
+    re.IGNORECASE,
+)
+_MARKED = re.compile(r"`[^`]+`|\"[^\"]+\"|\b[A-Z]{2,}\b")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_HINT = 0.3  # the weight of a lone CJK character, or of another spelling
-_MOST_WORDS = 64
 _ORDINARY = re.compile(r"\(?[A-Za-z][a-z]*(?:['/-][a-z]+)*\)?|[A-Z]+s?|\d+")
+_VERSION = re.compile(r"(?<![\w.])v?(\d+(?:\.(?:\d+|x))*)(?!\w|\.\d)", re.IGNORECASE)
+_ASKS_FOR_HISTORY = re.compile(
+    r"\b(?:chang(?:ed|es|elog)|releases?|released|new in|what.?s new|what is new|news|history|added"
+    r"|introduced|deprecated|removed in|fixed|upgrad\w+"
+    r"|migrat\w+ (?:to|from)|(?:which|what|since) version|\d+\.\d+)\b",
+    re.IGNORECASE,
+)
+_ASKS_FOR_CONTENTS = re.compile(r"\b(?:table of contents|contents|index of|list of|all the)\b", re.IGNORECASE)
+
+_HINT = 0.3  # the weight of a lone CJK character, or of another spelling
+_PAIR = 0.5  # of two neighbours in a compound name, whose words count too
+_MOST_WORDS = 64
+_SHORT = 2  # words; in a query so short, none is mere filling
 
 
 @dataclass(frozen=True)
-class Term:
-    words: tuple[str, ...]  # several are a phrase
-    weight: float = 1
-    prefix: bool = False  # its last word may go on
+class Query:
+    """What was typed, and what it asks for."""
 
-    @property
-    def expression(self) -> str:
-        """In FTS5's language. A word holds only letters and digits, so the quotes cannot be escaped."""
-        return '"' + " ".join(self.words) + '"' + "*" * self.prefix
-
-
-def terms_of(query: str) -> list[Term]:
-    """Its words, and as phrases its compound names, such as os.path.join."""
-    typed = words(query)[:_MOST_WORDS]
-    telling = [word for word in typed if word not in FILLERS] or typed
-    found = [Term((word,), _HINT if _UNSPACED.match(word) else 1) for word in telling]
-    found += _compounds(query)
-    # With no spaces to go by, two characters stand for a word.
-    found += [Term(pair) for pair in pairwise(typed) if all(map(_UNSPACED.match, pair))]
-    distinct: dict[tuple[str, ...], Term] = {}
-    for term in found:
-        distinct.setdefault(term.words, term)
-    return list(distinct.values())
+    text: str
+    terms: dict[str, float]  # each with its weight
+    stems: tuple[str, ...]  # of all its words, in order
+    names: tuple[str, ...]  # what reads as code: max_size, getUser, --force, %x, :=
+    versions: tuple[str, ...]  # numbers that may name a version
+    asks_for_history: bool
+    asks_for_contents: bool
 
 
-def names_in(query: str) -> list[str]:
-    """What reads as code rather than as a word, in lower case: max_size, getUser, --force, %x, :=."""
-    if not words(query):
-        return [query.lower()]
-    items = (_bare(item) for item in query.split()[:_MOST_WORDS])
-    named = (item for item in items if len(item) > 1 and item.isascii() and not _ORDINARY.fullmatch(item))
-    return list(dict.fromkeys(item.lower() for item in named))
+def read_query(text: str) -> Query:
+    items = text.split()[:_MOST_WORDS]
+    terms: dict[str, float] = {}
+    for term, weight in _weighted_terms(items):
+        terms[term] = max(weight, terms.get(term, 0))
+    return Query(
+        text=text,
+        terms=dict(list(terms.items())[: 2 * _MOST_WORDS]),
+        stems=tuple(stems(words(text)[:_MOST_WORDS])),
+        names=tuple(dict.fromkeys(filter(is_code, map(bare, items)))),
+        versions=tuple(_VERSION.findall(text)),
+        asks_for_history=bool(_ASKS_FOR_HISTORY.search(text)),
+        asks_for_contents=bool(_ASKS_FOR_CONTENTS.search(text)),
+    )
 
 
-def _bare(item: str) -> str:
-    """Without the punctuation of the sentence round it."""
+def bare(item: str) -> str:
+    """Strip a name of the punctuation of the sentence round it, and of a call's parentheses."""
+    if not words(item):
+        return item.strip("`") or item
     item = item.rstrip("?!.,;:").strip("`'\"<>").removesuffix("()")
     return item if item.count("(") == item.count(")") else item.strip("()")
 
 
-def _compounds(query: str) -> Iterator[Term]:
-    for item in query.split()[:_MOST_WORDS]:
-        parts = words(item)
-        if 1 < len(parts) <= _MOST_WORDS and not FILLERS.issuperset(parts):
-            yield Term(tuple(parts))
-        for spelling in [*humps(item), *umlauts_spelt_out(item)][:2]:
-            yield Term(tuple(words(spelling)[:_MOST_WORDS]), _HINT)
+def is_code(item: str) -> bool:
+    return len(item) > 1 and item.isascii() and not _ORDINARY.fullmatch(item)
+
+
+def _weighted_terms(items: list[str]) -> Iterator[tuple[str, float]]:
+    ignored = _mere_filling(" ".join(items))
+    for item in items:
+        typed = words(item)[:_MOST_WORDS]
+        if not typed:
+            yield from ((symbol, 1) for symbol in [*symbols(item), *word_terms(item)])
+        if ignored.issuperset(typed):
+            continue
+        stemmed = stems(typed)
+        for word, stem in zip(typed, stemmed, strict=True):
+            if word not in ignored:
+                yield stem, _HINT if _UNSPACED.match(word) else 1
+        # With no spaces to go by, two characters stand for a word.
+        yield from ((pair, 1 if _UNSPACED.match(pair) else _PAIR) for pair in pairs(stemmed))
+        yield from ((term, _HINT) for term in word_terms(item) if term not in stemmed)
+
+
+def _mere_filling(text: str) -> frozenset[str]:
+    """Find the question words that say nothing here. In capitals, in quotes or as keywords they do."""
+    typed = words(text)
+    if len(typed) <= _SHORT or FILLERS.issuperset(typed):
+        return frozenset()
+    marked = _KEYWORD_IN_USE.findall(text) + ([] if text.isupper() else _MARKED.findall(text))
+    return FILLERS.difference(words(" ".join(marked)))

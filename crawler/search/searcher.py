@@ -2,41 +2,49 @@
 
 import sqlite3
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 from urllib.parse import quote
 
 from crawler import clock, limits
 from crawler.errors import CrawlerError, UsageError
-from crawler.search import fusion
-from crawler.search.duplicates import Candidate, collapse
+from crawler.search import editions, weights
+from crawler.search.bm25 import KeywordIndex, Sought
+from crawler.search.candidate import Candidate
+from crawler.search.duplicates import collapse
 from crawler.search.excerpts import excerpt
 from crawler.search.hits import Hit, NearDuplicate, within
-from crawler.search.lexical import Lexicon, Sought, keyword_scores
 from crawler.search.model import Model, Rejected, encoder_for, stored_model
+from crawler.search.nearest import SignIndex
+from crawler.search.packing import Matrix, unit_length
+from crawler.search.query import read_query
+from crawler.search.ranking import Meaning, Ranking
 from crawler.search.shared import shared_by
 from crawler.search.windows import query_windows
 from crawler.settings.layers import parse_duration
 from crawler.store import sources
 from crawler.store.database import get_meta, read_chunking, snapshot, transaction
-from crawler.store.index import query_log, retrieval, vectors
-from crawler.store.index.retrieval import Filters, Place, Selection
-from crawler.wording import iso
-
-if TYPE_CHECKING:
-    from crawler.search.nearest import SignIndex
-    from crawler.search.packing import Matrix
+from crawler.store.index import keywords, query_log, retrieval, vectors
+from crawler.store.index.retrieval import Filters, Place
+from crawler.versions import version_key
+from crawler.wording import iso, some
 
 Mode = Literal["keyword", "vector", "hybrid"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 
-_CANDIDATES = 50  # from each side, at the least
+_WEIGHTS = {"keyword": weights.KEYWORD, "vector": weights.VECTOR, "hybrid": weights.HYBRID}
+_CANDIDATES = 60  # from each side, at the least
 _DEEPER = 4  # how much wider to look when near-duplicates have used the candidates up
+_HALF_LIFE = 90 * 86_400
+_OLDEST_LOSES = 0.3
 
 
 class Searcher:
-    """Keeps the model and the sign bits loaded, and follows changes. For one thread at a time."""
+    """Searches one connection, for one thread at a time, and follows the corpus as it changes.
+
+    The searchers of one file share the model and the indexes that are held in memory.
+    """
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -103,67 +111,48 @@ class Searcher:
         if mode != "keyword" and not vectors.exist(self._db):
             raise UsageError(f"{mode} search needs vectors: run crawler embed first")
 
-    def _find(self, query: str, k: int, mode: str, filters: Filters, recent: bool) -> list[tuple[int, Hit]]:
-        self._follow_changes()
-        sought, selection = self._lexicon.look_up(query), self._select(filters)
-        vector = None if mode == "keyword" else self._encode(query)
-        for depth in (max(_CANDIDATES, 2 * k), _DEEPER * max(_CANDIDATES, 2 * k)):
-            scores = self._scores(query, None if mode == "vector" else sought, vector, selection, depth)
-            best = collapse(self._ranked(scores, filters, recent), k, query)
-            if len(best) == k or len(scores) < depth:
+    def _find(self, text: str, k: int, mode: str, filters: Filters, recent: bool) -> list[tuple[int, Hit]]:
+        """Return the hits, each with the id of the document that it cites."""
+        ranking = self.ranking(text, filters)
+        meaning = None if mode == "keyword" else self.meaning(text)
+        least = max(_CANDIDATES, 2 * k)
+        for depth in least, _DEEPER * least:
+            ranked = ranking.candidates(_WEIGHTS[mode], meaning, depth)
+            best = collapse(_by_recency(ranked) if recent else ranked, k, text)
+            if len(best) == k or len(ranked) < depth // 2:
                 break
-        return [(each.citation.document_id, self._hit(each, sought, filters)) for each in best]
+        return [(each.place.document_id, self._hit(each, ranking.sought, filters)) for each in best]
 
-    def _scores(
-        self,
-        query: str,
-        sought: list[Sought] | None,
-        vector: "Matrix | None",
-        selection: Selection,
-        depth: int,
-    ) -> fusion.Scores:
-        """Both sides name candidates, and then both score all of them."""
-        ids = [] if sought is None else self._lexicon.candidates(query, sought, selection, depth)
-        meaning = None
-        if vector is not None:
-            signs = self._current_signs(len(vector))
-            ids = list({*ids, *signs.nearest(self._db, vector, selection, depth)})
-            meaning = signs.similarities(self._db, vector, ids)
-        if sought is None:
-            return meaning or {}
-        keyword = keyword_scores(query, sought, retrieval.entries(self._db, ids))
-        return keyword if meaning is None else fusion.fuse(keyword, meaning)
+    def ranking(self, text: str, filters: Filters) -> Ranking:
+        self._follow_changes()
+        if filters.version and not any(editions.covers(filters.version, label) for label in self._labels):
+            known = f"there are {some(self._labels, 10)}" if self._labels else "no page declares one"
+            raise UsageError(f"no page has version {filters.version}; {known}")
+        state = self._seq, keywords.version(self._db)
+        index = self._shared.keywords.at(state, partial(KeywordIndex, self._db))
+        query = read_query(text)
+        asked = "" if filters.version else editions.asked_version(query, self._labels)
+        return Ranking(self._db, index, query, self._select(filters), asked)
 
-    def _follow_changes(self) -> None:
-        if self._seq != (seq := get_meta(self._db, "seq")):
-            self._lexicon = Lexicon(self._db)
-            self._select = lru_cache(maxsize=16)(partial(retrieval.select, self._db))
-            self._seq = seq
-
-    def _current_signs(self, dimensions: int) -> "SignIndex":
-        from crawler.search.nearest import SignIndex
-
-        return self._shared.signs.at(vectors.version(self._db), lambda: SignIndex(self._db, dimensions))
-
-    def _encode(self, query: str) -> "Matrix":
+    def meaning(self, text: str) -> Meaning:
         model = stored_model(self._db)
         assert model, "vectors are saved only under a model"
         try:
-            return _query_vector(model, query)
+            vector = _query_vector(model, text)
         except (CrawlerError, Rejected) as error:
             raise CrawlerError(f"{error}; --mode keyword needs no model") from error
+        signs = self._shared.signs.at(vectors.version(self._db), lambda _: SignIndex(self._db, len(vector)))
+        return Meaning(signs, vector)
 
-    def _ranked(self, scores: fusion.Scores, filters: Filters, recent: bool) -> Iterator[Candidate]:
-        if recent:
-            now, cited = clock.now(), retrieval.cite(self._db, list(scores), filters)
-            scores = {key: fusion.aged(scores[key], now - cited[key].written_at) for key in cited}
-        for key in sorted(scores, key=lambda key: (-scores[key], key)):
-            if citation := retrieval.cite(self._db, [key], filters).get(key):
-                yield Candidate(key, scores[key], retrieval.entries(self._db, [key])[0][3], citation)
+    def _follow_changes(self) -> None:
+        if self._seq != (seq := get_meta(self._db, "seq")):
+            self._labels = sorted(retrieval.version_labels(self._db), key=version_key, reverse=True)
+            self._select = lru_cache(maxsize=16)(partial(retrieval.select, self._db))
+            self._seq = seq
 
     def _hit(self, found: Candidate, sought: list[Sought], filters: Filters) -> Hit:
-        place = found.citation
-        public_id, content_hash, tokens = retrieval.identity(self._db, found.key)
+        place = found.place
+        public_id, content_hash, tokens = retrieval.identity(self._db, found.id)
         shown, highlights = excerpt(found.text, sought)
         return Hit(
             id=public_id,
@@ -183,13 +172,13 @@ class Searcher:
             fetched_at=iso(place.fetched_at),
             excerpt=shown,
             highlights=highlights,
-            also_at=tuple(retrieval.other_places(self._db, found.key, place.url, filters)),
+            also_at=tuple(retrieval.other_places(self._db, found.id, place.url, filters)),
             near_duplicates=tuple(map(self._near_duplicate, found.repeats)),
         )
 
     def _near_duplicate(self, found: Candidate) -> NearDuplicate:
-        place = found.citation
-        public_id = retrieval.identity(self._db, found.key)[0]
+        place = found.place
+        public_id = retrieval.identity(self._db, found.id)[0]
         return NearDuplicate(public_id, place.url, _link(place), place.source, place.version)
 
     def _record(self, query: str, options: dict[str, object], found: list[tuple[int, Hit]]) -> None:
@@ -203,10 +192,16 @@ class Searcher:
             raise CrawlerError(f"cannot log the search: {error}") from error
 
 
-def _query_vector(model: Model, query: str) -> "Matrix":
-    encoder = encoder_for(model)
-    from crawler.search.packing import unit_length
+def _by_recency(ranked: list[Candidate]) -> list[Candidate]:
+    """Lower old pages: enough to put the newer of two answers first, too little to bury the only one."""
+    for candidate in ranked:
+        age = max(0, clock.now() - candidate.place.written_at)
+        candidate.score -= abs(candidate.score) * _OLDEST_LOSES * (1 - 2 ** -(age / _HALF_LIFE))
+    return sorted(ranked, key=lambda candidate: -candidate.score)
 
+
+def _query_vector(model: Model, query: str) -> Matrix:
+    encoder = encoder_for(model)
     encoded = encoder.encode_query(query_windows(model, query, encoder.count))
     return unit_length(model.checked(encoded).mean(axis=0))
 

@@ -3,13 +3,12 @@
 import sqlite3
 from collections.abc import Callable
 from threading import Lock
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
+from crawler.search.bm25 import KeywordIndex
+from crawler.search.nearest import SignIndex
 from crawler.store.database import database_path, get_meta
-
-if TYPE_CHECKING:
-    from crawler.search.nearest import SignIndex
 
 Value = TypeVar("Value")
 
@@ -21,12 +20,11 @@ class Latest(Generic[Value]):
         self._lock = Lock()
         self._held: tuple[object, Value] | None = None
 
-    def at(self, version: object, load: Callable[[], Value]) -> Value:
-        """Return the value for a version. While one thread loads it, the others wait."""
+    def at(self, version: object, load: Callable[[Value | None], Value]) -> Value:
+        """Return the value for a version. `load` is given the one before; other threads wait for it."""
         with self._lock:
             if self._held is None or self._held[0] != version:
-                self._held = None  # free the old before loading the new
-                self._held = version, load()
+                self._held = version, load(self._held[1] if self._held else None)
             return self._held[1]
 
 
@@ -34,6 +32,7 @@ class Shared:
     """The caches of one database file. They go with its last searcher."""
 
     def __init__(self) -> None:
+        self.keywords: Latest[KeywordIndex] = Latest()
         self.signs: Latest[SignIndex] = Latest()
 
 

@@ -75,10 +75,18 @@ def open_writer(path: StrPath, create: bool = False) -> Iterator[sqlite3.Connect
                 migrations.migrate(db)
             runs.mark_killed(db)
             yield db
+            _index_what_was_written(db)
     except sqlite3.DatabaseError as error:
         if not _is_environmental(error):
             raise
         raise CrawlerError(f"cannot write to {path}: {error}; all that was committed is safe") from error
+
+
+def _index_what_was_written(db: sqlite3.Connection) -> None:
+    from crawler.store.index import keywords  # a reader has no use for its imports
+
+    with transaction(db):
+        keywords.catch_up(db)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from crawler.models import Document
 from crawler.store import bodies, history
 from crawler.store.aliases import Aliases, Group
 from crawler.store.database import transaction
+from crawler.store.index import names
 from crawler.store.passages import Citation, Passages
 from crawler.store.ranking import Rankings
 
@@ -193,6 +194,7 @@ class Documents:
                 for position, chunk in enumerate(document.chunks)
             ]
             self._db.executemany("INSERT INTO occurrences VALUES (?, ?, ?, ?, ?)", rows)
+            names.put(self._db, url_id, document)
         return old
 
     @contextmanager

@@ -11,6 +11,13 @@ if TYPE_CHECKING:
 Part = str | Callable[[sqlite3.Connection], None]
 """A piece of a step: the path of an SQL script, or a function for what SQL cannot say."""
 
+
+def _fill_search_index(db: sqlite3.Connection) -> None:
+    from crawler.store.format_2.search import fill  # its imports would slow the start of every command
+
+    fill(db)
+
+
 _FORMAT_1: tuple[Part, ...] = ("schema.sql", "index/search.sql")
 _FORMAT_2: tuple[Part, ...] = (
     "format_2/urls.sql",
@@ -18,6 +25,7 @@ _FORMAT_2: tuple[Part, ...] = (
     "format_2/runs.sql",
     "format_2/history.sql",
     "format_2/search.sql",
+    _fill_search_index,
 )
 _STEPS = (_FORMAT_1, _FORMAT_2)
 VERSION = len(_STEPS)

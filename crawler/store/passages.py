@@ -12,7 +12,7 @@ from typing import NamedTuple
 from crawler import clock, urls
 from crawler.models import Chunk
 from crawler.store.database import get_meta, set_meta
-from crawler.store.index import keywords
+from crawler.store.index import vectors
 from crawler.store.ranking import Rank, best_document
 from crawler.store.ranking import Rankings as Rankings
 from crawler.versions import newest_first
@@ -74,9 +74,6 @@ class Passages:
     def __init__(self, db: sqlite3.Connection, rankings: Rankings) -> None:
         self._db, self._rankings = db, rankings
         self._seq: int = get_meta(db, "seq")
-        # FTS5 writes a segment whenever another statement intervenes, so its rows wait for the end.
-        self._to_index: dict[int, tuple[int, str, str, str]] = {}
-        self._to_unindex: list[tuple[int, str, str, str]] = []
         self._dropped: list[int] = []
 
     def announce(self, source_name: str) -> None:
@@ -96,11 +93,7 @@ class Passages:
     def finish(self) -> None:
         set_meta(self._db, "seq", self._seq)
         if self._dropped:
-            keywords.drop_passages(self._db, self._dropped)
-        if self._to_unindex:
-            keywords.unindex(self._db, self._to_unindex)
-        if self._to_index:
-            keywords.index(self._db, self._to_index.values())
+            vectors.drop(self._db, self._dropped)
 
     def next_seq(self) -> int:
         self._seq = (self._seq or get_meta(self._db, "origin")) + 1
@@ -147,7 +140,6 @@ class Passages:
             (digest, seq, seq if was_dropped else 0, *place, chunk.tokens, chunk.text),
         ).lastrowid
         assert passage_id is not None
-        self._to_index[passage_id] = (passage_id, title, chunk.section, chunk.text)
         return passage_id
 
     def _cited(self, passage_id: int) -> Citation | None:
@@ -186,10 +178,6 @@ class Passages:
         return self._citations("o.passage_id = ? AND o.document_id = ?", passage_id, page)[0]
 
     def _cite(self, best: Citation, has_left: bool) -> None:
-        old = self._indexed_row(best.passage_id)
-        if old[1:3] != (best.title, best.section):
-            self._unindex(old)
-            self._to_index[best.passage_id] = (best.passage_id, best.title, best.section, old[3])
         self._db.execute(
             """UPDATE passages SET seq = ?1, left_seq = iif(?2, ?1, left_seq),
                 document_id = ?3, anchor = ?4, title = ?5, section = ?6 WHERE id = ?7""",
@@ -205,20 +193,9 @@ class Passages:
         )
 
     def _drop(self, passage_id: int) -> None:
-        self._unindex(self._indexed_row(passage_id))
         self._db.execute(
             "INSERT OR REPLACE INTO tombstones SELECT hash, ?, ? FROM passages WHERE id = ?",
             (self.next_seq(), clock.now(), passage_id),
         )
         self._db.execute("DELETE FROM passages WHERE id = ?", (passage_id,))
         self._dropped.append(passage_id)
-
-    def _indexed_row(self, passage_id: int) -> tuple[int, str, str, str]:
-        row = self._db.execute(
-            "SELECT title, section, text FROM passages WHERE id = ?", (passage_id,)
-        ).fetchone()
-        return passage_id, row[0], row[1], row[2]
-
-    def _unindex(self, row: tuple[int, str, str, str]) -> None:
-        if self._to_index.pop(row[0], None) is None:
-            self._to_unindex.append(row)

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler import Corpus
-from crawler.search import lexical
 from tests.support.search import names, write
 
 PAGES = {
@@ -98,18 +97,9 @@ def test_a_name_spelt_exactly_beats_its_bare_word(path, corpus, name):
     assert names(corpus.search(f"What is {word}?")) == ["word", "name"]
 
 
-def test_words_too_common_to_rank_still_find_the_best(path, corpus, monkeypatch):
-    monkeypatch.setattr(lexical, "_SCORED", 20)  # a small corpus stands for a large one
-    write(path, {"both": "# Page\n\nalpha beta", "rare": "# Page\n\nalpha gamma"}, source="first")
-    write(path, {f"{word}{n}": f"# Page\n\n{word} item{n}" for n in range(70) for word in ("alpha", "beta")})
-    assert names(corpus.search("alpha beta"))[0] == "both"
-    assert names(corpus.search("alpha gamma"))[0] == "rare"
-    assert len(corpus.search("gamma alpha", source="docs")) == 10
-
-
 def test_keyword_search_loads_no_extra(path):
     script = (
         "import sys, crawler; assert crawler.Corpus(sys.argv[1]).search('cookies');"
-        "assert not {'numpy', 'onnxruntime', 'httpx'} & set(sys.modules)"
+        "assert not {'onnxruntime', 'httpx'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)

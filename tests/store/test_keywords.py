@@ -10,8 +10,8 @@ def test_removing_passages_empties_the_index(tmp_path):
     for name in pages:
         remove(path, name)
     with open_writer(path) as db:
-        db.execute("CREATE VIRTUAL TABLE temp.terms USING fts5vocab(main, keywords, row)")
-        assert db.execute("SELECT * FROM terms").fetchall() == []
+        for table in "postings", "segments", "definitions":
+            assert db.execute(f"SELECT * FROM {table}").fetchall() == []
 
 
 def test_a_scrub_leaves_no_trace_of_a_removed_page(tmp_path):

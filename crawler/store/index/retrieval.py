@@ -3,15 +3,19 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice
 
 from crawler.store.index.keywords import Entry
+from crawler.versions import version_key
 
 _PLACES = """occurrences o
     JOIN documents d ON d.id = o.document_id
     JOIN lanes l ON l.id = d.lane_id
     JOIN sources s ON s.id = l.source_id"""
+_PLACE = """d.id, o.position, s.id, d.url, o.anchor, d.title, o.section, s.name, nullif(l.country, ''),
+    d.language, d.version, d.fetched_at,
+    min(d.fetched_at, coalesce(0 + strftime('%s', d.modified), d.changed_at))"""
 _CONDITIONS = {
     "source": "s.name IN (SELECT value FROM json_each(:source))",
     # "3.2" covers v3.2 and 3.2.4.
@@ -32,6 +36,8 @@ _FEW = 20_000
 
 @dataclass(frozen=True)
 class Filters:
+    """What a search is limited to. An empty field sets no limit."""
+
     source: tuple[str, ...] = ()
     version: str = ""
     country: str = ""
@@ -44,7 +50,7 @@ class Filters:
 
     def given(self) -> dict[str, object]:
         """The filters that are set. One source is given as its name, and several as a list."""
-        fields = {**asdict(self), "source": self.source[0] if len(self.source) == 1 else self.source}
+        fields = {**vars(self), "source": self.source[0] if len(self.source) == 1 else self.source}
         return {name: value for name, value in fields.items() if value}
 
     def values(self) -> dict[str, object]:
@@ -62,24 +68,14 @@ class Selection:
     filters: Filters
     ids: list[int] | None = None
 
-    def values(self) -> dict[str, object]:
-        return {**self.filters.values(), "selected": json.dumps(self.ids)}
-
-    def listed(self, passage_id: str) -> str:
-        # The plus keeps SQLite from running the full-text query again for each id.
-        return "1" if self.ids is None else f"+{passage_id} IN (SELECT value FROM json_each(:selected))"
-
-    def checked(self, passage_id: str) -> str:
-        if self.ids is not None or not self.filters:
-            return "1"
-        return f"EXISTS (SELECT 1 FROM {_PLACES} WHERE o.passage_id = {passage_id} AND {self.filters.sql()})"
-
 
 @dataclass(frozen=True)
 class Place:
     """A passage at one of its places."""
 
     document_id: int
+    position: int  # among the passages of the page, from 0
+    source_id: int
     url: str
     anchor: str | None
     title: str
@@ -103,68 +99,18 @@ def select(db: sqlite3.Connection, filters: Filters) -> Selection:
     return Selection(filters, sorted(set(first)) if len(first) < _FEW else None)
 
 
-def matches(
-    db: sqlite3.Connection, expression: str, selection: Selection, limit: int, among: int
-) -> list[int]:
-    """The best by BM25 of the `among` newest passages that match an FTS5 expression."""
-    # Each LIMIT keeps its subquery whole, so that the filters are checked only until there are enough.
+def passing(db: sqlite3.Connection, ids: Sequence[int], filters: Filters) -> list[int]:
+    """Those of some passages that pass, in the given order."""
     rows = db.execute(
-        f"""SELECT id FROM (
-            SELECT id FROM (
-                SELECT rowid AS id, bm25(keywords, 1, 2, 1) AS score FROM keywords
-                WHERE keywords MATCH :expression AND {selection.listed("rowid")}
-                ORDER BY rowid DESC LIMIT :among
-            ) ORDER BY score LIMIT :among
-        ) ranked WHERE {selection.checked("ranked.id")} LIMIT :limit""",
-        {"expression": expression, "limit": limit, "among": among, **selection.values()},
-    )
-    return [row[0] for row in rows]
-
-
-def newest_matches(db: sqlite3.Connection, expression: str, selection: Selection, limit: int) -> list[int]:
-    """Unranked, so that it stops at the limit however many passages match."""
-    rows = db.execute(
-        f"SELECT rowid FROM keywords WHERE keywords MATCH :expression AND {selection.listed('rowid')}"
-        f" AND {selection.checked('keywords.rowid')} ORDER BY rowid DESC LIMIT :limit",
-        {"expression": expression, "limit": limit, **selection.values()},
-    )
-    return [row[0] for row in rows]
-
-
-def frequency(db: sqlite3.Connection, expression: str, sample: int) -> float:
-    """How many passages match: counted up to `sample`, and beyond that judged by how soon it was reached."""
-    found, last = db.execute(
-        "SELECT count(*), max(id) FROM (SELECT rowid AS id FROM keywords WHERE keywords MATCH ? LIMIT ?)",
-        [expression, sample],
-    ).fetchone()
-    if found < sample:
-        return float(found)
-    lowest, highest = db.execute(
-        "SELECT (SELECT min(id) FROM passages), (SELECT max(id) FROM passages)"
-    ).fetchone()
-    return float(found * (highest - lowest + 1) / (last - lowest + 1))
-
-
-def containing(db: sqlite3.Connection, text: str, selection: Selection, limit: int) -> list[int]:
-    """Reads the passages themselves, for symbols that the index does not hold."""
-    rows = db.execute(
-        f"SELECT id FROM passages p WHERE {selection.listed('p.id')} AND instr(p.text, :text)"
-        f" AND {selection.checked('p.id')} LIMIT :limit",
-        {"text": text, "limit": limit, **selection.values()},
-    )
-    return [row[0] for row in rows]
-
-
-def passing(db: sqlite3.Connection, ids: Sequence[int], selection: Selection) -> list[int]:
-    rows = db.execute(
-        f"SELECT given.value FROM json_each(:ids) given WHERE {selection.checked('given.value')}",
-        {"ids": json.dumps(ids), **selection.values()},
+        "SELECT given.value FROM json_each(:ids) given"
+        f" WHERE EXISTS (SELECT 1 FROM {_PLACES} WHERE o.passage_id = given.value AND {filters.sql()})",
+        {"ids": json.dumps(ids), **filters.values()},
     )
     return [row[0] for row in rows]
 
 
 def all_passing(db: sqlite3.Connection, filters: Filters) -> Iterator[int]:
-    """May repeat an id."""
+    """Every passage that passes. An id may come more than once."""
     rows = db.execute(
         "SELECT o.passage_id FROM sources s CROSS JOIN lanes l ON l.source_id = s.id"
         " CROSS JOIN documents d ON d.lane_id = l.id CROSS JOIN occurrences o ON o.document_id = d.id"
@@ -190,24 +136,33 @@ def identity(db: sqlite3.Connection, passage_id: int) -> tuple[str, str, int]:
 
 
 def cite(db: sqlite3.Connection, ids: Sequence[int], filters: Filters) -> dict[int, Place]:
-    """Each passage at its usual place if that passes the filters, or else at another that does."""
-    found = {key: _citation(db, key, filters) for key in ids}
-    return {key: citation for key, citation in found.items() if citation}
+    """Find each passage's usual place if that passes the filters, or else the newest place that does."""
+    usual = db.execute(
+        f"SELECT p.id, {_PLACE} FROM passages p CROSS JOIN {_PLACES} WHERE p.id IN {_LISTED}"
+        f" AND o.passage_id = p.id AND o.document_id = p.document_id AND {filters.sql()}"
+        " ORDER BY o.position DESC",  # so that of several places in one page, the first is kept
+        {"ids": json.dumps(ids), **filters.values()},
+    )
+    found = {row[0]: Place(*row[1:]) for row in usual}
+    others = {key: _other_place(db, key, filters) for key in set(ids) - found.keys()}
+    return found | {key: place for key, place in others.items() if place}
 
 
-def _citation(db: sqlite3.Connection, passage_id: int, filters: Filters) -> Place | None:
-    usual = "o.document_id = (SELECT document_id FROM passages WHERE id = :id)"
-    for place in (usual, "d.alias_of IS NULL", "1"):
-        row = db.execute(
-            "SELECT d.id, d.url, o.anchor, d.title, o.section, s.name, nullif(l.country, ''), d.language,"
-            " d.version, d.fetched_at,"
-            " min(d.fetched_at, coalesce(0 + strftime('%s', d.modified), d.changed_at))"
-            f" FROM {_PLACES} WHERE o.passage_id = :id AND {place} AND {filters.sql()} LIMIT 1",
+def _other_place(db: sqlite3.Connection, passage_id: int, filters: Filters) -> Place | None:
+    for condition in ("d.alias_of IS NULL", "1"):
+        rows = db.execute(
+            f"SELECT {_PLACE} FROM {_PLACES} WHERE o.passage_id = :id AND {condition} AND {filters.sql()}"
+            f" LIMIT {_OTHER_PLACES}",
             {"id": passage_id, **filters.values()},
-        ).fetchone()
-        if row:
-            return Place(*row)
+        )
+        if places := [Place(*row) for row in rows]:
+            return max(places, key=lambda place: version_key(place.version))
     return None
+
+
+def place_at(db: sqlite3.Connection, document_id: int, position: int) -> Place:
+    sql = f"SELECT {_PLACE} FROM {_PLACES} WHERE o.document_id = ? AND o.position = ?"
+    return Place(*db.execute(sql, (document_id, position)).fetchone())
 
 
 def other_places(db: sqlite3.Connection, passage_id: int, url: str, filters: Filters) -> list[str]:
@@ -218,6 +173,20 @@ def other_places(db: sqlite3.Connection, passage_id: int, url: str, filters: Fil
         {"id": passage_id, "url": url, **filters.values()},
     )
     return sorted(row[0] for row in rows)
+
+
+def version_labels(db: sqlite3.Connection) -> list[str]:
+    """Every version that a page has."""
+    return [row[0] for row in db.execute("SELECT DISTINCT version FROM documents WHERE version IS NOT NULL")]
+
+
+def first_titles(db: sqlite3.Connection) -> list[tuple[int, str, str]]:
+    """Each source's id and name, and the title of its first stored page: its seed, as a rule."""
+    rows = db.execute(
+        "SELECT s.id, s.name, d.title FROM sources s JOIN lanes l ON l.source_id = s.id"
+        " JOIN documents d ON d.id = (SELECT min(+id) FROM documents WHERE lane_id = l.id)"
+    )
+    return [(row[0], row[1], row[2]) for row in rows]
 
 
 def page_urls(db: sqlite3.Connection) -> Iterator[tuple[int, str]]:

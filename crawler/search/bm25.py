@@ -1,0 +1,142 @@
+"""BM25 over every passage that holds a term of the query. No passage is passed over, at any size."""
+
+import sqlite3
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawler.search.products import Products, rarity
+from crawler.search.query import Query
+from crawler.store.database import get_meta
+from crawler.store.index import keywords, segments
+from crawler.store.index.segments import Segment
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+
+K1, B = 1.2, 0.75  # BM25's usual constants
+# A term in one of these places counts as so many occurrences in a text of average length.
+_PLACES = {segments.IN_TITLE: 1.0, segments.IN_SECTION: 0.5, segments.IN_HEADING: 1.5}
+_FLAGS_SHIFT = 16
+_WORTH_OF_FLAGS = np.array(
+    [sum(worth for flag, worth in _PLACES.items() if flag & flags << _FLAGS_SHIFT) for flags in range(16)],
+    np.float32,
+)
+_NUMBER = np.dtype("<u4")
+_SHORTEST_BEGINNING = 4
+_COMPLETIONS = 16
+
+
+@dataclass(frozen=True)
+class Sought:
+    """A term of a query, with what the corpus says about it."""
+
+    term: str
+    forms: tuple[str, ...]  # the terms of the index that stand for it: as a rule, itself
+    worth: float  # its weight in the query, times its rarity
+    rows: Integers  # the passages that hold it, as rows of the index
+    strengths: Floats  # how strongly each of them holds it, from 0 to 1
+    implied: Floats  # for each source id, how far the term goes without saying there, from 0 to 1
+    named: frozenset[int]  # the ids of the sources whose product it names
+
+
+class _Piece(NamedTuple):
+    """A segment's passages, and whether each still counts."""
+
+    until: int
+    slots: NDArray[np.uint32]
+    alive: NDArray[np.bool_]
+
+
+class KeywordIndex:
+    """The keyword side of one state of the corpus. Each entry of each segment is a row.
+
+    It holds a few numbers for each row, and reads postings when a query needs them.
+    """
+
+    def __init__(self, db: sqlite3.Connection, previous: "KeywordIndex | None" = None) -> None:
+        stored = list(keywords.stored_spans(db))
+        self._unsaved: list[Segment] = _waiting_segments(db, previous._unsaved if previous else [])
+        pieces = [
+            _piece(db, span.after, span.until, keywords.slots(db, span), span.living) for span in stored
+        ]
+        pieces += [_piece(db, each.after, each.until, each.slots) for each in self._unsaved]
+        starts = np.cumsum([0, *(len(piece.slots) for piece in pieces)])
+        self._first_row = {piece.until: int(start) for piece, start in zip(pieces, starts, strict=False)}
+        slots = np.concatenate([np.empty((0, 3), _NUMBER), *(piece.slots for piece in pieces)])
+        self._alive = np.concatenate([np.empty(0, bool), *(piece.alive for piece in pieces)])
+        self.ids: Integers = np.where(self._alive, slots[:, 0].astype(np.int64), -1)
+        self.sources: Integers = np.where(self._alive, slots[:, 1], 0).astype(np.int64)
+        self.size = int(self._alive.sum())
+        usual_length = max(1, slots[self._alive, 2].sum() / max(1, self.size))
+        self._per_occurrence = (1 / (1 - B + B * slots[:, 2] / usual_length)).astype(np.float32)
+        self._row_of_id = np.zeros(self.ids.max(initial=0) + 1, np.int32)
+        self._row_of_id[self.ids[self._alive]] = np.flatnonzero(self._alive)
+        self.products = Products(db, self.sources[self._alive])
+
+    def rows_of(self, ids: "list[int] | Integers") -> NDArray[np.int32]:
+        return self._row_of_id[ids]
+
+    def look_up(self, db: sqlite3.Connection, query: Query) -> list[Sought]:
+        return [self._sought(db, term, weight) for term, weight in query.terms.items()]
+
+    def scores(self, sought: list[Sought]) -> Floats:
+        """Score every row by BM25, less the part of each term that its source implies."""
+        scores = np.zeros(len(self.ids), np.float32)
+        for each in sought:
+            worth_by_source = np.float32(each.worth) * (1 - each.implied)
+            scores[each.rows] += worth_by_source[self.sources[each.rows]] * each.strengths
+        return scores
+
+    def _sought(self, db: sqlite3.Connection, term: str, weight: float) -> Sought:
+        forms = [term]
+        rows, postings = self._postings(db, term)
+        # An unknown word may be half a name, or a stem that Turkish or German only writes with an ending.
+        if not len(rows) and (forms := self._completions(db, term)):
+            found = [self._postings(db, form) for form in forms]
+            rows, first = np.unique(np.concatenate([each[0] for each in found]), return_index=True)
+            postings = np.concatenate([each[1] for each in found])[first]
+        occurrences = (postings & segments.COUNT).astype(np.float32) * self._per_occurrence[rows]
+        occurrences += _WORTH_OF_FLAGS[postings >> _FLAGS_SHIFT & 15]
+        implied, named = self.products.judge(term, self.sources[rows])
+        worth = weight * float(rarity(len(rows), self.size))
+        return Sought(term, tuple(forms), worth, rows, occurrences / (occurrences + K1), implied, named)
+
+    def _postings(self, db: sqlite3.Connection, term: str) -> tuple[Integers, NDArray[np.uint32]]:
+        """Read the living postings of a term, and the row of each."""
+        lists = keywords.postings(db, term)
+        lists |= {each.until: each.postings[term] for each in self._unsaved if term in each.postings}
+        postings = np.frombuffer(b"".join(lists.values()), _NUMBER)
+        first_rows = np.array([self._first_row[until] for until in lists], np.int64)
+        rows = first_rows.repeat([len(each) // _NUMBER.itemsize for each in lists.values()])
+        rows += postings >> segments.SLOT_SHIFT
+        if self.size == len(self.ids):
+            return rows, postings
+        alive = self._alive[rows]
+        return rows[alive], postings[alive]
+
+    def _completions(self, db: sqlite3.Connection, beginning: str) -> list[str]:
+        if len(beginning) < _SHORTEST_BEGINNING or not beginning.isalpha():
+            return []
+        unsaved = (term for each in self._unsaved for term in each.postings if term.startswith(beginning))
+        found = {*keywords.completions(db, beginning, _COMPLETIONS), *unsaved}
+        return sorted(term for term in found if " " not in term)[:_COMPLETIONS]
+
+
+def _waiting_segments(db: sqlite3.Connection, earlier: list[Segment]) -> list[Segment]:
+    """Index in memory what a running or killed crawl has not yet indexed, going on from an earlier state."""
+    after = keywords.indexed_until(db)
+    # Another thread's snapshot may have been newer than this one.
+    still_true = earlier and earlier[0].after == after and earlier[-1].until <= get_meta(db, "seq")
+    kept = earlier if still_true else []
+    waiting = keywords.waiting_spans(db, kept[-1].until if kept else after)
+    return [*kept, *(keywords.build(db, span.after, span.until) for span in waiting)]
+
+
+def _piece(db: sqlite3.Connection, after: int, until: int, slots: bytes, living: int | None = None) -> _Piece:
+    table = np.frombuffer(slots, _NUMBER).reshape(-1, 3)
+    if living == len(table):
+        return _Piece(until, table, np.ones(len(table), bool))
+    return _Piece(until, table, np.isin(table[:, 0], keywords.living_ids(db, after, until)))

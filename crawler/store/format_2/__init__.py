@@ -1,0 +1,1 @@
+"""The step from format 1 to format 2."""

@@ -1,0 +1,91 @@
+"""Fill the search index of a format 1 file.
+
+Format 1 did not record what a page defines. Until the page is next extracted, its names are read from what
+was stored: its anchors, and the lines that look like the head of a definition.
+"""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from crawler.store.index import keywords, names
+
+_LONGEST_LINE = 600
+_PROBE = 120  # characters of a line by which its passage is found
+_NAME = r"[A-Za-z_$][\w$]*(?:(?:\.|::|-)[A-Za-z_$][\w$]*)*"
+_MARKUP = re.compile(r"\]\([^ )]*\)|\*\*|[\\`\[\]]")
+_HEAD = re.compile(r"#{1,6} |[ >]*(?:\*\*|`|[-*|] (?:\*\*)?\[?`--)")
+_OPTIONS = re.compile(r"(?:\A|[,|] ?| )(--?[A-Za-z\d][\w-]*)")
+_LEADING_NAME = re.compile(rf"(?:Class: |Static method: )?({_NAME})(?:\Z| ?[(:=]| Directive\Z)")
+_CODE_LIKE = re.compile(r"_|::|\w\.\w|[a-z][A-Z]|[A-Z]\d\d")
+_QUALIFIED = re.compile(r"(?:module-)?([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)")  # Sphinx
+_RUST_MEMBER = re.compile(r"(?:method|tymethod|variant|structfield|associated\w+)\.(\w+)(?:-\d+)?")
+_JAVA_MEMBER = re.compile(r"(\w+)\(.*\)")
+_TITLED = re.compile(
+    rf"(?:[A-Z][a-z]+ (?:[A-Za-z][a-z]+ )?)?({_NAME})(?:\(\d\) .*|\(\)| (?:Class|Struct) .*)?"
+)
+
+
+def fill(db: sqlite3.Connection) -> None:
+    pages = db.execute("SELECT id, title, anchors, markdown FROM documents JOIN texts USING (id)")
+    for document_id, title, anchors, markdown in pages:
+        sql = "SELECT text FROM occurrences o JOIN passages p ON p.id = passage_id WHERE o.document_id = ?"
+        passages = [_plain(text) for (text,) in db.execute(f"{sql} ORDER BY position", (document_id,))]
+        names.add(db, document_id, title, _defined(title, json.loads(anchors), markdown, passages))
+    keywords.catch_up(db)
+
+
+def _defined(
+    title: str, anchors: list[tuple[int, str]], markdown: str, passages: list[str]
+) -> Iterator[tuple[str, int, str]]:
+    """Give (name, position of its passage, anchor) for each definition of a page."""
+    subject = match[1] if (match := _TITLED.fullmatch(title)) else ""
+    if _CODE_LIKE.search(subject) or "-" in subject:
+        yield subject, 0, ""
+    fragments: dict[int, list[str]] = {}
+    for number, fragment in anchors:
+        fragments.setdefault(number, []).append(fragment)
+    position, offset, enclosing = 0, 0, ""
+    for number, line in enumerate(markdown.split("\n")):
+        here = fragments.get(number, [])
+        if not here and not _HEAD.match(line):
+            continue
+        enclosing = here[0] if here else enclosing
+        plain = _plain(line)[:_LONGEST_LINE]
+        # Lines and passages come in the same order, so the search goes on from the last find.
+        for later in range(position, len(passages)):
+            found = passages[later].find(plain[:_PROBE], offset if later == position else 0)
+            if found >= 0:
+                position, offset = later, found + 1
+                break
+        stated = [(name, each) for each in here if (name := _named_by(unquote(each), plain, subject))]
+        for name, anchor in stated or [(name, enclosing) for name in _shown_by(plain, bool(here))]:
+            yield name, position, anchor
+
+
+def _plain(markdown: str) -> str:
+    return _MARKUP.sub("", markdown)
+
+
+def _named_by(fragment: str, line: str, subject: str) -> str | None:
+    """Read the qualified name in an anchor that Sphinx, rustdoc or Javadoc made."""
+    if member := _RUST_MEMBER.fullmatch(fragment):
+        return f"{subject}::{member[1]}"
+    if member := _JAVA_MEMBER.fullmatch(fragment):
+        return f"{subject}.{member[1]}"
+    match = _QUALIFIED.fullmatch(fragment)
+    if match and match[1].rpartition(".")[2] in line and ("." in fragment or not line.startswith("#")):
+        return match[1].removeprefix("c.")
+    return None
+
+
+def _shown_by(line: str, is_anchored: bool) -> list[str]:
+    """Read the options or the name with which a heading or a term opens."""
+    is_heading = line.startswith("#")
+    term = re.sub(r"\A[ >]*(?:#+ |[-*|] )?", "", line)
+    if term.startswith("-"):
+        return _OPTIONS.findall(re.split(r": | [-–—|] | [A-Z]?[a-z]+ [a-z]", term)[0])
+    match = _LEADING_NAME.match(term)
+    return [match[1]] if match and (is_heading or is_anchored) and _CODE_LIKE.search(match[1]) else []

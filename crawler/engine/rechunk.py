@@ -1,7 +1,6 @@
 """Cutting the stored Markdown anew, with no network."""
 
 import sqlite3
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from itertools import islice
@@ -10,6 +9,7 @@ from crawler.engine.likeness import link_near_duplicates
 from crawler.engine.plan.queueing import check_tokenizer
 from crawler.engine.workers.dask import open_executor
 from crawler.engine.workers.jobs import recut
+from crawler.engine.workers.ordered import in_order
 from crawler.engine.workers.pool import WorkerLost
 from crawler.errors import CrawlerError, UsageError
 from crawler.models import Chunking, Document
@@ -63,14 +63,10 @@ def rechunk(
 def _recut_all(
     db: sqlite3.Connection, executor: Executor, ids: list[int], chunking: Chunking
 ) -> Iterator[tuple[int, Document]]:
-    ahead: deque[tuple[int, Future[Document]]] = deque()
-    remaining = iter(ids)
-    while True:
-        for url_id in islice(remaining, _BATCH - len(ahead)):
-            ahead.append((url_id, executor.submit(recut, reading.stored_page(db, url_id), chunking)))
-        if not ahead:
-            return
-        url_id, future = ahead.popleft()
+    def submit(url_id: int) -> Future[Document]:
+        return executor.submit(recut, reading.stored_page(db, url_id), chunking)
+
+    for url_id, future in in_order(ids, submit):
         try:
             yield url_id, future.result()
         except WorkerLost as lost:

@@ -9,12 +9,13 @@ from crawler.store.reading import IN_SELECTION, Row, Selection
 from crawler.store.unified import unified_diff
 from crawler.wording import iso
 
-# With no time given, each lane counts from the start of its last run.
+# With no time given, each lane counts from the start of its last run or reextraction.
 _CHOSEN = """
     WITH chosen AS MATERIALIZED (
         SELECT l.id AS lane_id, s.name AS source, nullif(l.country, '') AS country, coalesce(:since, (
-            SELECT max(started_at) FROM run_counts JOIN runs ON runs.id = run_id WHERE lane_id = l.id
-        ), 0) AS since
+            SELECT max(coalesce(max(started_at), 0), coalesce(l.reextracted_at, 0))
+            FROM run_counts JOIN runs ON runs.id = run_id WHERE lane_id = l.id
+        )) AS since
         FROM lanes l JOIN sources s ON s.id = l.source_id
     )
 """

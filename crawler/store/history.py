@@ -30,6 +30,11 @@ def remember(db: sqlite3.Connection, url_id: int, keep_text: bool) -> None:
     )
 
 
+def note_reextraction(db: sqlite3.Connection, source_id: int) -> None:
+    """Let a diff with no time given count from now, as it does from the start of a run."""
+    db.execute("UPDATE lanes SET reextracted_at = ? WHERE source_id = ?", (clock.now(), source_id))
+
+
 def unpack(markdown: bytes) -> str:
     return zlib.decompress(markdown).decode()
 

@@ -90,3 +90,20 @@ async def test_redaction_covers_every_column(site, crawl, db):
     corpus = await crawl(site, redact=["email"])
     assert mail not in str(corpus.pages()) + str(corpus.chunks())
     assert mail.encode() not in raw(db)
+
+
+async def test_forgotten_text_cannot_return_through_another_source_but_what_that_held_stays(
+    new_site, crawl, refresh, db
+):
+    first, second = new_site(), new_site()
+    for site in (first, second):
+        site.page("/", f"<p>{prose(site.origin)}</p>", links=["/docs/licence", "/docs/leak"])
+        site.page("/docs/licence")
+    first.page("/docs/leak", f"<p>{SECRET} {prose(1)}</p>")
+    await crawl(first, second)
+    assert crawler.forget(first.url("/docs/*"), db).still_at == (second.url("/docs/licence"),)
+    second.page("/docs/leak", f"<p>{SECRET} {prose(1)}</p>")
+    corpus = await refresh(force=True)
+    assert corpus.why(second.url("/docs/leak")).reason == "forgotten"
+    assert corpus.page("/docs/licence").url == second.url("/docs/licence")
+    assert SECRET.encode() not in raw(db)

@@ -11,6 +11,7 @@ ALTER TABLE documents ADD COLUMN stale INTEGER NOT NULL DEFAULT 0;  -- it was fa
 ALTER TABLE documents ADD COLUMN recite INTEGER NOT NULL DEFAULT 0;  -- the end of the run ranks it again
 ALTER TABLE documents ADD COLUMN unredacted INTEGER NOT NULL DEFAULT 0;  -- it is older than a redact rule
 ALTER TABLE lanes ADD COLUMN redact TEXT NOT NULL DEFAULT '[]';  -- JSON: the rules that its earlier texts obey
+ALTER TABLE lanes ADD COLUMN reextracted_at REAL;
 CREATE INDEX documents_to_recite ON documents (lane_id) WHERE recite;
 
 -- Format 1 cited by address alone.

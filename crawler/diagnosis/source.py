@@ -18,9 +18,8 @@ _TELLING_SHARE = 0.25
 _EXPECTED_SKIPS = frozenset({Reason.ASSET, Reason.TWIN, Reason.REDIRECT, Reason.GENERATED})
 _NEEDS_EXTRA = frozenset({Reason.NEEDS_BROWSER, Reason.NEEDS_PDF})
 _DELIBERATE_SKIPS = (Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW, Reason.TRAP)
-_ABOUT_COPIES = frozenset(
-    {NoteKind.HELD, NoteKind.STALE, NoteKind.EXPIRED}
-)  # their counts are of stored pages
+# These kinds count stored pages. The others count what is not stored.
+_ABOUT_COPIES = frozenset({NoteKind.HELD, NoteKind.STALE, NoteKind.EXPIRED})
 _MOST_LABELS = 8
 
 
@@ -70,34 +69,30 @@ def listing_state(status: SourceStatus) -> str:
         return f"{status.listed_stored:,} of {status.listed:,} stored" + (f"; {unread}" if unread else "")
     if unread:
         return unread
-    if status.pages:
+    if status.pages and not status.queued_listings:
         return "no sitemap or llms.txt"
     if failure := next((note.reason for note in status.run_notes if note.reason), status.seed_reason):
         return f"not read: {failure}"
-    return "not read yet" if status.queued else "no sitemap or llms.txt"
+    return "not read yet" if status.queued or status.queued_listings else "no sitemap or llms.txt"
 
 
 def _unfinished(status: SourceStatus) -> Iterator[Note]:
-    if status.queued and not status.running and not status.run_notes:
-        yield Note(
-            NoteKind.UNFINISHED,
-            status.queued,
-            detail=status.stopped_by.explanation if status.stopped_by else "",
-        )
+    to_visit = status.queued + status.queued_listings
+    if to_visit and not status.running and not status.run_notes:
+        cause = status.stopped_by.explanation if status.stopped_by else ""
+        yield Note(NoteKind.UNFINISHED, to_visit, detail=cause)
 
 
 def _missing_pages(status: SourceStatus) -> Iterator[Note]:
-    is_settled = not status.waiting and not status.run_notes
+    is_settled = not (status.waiting or status.queued_listings or status.run_notes)
     if status.pages < FEW_PAGES and is_settled and (cause := _why_so_few(status)):
         yield replace(cause, pages=status.pages)
         return
     for reason, count in status.failed.items():
         yield Note(NoteKind.FAILED, count, Reason(reason))
     if _is_telling(status.listed_missing, status.listed):
-        soft = status.skipped[Reason.SOFT_404] > status.skipped[Reason.NOT_FOUND]
-        yield Note(
-            NoteKind.LISTED_MISSING, status.listed_missing, Reason.SOFT_404 if soft else Reason.NOT_FOUND
-        )
+        commonest = max(Reason.NOT_FOUND, Reason.SOFT_404, key=lambda reason: status.skipped[reason])
+        yield Note(NoteKind.LISTED_MISSING, status.listed_missing, commonest)
     empty = status.skipped[Reason.EMPTY]
     if _is_telling(empty, empty + status.stored + status.waiting):
         yield Note(NoteKind.SKIPPED, empty, Reason.EMPTY)

@@ -12,8 +12,8 @@ from typing import Any
 from crawler.errors import UsageError
 from crawler.seeds.address import COMMENT, seed_at
 from crawler.settings import checks
-from crawler.settings.fields import Options, Seed
-from crawler.settings.layers import CHUNK_FIELDS, check_options, setting_name
+from crawler.settings.fields import CHUNK_FIELDS, Options, Seed
+from crawler.settings.layers import check_options, setting_name
 
 _TOML_TABLE = re.compile(r"""\s*\[\[?\s*["']?([A-Za-z_][\w-]*)["']?(?:\.([\w-]+))?\s*]]?\s*(?:#|$)""")
 _TOML_KEY = re.compile(r"""\s*["']?([\w-]+)["']?(?:\.[\w-]+)?\s*=""")

@@ -16,21 +16,23 @@ _OF_RUN = "FROM run_counts WHERE lane_id IN (SELECT id FROM lanes) AND run_id = 
 
 
 class Ending(StrEnum):
-    """How a run ended, with the words for it."""
+    """How a run ended."""
 
-    explanation: str
+    FINISHED = "finished"
+    TIME_LIMIT = "time_limit"
+    INTERRUPTED = "interrupted"
+    CRASHED = "crashed"
+    KILLED = "killed"
 
-    def __new__(cls, value: str, explanation: str = "") -> "Ending":
-        member = str.__new__(cls, value)
-        member._value_ = value
-        member.explanation = explanation
-        return member
-
-    FINISHED = "finished", "it had nothing more to do"
-    TIME_LIMIT = "time_limit", "it reached --max-time"
-    INTERRUPTED = "interrupted", "it was interrupted, as by Ctrl-C"
-    CRASHED = "crashed", "it met an error"
-    KILLED = "killed", "its process was killed, or its machine went down"
+    @property
+    def explanation(self) -> str:
+        return {
+            Ending.FINISHED: "it had nothing more to do",
+            Ending.TIME_LIMIT: "it reached --max-time",
+            Ending.INTERRUPTED: "it was interrupted, as by Ctrl-C",
+            Ending.CRASHED: "it met an error",
+            Ending.KILLED: "its process was killed, or its machine went down",
+        }[self]
 
 
 class StoredRun(NamedTuple):

@@ -58,6 +58,7 @@ class SourceStatus:
     other_languages: list[str] = field(default_factory=list)
     other_versions: list[str] = field(default_factory=list)
     queued: int = 0  # pages still to visit, those with an older copy included
+    queued_listings: int = 0  # sitemaps and llms.txt files still to read
     listed_missing: int = 0  # listed URLs that the site does not have
     render: str = Settings.render
     running: bool = False  # a run is working on it now
@@ -115,6 +116,8 @@ def _add_tallies(db: sqlite3.Connection, lane_id: int, paused: bool, status: Sou
     for kind, state, reason, listed, queued, count in db.execute(sql, (lane_id,)):
         if kind == "listing" and (state == "failed" or reason == Reason.TOO_DEEP):
             status.listing_problems[reason] += count
+        if kind == "listing" and queued and not paused:
+            status.queued_listings += count
         if kind != "page":
             continue
         _add_pages(status, state, reason, count)

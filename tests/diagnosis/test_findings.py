@@ -59,6 +59,11 @@ def test_a_few_dead_entries_or_old_pages_are_no_alarm():
     assert problems([source("a", listed=64, listed_missing=4, expired=10, skipped=Counter(empty=4))]) == []
 
 
+def test_a_source_is_not_called_small_before_its_sitemaps_are_read():
+    assert problems([source("a", 1, found=1, queued_listings=2, running=True)]) == []
+    assert [one.kind for one in problems([source("a", 0, queued_listings=2)])] == ["unfinished"]
+
+
 @pytest.mark.parametrize("kind", NoteKind)
 def test_every_note_survives_storage_and_has_a_command_that_parses(kind):
     note = Note(kind, 7, Reason.TIMEOUT, "a.example", "https://a.example/?b='c'&{d}", until=1e9)

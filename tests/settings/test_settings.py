@@ -1,5 +1,4 @@
 import json
-from dataclasses import fields
 from datetime import timedelta
 from pathlib import Path
 
@@ -7,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crawler.cli.crawl import crawl
 from crawler.errors import UsageError
 from crawler.models import Chunking
-from crawler.settings.fields import CHUNK_FIELDS, SETTINGS, Settings
+from crawler.settings.fields import SETTINGS, Settings
 from crawler.settings.layers import (
     build_chunking,
     build_settings,
@@ -23,8 +23,26 @@ def built(**raw):
     return build_settings(check_options(raw))
 
 
-def test_every_setting_has_a_check():
-    assert set(SETTINGS) == {field.name for field in fields(Settings)} | set(CHUNK_FIELDS)
+def test_every_setting_has_an_option_that_changes_nothing_when_it_is_absent():
+    given = crawl.make_context("crawl", []).params
+    assert check_options({name: given[name] for name in SETTINGS}) == {}
+    given = crawl.make_context("crawl", ["--version", "3.10", "--no-keep-bodies", "--prefer-html"]).params
+    expected = Settings(version="3.10", keep_bodies=False, prefer_markdown=False)
+    assert built(**{name: given[name] for name in SETTINGS}) == expected
+
+
+def test_a_citation_address_is_a_folder_on_the_web():
+    assert built(cite_as=" HTTPS://Docs.Example/my guide").cite_as == "https://docs.example/my%20guide/"
+    for wrong in ("docs.example", "javascript:alert(1)", "https://me:hunter2@docs.example/", "https://a/?b"):
+        with pytest.raises(UsageError, match="cite_as must be an address") as refused:
+            built(cite_as=wrong)
+        assert "hunter2" not in str(refused.value)
+
+
+def test_a_version_that_toml_would_round_needs_quotes():
+    assert built(version=3).version == "3"
+    with pytest.raises(UsageError, match="in quotes"):
+        built(version=3.10)
 
 
 def test_what_is_not_given_keeps_its_default():

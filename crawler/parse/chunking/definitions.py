@@ -21,7 +21,9 @@ _MARKUP = re.compile(r"\]\([^ )]*\)|\*\*|[\\`\[\]]")
 _OPTIONS = re.compile(rf"(?:\A|[,|/] ?| )({_OPTION})")
 _NEGATION = re.compile(r"--\\?\[no-\\?\]([\w-]+)")
 # What follows a name is its arguments, type or default. Words that follow make it a part of a sentence.
-_NAME = re.compile(rf"(?:(?:Class|Static method): |new )?({_WORD})(?:\Z|\(| ?[:=;<|]| [-–—(]| [A-Z_]+\Z)")
+_NAME = re.compile(
+    rf"(?:(?:Class|Static method): |new )?({_WORD})(?:\Z|\(| ?[:=;<|]| [-–—(]| [A-Z_]+\Z| Directive\Z)"
+)
 _CALL = re.compile(r"\((?!\d\w?\)|s\))")  # neither a manual page nor a plural
 _BARE_ITEM = re.compile(
     r"(?:\[?`[^`]*+`(?:\]\([^ )]*+\))?(?:,| or| and)* ?)++"
@@ -98,7 +100,7 @@ def _name_in_fragment(raw: bytes, start: int, fragment: str) -> tuple[str, ...]:
 
 
 def _dashed(name: str) -> str:
-    return "-" + _PUNCTUATION.sub("-", name.lower())
+    return "-" + _PUNCTUATION.sub("-", name.lower().replace("_005f", "_"))  # as Texinfo spells it
 
 
 def _names_in(line: str) -> tuple[str, ...]:
@@ -118,5 +120,7 @@ def _names_in(line: str) -> tuple[str, ...]:
     name = match[1]
     is_set_as_code = is_title and "`" in term[: match.start(1) + 2]
     is_call = _CALL.match(plain, match.end(1))
-    looks_like_code = is_call or (_COMPOUND.search(name) and not _FILE.fullmatch(name))
+    looks_like_code = (
+        is_call or plain.endswith(" Directive") or (_COMPOUND.search(name) and not _FILE.fullmatch(name))
+    )
     return (name,) if is_set_as_code or looks_like_code else ()

@@ -25,9 +25,7 @@ class Draft(NamedTuple):
 
 def _is_one_member(section: Section) -> bool:
     """Whether the headings under a section are parts of one member's description, such as "Returns"."""
-    if not section.name or len(section.path) < 2:
-        return False
-    return sum(bool(part.name) for part in section.with_descendants()) == 1
+    return section.is_member and sum(bool(part.name) for part in section.with_descendants()) == 1
 
 
 class Joiner:

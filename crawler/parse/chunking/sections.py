@@ -48,6 +48,11 @@ class Section:
             yield from child.with_descendants()
 
     @property
+    def is_member(self) -> bool:
+        """Whether it defines something, and is not the whole page under its title."""
+        return bool(self.name) and (self.at > 0 or self.opening is not Opening.HEADING)
+
+    @property
     def label(self) -> str:
         """The path as `A > B`, with the name of what it defines if the page's title does not spell that."""
         is_unsaid = len(self.path) == 1 and self.name not in self.path[0]
@@ -93,7 +98,7 @@ def _under_heading(
     title = plain_text(source.text(heading.start, heading.end))[:_TITLE_LENGTH]
     path = (*parent.path, title) if title else parent.path
     # The page's title stays. Any other heading says no more than the qualified name does.
-    if definition and definition.is_stated and parent.path:
+    if definition and definition.is_stated and heading.start > 0:
         path = _path_to(definition.names[0], parent.path)
     section = _child(source, parent, heading, path)
     section.heading, section.name = heading, definition.names[0] if definition else ""
@@ -158,7 +163,7 @@ def _place_bare_headings(source: MarkdownText, sections: list[Section]) -> None:
 
 def _is_bare(source: MarkdownText, section: Section) -> bool:
     """Whether a section only introduces what follows. A member's signature says something by itself."""
-    if section.name and len(section.path) > 1 and section.path[-1] == section.name:
+    if section.is_member and section.path[-1:] == (section.name,):
         return False
     text = source.text(section.heading.end if section.heading else section.start, section.end).strip()
     is_lead_in = section.opening is Opening.RESUMPTION and len(section.blocks) == 1 and text.endswith(":")

@@ -92,7 +92,9 @@ def _around(heading: Node, roots: set[int]) -> str | None:
             node, before = previous, before or (within(previous) if previous.is_element_node else None)
         elif (parent := node.parent) is None:
             break
-        elif parent.id and (parent.mem_id not in roots or parent.tag == "section"):
+        elif parent.id and (
+            parent.mem_id not in roots or (parent.tag == "section" and "main" not in parent.id)
+        ):
             return parent.id
         else:
             node = parent

@@ -58,6 +58,12 @@ def _pinned(heading: Node, fragment: str) -> str:
     return fragment
 
 
+def _lower(headings: list[Node], steps: int) -> None:
+    """Put headings under those that they follow, where a generator picks its tags for their looks."""
+    for heading in headings:
+        heading.attrs["aria-level"] = str(min(6, int((heading.tag or "h")[1:]) + steps))
+
+
 def _sphinx(root: Node) -> Names:
     """An id is the qualified name, except that C++ mangles it and an option spells it otherwise."""
     scoped: dict[int, str] = {}  # C++ names, by the <dl> that holds their members
@@ -147,7 +153,11 @@ def _doxygen(root: Node) -> Names:
     title = _DOXYGEN_TITLE.match(_text(root, ".headertitle .title"))
     yield _PAGE, (owner := _without_type_arguments(title[1]) if title else "")
     joint = "." if "." in owner else "::"
-    for heading in root.css("h2.memtitle"):
+    if headings := root.css("h2.memtitle"):
+        _lower(headings, 1)
+        _lower(root.css(f".textblock :is({HEADINGS})"), 2)
+        _lower(root.css(f".memdoc :is({HEADINGS})"), 3)
+    for heading in headings:
         if (fragment := anchors.of_heading(heading, set())) is None:
             continue
         name = re.sub(r"^\W*(?=[\w~])|(?:\(\))?(?: \[\d+/\d+\])?$", "", text_of(heading))
@@ -177,6 +187,8 @@ def _exdoc(root: Node) -> Names:
             name = re.sub(r"^[tc]:|/\d+$", "", unquote(detail.id or ""))
             yield _pinned(heading, detail.id or ""), _joined(module, name)
     if root.css_first(".detail[id]") is not None:
+        _lower(root.css("h1.section-heading"), 1)
+        _lower(root.css(f".detail :is({HEADINGS})"), 2)
         yield _PAGE, module
 
 

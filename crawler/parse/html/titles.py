@@ -14,7 +14,8 @@ _INLINE_MARKUP = re.compile(r"\\([^\w\s]|_)|(`++) ?(.+?) ?\2|!?\[([^\[\]]*)\]\([
 _DEMOTABLE = re.compile(r"#{1,5} ")
 _SEPARATOR = re.compile(r"( (?:[-|–—·•»]|::) )")
 _SITE_WORD = re.compile(
-    r"\b(?:docs|documentation|manual|handbook|wiki|help cent(?:er|re)|knowledge ?base|blog|v?\d+\.\d+\.\d+)\b",
+    r"\b(?:docs|documentation|manual|handbook|wiki|help cent(?:er|re)|knowledge ?base|blog"
+    r"|v?\d+\.\d+\.\d+)\b",
     re.IGNORECASE,
 )
 _FIRST_NUMBER = re.compile(r"[01]\.(?:0\.?)? ")
@@ -117,7 +118,7 @@ def of(markdown: str, declared: str) -> str:
     second = _HEADING.match(markdown, first.end() + len("\n\n"))
     if second and _is_subtitle(_plain(second[2]), text, declared):
         return declared
-    return text if first[1] == "#" or _is_within(text, declared) else declared
+    return text if first[1] == "#" or _is_within(text.lstrip("0123456789. "), declared) else declared
 
 
 def _is_subtitle(second: str, first: str, declared: str) -> bool:

@@ -1,17 +1,15 @@
-"""Rules for blocks: headings, lists, quotations, terms, admonitions and footnotes."""
+"""Rules for blocks: headings, lists, quotations, terms, signatures and footnotes."""
 
-import re
 from itertools import chain, count, repeat
 
 from crawler.parse.html import anchors, furniture, inline, syntax
 from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, remove, size, text_of
-from crawler.parse.html.writer import Rule, Writer
+from crawler.parse.html.writer import Writer
 
 _LONGEST_LABEL = 400  # a longer heading or term is an unclosed tag that has swallowed its section
 _HOLDS_BLOCKS = f"pre,table,ul,ol,{HEADINGS}"
-_SIGNATURE_TAGS = ("dt", "div", "table", "p", "span")
+_SIGNATURE_TAGS = ("dt", "div", "table", "p", "span", "section")
 _LIST_START = ("- ", "1. ")
-_BARE_HEADING = re.compile(r"#{1,6} ([^\x07]+)(\x07.*)?")
 
 
 def heading(writer: Writer, node: Node, attributes: Attributes) -> bool:
@@ -46,6 +44,9 @@ def signature(writer: Writer, node: Node, attributes: Attributes) -> bool:
     anchor = anchors.within(node)
     for extra in node.css(".headerlink,.viewcode-link,.copiable-link,button"):
         remove(extra)
+    for line in node.css("br,div"):
+        line.insert_before(" ")
+        line.insert_after(" ")
     if text := text_of(node):
         writer.add(syntax.code_span(text) + syntax.mark(anchor))
     return True
@@ -109,48 +110,6 @@ def _join_item(blocks: list[str]) -> str:
     return "\n\n".join(blocks)
 
 
-def admonition(kind: str) -> Rule:
-    """A quotation that opens with its kind in bold, unless its own title already says so."""
-
-    def write(writer: Writer, node: Node, attributes: Attributes) -> bool:
-        if writer.is_flat or node.tag not in ("div", "aside", "blockquote", "section", "details", "dl", "p"):
-            return False
-        if node.mem_id in writer.roots or node.css_first("h1,h2~h2,h3~h3") is not None:
-            return False
-        name = _take_icon(node) or kind
-        if blocks := writer.capture(node.iter(True)):
-            writer.add(syntax.quote(_titled(blocks, name)))
-        return True
-
-    return write
-
-
-def _take_icon(admonition: Node) -> str:
-    """Older themes set the kind in a table's first cell, as a word or a picture."""
-    cell = admonition.css_first("td")
-    if cell is None or not (classes(cell) == "icon" or cell.css_first("img[alt^='[']")):
-        return ""
-    picture = cell.css_first("[alt],[title]")
-    name = text_of(cell) or (picture and (picture.attrs.get("alt") or picture.attrs.get("title"))) or ""
-    if not (name := name.strip("[]").lower()).isalpha():
-        return ""
-    cell.attrs["hidden"] = ""  # not removed, since the page may be written twice
-    return name
-
-
-def _titled(blocks: list[str], kind: str) -> list[str]:
-    first = blocks[0]
-    if (title := _BARE_HEADING.fullmatch(first)) and not title[2] and title[1].rstrip(":").isalpha():
-        first = f"**{title[1]}**"
-    elif kind and first.lower().rstrip(":") == kind:
-        first = f"**{first.capitalize()}**"
-    if not kind or kind in first[:60].lower():
-        return [first, *blocks[1:]]
-    if first.startswith("**") and first.endswith("**") and first.count("**") == 2:
-        return [f"**{kind.capitalize()}: {first[2:]}", *blocks[1:]]
-    return [f"**{kind.capitalize()}**", first, *blocks[1:]]
-
-
 def footnote(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A note whose number stands apart from its text is written as `[1] text`."""
     if node.tag == "a":
@@ -175,8 +134,3 @@ def disguised_paragraph(writer: Writer, node: Node, attributes: Attributes) -> b
     blocks = writer.capture(node.iter(True))
     writer.blocks += blocks
     return True
-
-
-def typed_callout(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    kind = (attributes["data-callout-type"] or "").lower()
-    return admonition(kind if kind.isalpha() else "")(writer, node, attributes)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, islice, pairwise
 
-from crawler.parse.html import article, roles
+from crawler.parse.html import article, overlooked, roles
 from crawler.parse.html.generators import Generator
 from crawler.parse.html.tree import (
     HEADINGS,
@@ -30,6 +30,10 @@ _SMALL_PRINT = re.compile(
     r"©|\(c\) \d|copyright|all rights reserved|last (?:modified|updated?|changed)|generated (?:on|by|using)",
     re.IGNORECASE,
 )
+_ADDRESS_OF_A_MANUAL = re.compile(
+    r"//(?:[\w-]+\.)*(?:docs?|developers?|help|support|api|kb|manual)\.[\w-]+\."
+    r"|/(?:docs?|documentation|reference|api|api-reference|manual|hc|kb)/"
+)
 _REFERS_ON = re.compile(r"^see also|\.$", re.IGNORECASE)
 _LONGEST_SMALL_PRINT = 250
 
@@ -40,16 +44,16 @@ class Content:
     whole_page: bool = False  # nothing marks where the site's frame ends
 
 
-def find(page: Node, generator: Generator | None) -> Content:
+def find(page: Node, generator: Generator | None, url: str) -> Content:
     if generator and (roots := _generated(page, generator)):
-        return Content(roots)
+        return Content(overlooked.add_to(roots))
     body = page.css_first("body") or page
     for node in body.css("style,script:not([type^='math/'])"):
         remove(node)
     root = _semantic(body) or _named(body)
     if generator:
         return Content([root or body], whole_page=not root)
-    if root and not article.is_cluttered(root):
+    if root and (_ADDRESS_OF_A_MANUAL.search(url) or not article.is_cluttered(root)):
         return Content([root])
     if root or article.is_unclear(body):
         root = article.find(body) or root
@@ -60,7 +64,8 @@ def find(page: Node, generator: Generator | None) -> Content:
 
 def _generated(page: Node, generator: Generator) -> list[Node]:
     for node in page.css(generator.drop) if generator.drop else ():
-        remove(node)
+        if not overlooked.holds_substance(node):
+            remove(node)
     if generator.title and (title := page.css_first(generator.title)):
         _make_heading(title, 1)
     for level, selector in enumerate(generator.sections, 2):

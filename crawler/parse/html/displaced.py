@@ -1,4 +1,4 @@
-"""Content that is served in one place and shown in another: shadow roots, and parts that React streams."""
+"""Content that is served in one place and shown in another: shadow roots, slots and streamed parts."""
 
 from crawler.parse.html.tree import Node, ancestors, is_template, parse, remove
 
@@ -10,6 +10,8 @@ def parse_as_shown(html: bytes) -> Node:
     if b"<template" in html:
         _open_shadow_roots(root)
         _place_streamed_parts(root)
+    if b"<template #" in html or b"<template v-slot" in html:
+        _open_slots(root)
     return root
 
 
@@ -24,9 +26,7 @@ def _open(template: Node) -> list[Node]:
     shadow = template.template_fragments()[0]
     nested = shadow.css(_SHADOW_HOST)
     _fill_slots(shadow, template)
-    for child in list(shadow.iter(include_text=True)):
-        template.insert_before(child, move=True)
-    remove(template)
+    _replace(template, shadow)
     return nested
 
 
@@ -41,6 +41,24 @@ def _fill_slots(shadow: Node, template: Node) -> None:
                 filled.add(name)
     for name in filled:
         remove(slots[name])
+
+
+def _open_slots(root: Node) -> None:
+    """A page may leave Vue's components for the browser to build, with their titles and text in templates."""
+    templates = root.css("template")
+    while templates:
+        template = templates.pop()
+        if is_template(template) and any(name.startswith(("#", "v-slot")) for name in template.attributes):
+            content = template.template_fragments()[0]
+            templates += content.css("template")
+            template.insert_before(" ")
+            _replace(template, content)
+
+
+def _replace(template: Node, content: Node) -> None:
+    for child in list(content.iter(include_text=True)):
+        template.insert_before(child, move=True)
+    remove(template)
 
 
 def _place_streamed_parts(root: Node) -> None:

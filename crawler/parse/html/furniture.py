@@ -5,10 +5,11 @@ the author's own words, so these must also look the part: mostly links, or short
 """
 
 import re
+from itertools import islice
 
-from crawler.parse.html import inline, roles
+from crawler.parse.html import roles
 from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, link_size, name_set, size, text_of
-from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
+from crawler.parse.html.writer import Rule, Writer
 
 # Ranks of lists of other pages. On a page that has nothing else, they are the content.
 CONTENTS, MENU = 1, 2
@@ -18,9 +19,6 @@ _CONTENTS_TITLE = re.compile(
     r"|inhalt(?:sverzeichnis)?|sommaire|table des matières|índice|содержание|목차)[:* ]*(?:\x07.*)?",
     re.IGNORECASE,
 )
-_FOLDED_NAME = re.compile(r"tab|panel|collaps|fold|accordion|expand|toggle|content|answer|detail", re.I)
-_SCRIPTS_HANDLE = re.compile(r"id|[xv]-show|aria-labelledby|data-(?:state|tab.*|panel.*)")
-_CONTROL_WORD = re.compile(r"\W*(?:copy|copied|run|edit|ask|try|show|hide|expand|collapse|close)\b", re.I)
 _SUBSTANCE = "pre,h1,div.fragment,.footnote,.footnotes,[role=doc-endnotes],[role=note]"
 _BOXES = name_set("div nav aside section header footer form details table ul ol dl menu center")
 _DISCUSSION = (
@@ -28,8 +26,15 @@ _DISCUSSION = (
     "div[class*=comment] div[class*=comment]"
 )
 _SEARCH_FIELD = "input[type=search],input[name=q],input[name=query],input[name*=search i]"
-_CONTROLS = "a[href^=http],button,input,textarea,iframe,svg,time"
-_SENTENCES = re.compile(r"(?!.*(?:©|\b20\d\d\b|cookies))[^?]{40,}[.。]")
+_CONTROLS = "button,input,textarea,select,iframe"
+_SENTENCE = re.compile(r"(?<!\S)(?:[^\s.?!]++ ){5}\S+[.:](?: |$)|[^\s。]{10}。")
+_WIDGETS_WORDS = re.compile(
+    r"©|copyright|rights reserved|licen[cs]ed under|\buses? cookies|last (?:updated?|modified|edited)|helpful"
+    r"|thank(?:s| you)|your feedback|let(?:ting)? us know|tell us|help us|contact (?:us|support)|follow us"
+    r"|our newsletter|sign up|subscribe (?:to our|now|today|for)|your inbox|share this|advertis|sponsor"
+    r"|(?:powered|generated) by|built (?:with|using)|this page",
+    re.IGNORECASE,
+)
 _LONGEST_WIDGET = 600
 
 
@@ -46,12 +51,6 @@ def drop_certain(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return node.css_first(f"pre,{HEADINGS}") is None
 
 
-def drop_spoken_only(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """Text for screen readers repeats what others see, but in a table it may be all that a tick says."""
-    is_cell_text = writer.in_line and not writer.in_label and not writer.parts
-    return not is_cell_text and node.css_first("pre,h1,th") is None
-
-
 def drop_page_turn(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return attributes["rel"] in ("prev", "previous", "next") and not "".join(writer.parts[-3:]).strip()
 
@@ -66,8 +65,15 @@ def drop_menu(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 def drop_aside(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """Authors put notes in an <aside>, and themes put lists of links there."""
-    is_list = len(node.css("a[href]")) > 2 and link_size(node) * 2 > size(node)
+    links = node.css("a[href]")
+    is_list = len(links) > 2 and link_size(node) * 2 > size(node) and not any(map(_follows_words, links))
     return is_list and _drop_links(writer, node, MENU)
+
+
+def _follows_words(link: Node) -> bool:
+    """As in "Inherited from Animal", where the link is part of a statement."""
+    before = link.prev
+    return before is not None and (before.text_content or "").rstrip()[-1:].isalpha()
 
 
 def drop_unprinted(writer: Writer, node: Node, attributes: Attributes) -> bool:
@@ -135,15 +141,28 @@ def drop_unmarked_contents(writer: Writer, node: Node) -> bool:
 
 def drop_widget(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if node.tag in ("a", "span", "p"):
-        return _stands_alone(writer, node) and size(node) < 120
+        return _stands_alone(writer, node) and size(node) < 120 and not _is_authors(writer, node)
     if not _may_be_furniture(writer, node) or node.css_first("th") is not None:
         return False
-    return size(node) - link_size(node) < _LONGEST_WIDGET and (writer.whole_page or not _is_prose(node))
+    return size(node) - link_size(node) < _LONGEST_WIDGET and not _is_authors(writer, node)
 
 
-def _is_prose(node: Node) -> bool:
-    """A widget has something to press, a date or a question. Plain sentences are the author's."""
-    return node.css_first(_CONTROLS) is None and _SENTENCES.fullmatch(text_of(node)) is not None
+def _is_authors(writer: Writer, node: Node) -> bool:
+    """Whether a box with a suspect name holds the author's sentences all the same.
+
+    A widget has something to fill in or press, or it asks, thanks or claims rights in the usual words.
+    """
+    text = text_of(node)
+    if not _SENTENCE.search(text) or _WIDGETS_WORDS.search(text) or link_size(node) * 2 > size(node):
+        return False
+    if node.css_first(_CONTROLS) is not None and node.css_first("code") is None:
+        return False
+    return not writer.whole_page or _stands_among_paragraphs(node)
+
+
+def _stands_among_paragraphs(node: Node) -> bool:
+    others = (other for other in (node.parent or node).iter() if other.mem_id != node.mem_id)
+    return any(other.tag in ("p", "h1", "h2", "h3") for other in islice(others, 50))
 
 
 def _stands_alone(writer: Writer, node: Node) -> bool:
@@ -192,50 +211,6 @@ def rule_for(names: str) -> Rule | None:
         "discussion": drop_discussion,
     }
     return rules.get(roles.suggested_by(names) or "")
-
-
-def drop_hidden(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """What a reader can unfold is content. A script needs an attribute by which to unfold it."""
-    if attributes.get("role") == "tabpanel" or attributes.get("hidden") == "until-found" or node.tag == "tr":
-        return False
-    if node.mem_id in writer.roots or node.css_first(f"pre,table,{HEADINGS}") is not None:
-        return False
-    unfolds = any(map(_SCRIPTS_HANDLE.fullmatch, attributes)) or _FOLDED_NAME.search(classes(node))
-    return node.tag not in BLOCK_TAGS or not unfolds
-
-
-def drop_decoration(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    if attributes["aria-hidden"] != "true" or node.tag not in ("span", "i", "a", "img"):
-        return False
-    return size(node) < 3 or (node.tag == "a" and writer.in_label and drop_certain(writer, node, attributes))
-
-
-def drop_sign(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    return writer.in_label and node.text().strip() in ("#", "¶", "§")
-
-
-def drop_button(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """A button is kept where it is a word of a sentence or the title of a folded section."""
-    text = text_of(node)
-    if node.css_first(HEADINGS) or (writer.in_label and size(node.parent or node) - 2 < size(node) > 0):
-        return False
-    if text and _is_in_sentence(node):
-        return False
-    if (len(text) < 25 and _CONTROL_WORD.match(text)) or (writer.in_label and not text):
-        return True
-    if writer.in_line or "".join(writer.parts[-3:]).strip():
-        return False
-    unfolds = "aria-expanded" in attributes or "aria-controls" in attributes
-    if "aria-haspopup" not in attributes and (unfolds or node.css_first("p,.http-verb") is not None):
-        inline.spaced_apart(writer, node, attributes)
-        writer.add_label(writer.label(node))
-    return True
-
-
-def _is_in_sentence(node: Node) -> bool:
-    """Whether words lead up to an element, and words or a full stop follow it."""
-    before, after = ((side and side.text_content) or "" for side in (node.prev, node.next))
-    return bool(after.strip()) and (before.strip()[-1:].isalpha() or after.strip()[0].islower())
 
 
 def drop_search_form(writer: Writer, node: Node, attributes: Attributes) -> bool:

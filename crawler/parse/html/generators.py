@@ -21,6 +21,12 @@ class Generator:
 
 _MATERIAL_FURNITURE = ".md-content__button, .md-source-file, .md-feedback, .md-tags"
 _SPHINX_DOCUMENT = "div:has(> section > h1 > .headerlink), div:has(> .section > h1 > .headerlink)"
+_MINTLIFY_PAGE = (
+    "#content-area > :is(header, .mdx-content, .prose), "
+    "#content-area > :has(.mdx-content, .prose, pre, .method-pill)"
+)
+_FUMADOCS_FRAME = "article > div:first-child:has(+ h1), article > div.grid:last-child:has(> a > div > svg)"
+_STOPLIGHT_PAGE = ".HttpOperation, .HttpService, .Model, .sl-elements-article-content"
 _LINUXDOC_ENTRY = "h2:has(> a[name^=toc]):has(~ h2 > a[name=s1])"  # of the contents, if the text follows
 
 # fmt: off
@@ -45,12 +51,14 @@ GENERATORS = (
     Generator("Rspress", "rspress", ".rspress-doc", content=(".rspress-doc",)),
     Generator("Nextra", marks=".nextra-content .nextra-sidebar-container .nextra-sidebar .nextra-navbar",
               content=("article main",)),
-    Generator("Fumadocs", marks="#nd-page #nd-docs-layout", content=("article#nd-page, #nd-page article",)),
-    Generator("Mintlify", "mintlify", ".mdx-content",
-              content=("#content-area > header, #content-area .mdx-content", "#content-area"),
-              drop=".eyebrow, #page-context-menu, #pagination"),
+    Generator("Fumadocs", marks="#nd-page #nd-docs-layout", content=("article#nd-page, #nd-page article",),
+              drop=_FUMADOCS_FRAME),
+    Generator("Mintlify", "mintlify", ".mdx-content #search-bar-entry",
+              content=(_MINTLIFY_PAGE, "#content-area"),
+              drop=".eyebrow, #page-context-menu, #pagination, .feedback-toolbar"),
     Generator("GitBook", "gitbook", ".book-summary",
-              content=("section.markdown-section", "main > header, main > header + div")),
+              content=("section.markdown-section", "main > header, main > header + div",
+                       "main > div:has(> header > h1)", "main > div:has([data-content-ref-root])")),
     Generator("HonKit", "honkit", content=("section.markdown-section",)),
     Generator("Fern", "buildwithfern", ".fern-prose #fern-header", content=("main article",),
               drop=".fern-page-actions"),
@@ -70,9 +78,21 @@ GENERATORS = (
     Generator("Docsify", marks=".markdown-section", content=("article.markdown-section",)),
     Generator("Quarto", "quarto", content=("main",)),
     Generator("pkgdown", marks=".template-reference-topic .template-article",
-              content=("main", "div.contents"), drop=".dont-index"),
+              content=("main", "div.contents"), drop="small.dont-index"),
     Generator("Documenter", marks="#documenter", content=("#documenter-page",), drop=".docs-sourcelink"),
-    Generator("DocFX", "docfx", content=("article",), drop=".mobile-hide, .header-action"),
+    Generator("DocFX", "docfx", "#_content", content=("article",), drop=".mobile-hide, .header-action"),
+    Generator("Dokka", marks=".platform-hinted .main-subrow", content=("#content",),
+              drop=".anchor-wrapper, .copy-popup-wrapper, .tabs-section, .platform-bookmarks-row, "
+                   ".source-link-wrapper, .symbol .floating-right",
+              signatures="div.symbol"),
+    Generator("dartdoc", marks="#dartdoc-main-content", content=("#dartdoc-main-content",),
+              drop="#external-links", signatures="section.multi-line-signature"),
+    Generator("Jazzy", marks=".task-group-section", content=("article.main-content > :not(#footer)",),
+              drop="#footer"),
+    Generator("pkgsite", marks=".UnitDetails", content=(".UnitHeader-titleHeading, .UnitDetails-content",),
+              drop=".Documentation-index, .Documentation-examples, .Documentation-declarationLink, "
+                   ".UnitFiles, .UnitReadme-expandLink, .UnitReadme-collapseLink, "
+                   ".UnitBuildContext-titleContext"),
     Generator("Doxygen", "doxygen", content=(".headertitle .title, div.contents",),
               drop=".ingroups, .dynheader, a[href='#details'], tr.inherit_header, .levels",
               title=".headertitle .title",
@@ -86,7 +106,8 @@ GENERATORS = (
                    "a.tooltip, rustdoc-toolbar",
               signatures="span.structfield", copies="body.src, body.source"),
     Generator("TypeDoc", marks=".tsd-page-toolbar", content=(".col-content",), drop=".tsd-anchor-icon"),
-    Generator("ExDoc", "exdoc", content=("#content",), drop=".icon-action, .detail-link, .bottom-actions"),
+    Generator("ExDoc", "exdoc", content=("#content",),
+              drop=".icon-action, .detail-link, .view-source, .hover-link, .bottom-actions, .top-search"),
     Generator("Haddock", marks="#package-header", content=("#content",), drop="#synopsis, a.link, a.selflink",
               title="#module-header > .caption", signatures="p.src",
               copies="#content > #index, #content > #alphabet"),
@@ -114,6 +135,10 @@ GENERATORS = (
               drop=".topbar, .version-stamp, .scheme-container, .response-controls",
               sections=(".opblock-tag, .models > h4", ".opblock-summary-control")),
     Generator("Redoc", marks=".redoc-wrap", content=(".api-content",)),
+    Generator("Scalar", marks=".scalar-api-reference", content=("main.references-rendered",),
+              drop=".api-reference-toolbar, .scalar-reference-intro-auth, .scalar-reference-intro-clients"),
+    Generator("Stoplight", marks=".sl-elements", content=(_STOPLIGHT_PAGE,),
+              drop=".TryItPanel, .ElementsTableOfContents"),
     Generator("Node.js doctool", marks="#apicontent", content=("#apicontent",)),
     Generator("Apache XSLT", marks="#manual-page #quickview", content=("#page-content",),
               drop="#quickview, .toplang, div.top"),

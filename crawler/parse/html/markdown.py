@@ -3,10 +3,24 @@
 import re
 from functools import lru_cache
 
-from crawler.parse.html import blocks, code, furniture, inline, maths, roles, syntax, tables, tabs, terms
+from crawler.parse.html import (
+    admonitions,
+    blocks,
+    code,
+    controls,
+    furniture,
+    inline,
+    layout,
+    maths,
+    roles,
+    syntax,
+    tables,
+    tabs,
+    terms,
+)
 from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.tree import Attributes, Node
-from crawler.parse.html.writer import Rule, Rules, Writer
+from crawler.parse.html.writer import Rule, Rules, Writer, tidied
 
 
 def _each(names: str, rule: Rule) -> dict[str, Rule]:
@@ -25,12 +39,13 @@ _IN_LINE: dict[str, Rule] = {
     **_each("pre xmp listing plaintext", code.block),
     "a": inline.link,
     "br": inline.line_break,
+    "wbr": layout.syllable_break,
     "img": inline.image,
     "input": inline.checkbox,
     "q": inline.quotation,
     "svg": inline.drawing,
     "script": maths.script,
-    "button": furniture.drop_button,
+    "button": controls.drop_button,
     "noscript": furniture.drop_script_notice,
 }
 _BY_TAG: dict[str, Rule] = {
@@ -62,6 +77,7 @@ _BY_CLASS: dict[str, Rule] = {
     **_each("katex katex-display math arithmatex mwe-math-element formulainl formuladsp", maths.formula),
     **_each("tabbed-labels tabs nav-tabs tab-nav tablist codetabs-toolbar", tabs.tab_list),
     **_each("sig sig-object member-signature type-signature memname method-heading", blocks.signature),
+    "tsd-signature": blocks.signature,
     **_each("admonition-title custom-block-title starlight-aside__title rubric", blocks.label),
     **_each("callout-title alert-heading markdown-alert-title topic-title sidebar-title", blocks.label),
     **_each("footnote footnote-ref footnote-reference", blocks.footnote),
@@ -73,22 +89,23 @@ _BY_CLASS: dict[str, Rule] = {
     **_each("monaco-editor ace_editor ace_static_highlight", code.editor),
     **_each("line-through strikethrough text-decoration-line-through", inline.struck_by_style),
     "codesnippetcopybutton": furniture.drop,
-    "anchor": furniture.drop_sign,
+    "anchor": controls.drop_sign,
     "mermaid": code.diagram,
     "redoc-json": code.block,
     "summary-table": tables.styled_grid,
     **_each("blocklist blocklistlast details-list summary-list member-list", blocks.unmarked_list),
     **dict.fromkeys(roles.CERTAIN_NAMES, furniture.drop_certain),
 }
-_KINDS = "note|tip|hint|info|important|warning|caution|danger|attention|error|success|example|bug|question"
-_ADMONITION = re.compile(
-    r"(?:^| )(?:(?:[\w-]+-)?(?:admonition|callout)(?:block)?|alert|markdown-alert|custom-block|hint|notice"
-    r"|notices|book-hint|starlight-aside|notecard|note|tip|warning|caution|important|danger)(?: |$)"
-)
-_KIND = re.compile(rf"(?:^|[ _-])({_KINDS})(?: |$)")
-_SPOKEN = re.compile(r"(?:^|[ _-])(?:sr-?only|visually-?hidden|screen-?reader-(?:text|only))(?: |$)")
+_SPOKEN = re.compile(r"(?:^|[ _-])(?:sr-?only|visually-?hidden|screen-?reader-?(?:text|only))(?: |$)")
 _UNPRINTED = re.compile(r"print:[\w-]*hidden|\b(?:d-print-none|no-?print|hidden-print)\b")
 _GAP = re.compile(r"(?:^|[ :-])(?:gap|gap-x|space-x)-(?!0(?: |$))")
+_BY_UTILITY_CLASS: tuple[tuple[re.Pattern[str], Rule], ...] = (
+    (layout.FOR_SOME_SCREENS, layout.drop_second_copy),
+    (_UNPRINTED, furniture.drop_unprinted),
+    (_GAP, inline.spaced_apart),
+    (layout.IN_LINE, layout.inline_box),
+    (layout.SET_APART, layout.set_apart),
+)
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _STRUCK = re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through")
 _PREFORMATTED = re.compile(r"white-space\s*:\s*pre\s*(?:;|$)")
@@ -103,21 +120,25 @@ def _class_rule(class_names: str | None) -> Rule | None:
         return rule
     if code.BOX_NAME.search(spaced := " ".join(names)):
         return code.named_block
-    if _ADMONITION.search(spaced):
-        return blocks.admonition(kind[1] if (kind := _KIND.search(spaced)) else "")
+    if admonitions.BOX_NAME.search(spaced):
+        return admonitions.admonition
     if _SPOKEN.search(spaced):
-        return furniture.drop_spoken_only
+        return controls.drop_spoken_only
     if rule := furniture.rule_for(class_names):
         return rule
-    if _GAP.search(spaced):
-        return inline.spaced_apart
-    return furniture.drop_unprinted if _UNPRINTED.search(spaced) else None
+    return _first_of([rule for pattern, rule in _BY_UTILITY_CLASS if pattern.search(spaced)])
+
+
+def _first_of(rules: list[Rule]) -> Rule | None:
+    if len(rules) < 2:
+        return rules[0] if rules else None
+    return lambda writer, node, attributes: any(rule(writer, node, attributes) for rule in rules)
 
 
 def _by_style(writer: Writer, node: Node, attributes: Attributes) -> bool:
     style = attributes["style"] or ""
     if _INVISIBLE.search(style):
-        return furniture.drop_hidden(writer, node, attributes)
+        return controls.drop_hidden(writer, node, attributes)
     if _STRUCK.search(style):
         return inline.struck_by_style(writer, node, attributes)
     return _PREFORMATTED.search(style) is not None and code.spaced_block(writer, node, attributes)
@@ -133,12 +154,13 @@ _RULES = Rules(
     by_attribute={
         "role": _by_role,
         "id": furniture.drop_by_id,
-        "hidden": furniture.drop_hidden,
+        "hidden": controls.drop_hidden,
         "style": _by_style,
-        "aria-hidden": furniture.drop_decoration,
+        "aria-hidden": controls.drop_decoration,
         "rel": furniture.drop_page_turn,
         "data-as": blocks.disguised_paragraph,
-        "data-callout-type": blocks.typed_callout,
+        "data-title": tabs.titled_panel,
+        **dict.fromkeys(admonitions.KIND_ATTRIBUTES, admonitions.typed_box),
     },
     by_tag=_BY_TAG,
     by_tag_in_line=_IN_LINE,
@@ -168,4 +190,5 @@ def _write(roots: list[Node], writer: Writer, has_tex: bool) -> Writer:
     for root in roots:
         writer.walk(iter((root,)))
         writer.flush()
+    writer.blocks = tidied(writer.blocks)
     return writer

@@ -54,7 +54,7 @@ def extract_html(
         for node in tree.select(root, selector):
             tree.remove(node)
     chosen = tree.outermost(tree.select(root, content_selector)) if content_selector else []
-    found = content.Content(chosen) if chosen else content.find(root, generator)
+    found = content.Content(chosen) if chosen else content.find(root, generator, url)
     blocks = to_blocks(found.roots, resolver, whole_page=found.whole_page, has_tex=has_tex)
     blocks = edges.trim(blocks, resolver, whole_page=found.whole_page)
     title = titles.own_part(

@@ -22,7 +22,7 @@ _CONTENTS_NAME = re.compile(
 _MENU_NAME = re.compile(
     r"(?:^|[-_])(?:(?:top|sub|side|main|site|page|doc)?(?:nav|navbar|navigation(?:bar)?|menu)|menubar|sidebar"
     r"|sphinxsidebar|pagination|paginator|pager|prev-?next|nav(?:header|footer|links|panel|path)"
-    r"|related-?(?:posts|articles|pages|stories)|(?:post|entry|article)-tags|toolbar|masthead"
+    r"|related[-_]?(?:posts|articles|pages|stories)|(?:post|entry|article)-tags|toolbar|masthead"
     r"|more-(?:from|stories)|most-(?:read|popular|viewed)|trending|read-next|suggested-(?:reads|posts))(?:$|[-_])"
 )
 _WIDGET_NAME = re.compile(

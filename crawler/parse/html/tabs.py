@@ -1,5 +1,6 @@
 """Tabs: every panel is content, and is written under its own label."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -8,6 +9,7 @@ from crawler.parse.html.tree import Attributes, Node, ancestors, classes, size, 
 from crawler.parse.html.writer import Writer
 
 _LONGEST_CAPTION = 20
+_PANEL_NAME = re.compile(r"\btabs?[_-]+(?:content|panel|item)\b")
 _PANELS = (
     "[role=tabpanel],.tabpanel,.tab-pane,.tabbed-block,.theme-code-block,.tab-content-container>.tab-content,"
     ".vp-code-group>.blocks>*,.CodeTabs-inner>*"
@@ -23,13 +25,30 @@ def tab_list(writer: Writer, node: Node, attributes: Attributes) -> bool:
     panels = _panels_after(node)
     controlled = [tab.attributes.get("aria-controls") or "" for tab in tabs]
     if len(panels) == len(tabs):
-        writer.tab_labels.update(zip((panel.mem_id for panel in panels), names, strict=True))
+        filled = (
+            (panel.mem_id, name) for panel, name in zip(panels, names, strict=True) if _is_filled(panel)
+        )
+        writer.tab_labels.update(filled)
     elif all(controlled):
         writer.tab_labels.update(zip(controlled, names, strict=True))
     elif panels:
         shown = next((n for n, tab in enumerate(tabs) if tab.attributes.get("aria-selected") == "true"), 0)
         writer.tab_labels[panels[0].mem_id] = names[shown]
     return bool(panels) or attributes.get("role") == "tablist"
+
+
+def _is_filled(panel: Node) -> bool:
+    return size(panel) > 0 or panel.css_first("img[alt]") is not None
+
+
+def titled_panel(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A panel that carries its label in an attribute, from which a script would make the tab."""
+    is_panel = _PANEL_NAME.search(classes(node))
+    if is_panel and node.tag == "div" and not writer.is_flat and _is_filled(node):
+        title = syntax.finish(attributes["data-title"] or "")
+        if writer.blocks[-1:] != [f"**{title}**"]:  # a list of tabs may have labelled it already
+            writer.add_label(title)
+    return False
 
 
 def radio_label(writer: Writer, node: Node, attributes: Attributes) -> bool:

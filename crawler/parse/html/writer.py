@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from crawler import limits
-from crawler.parse.html import syntax
+from crawler.parse.html import fields, leftovers, syntax
 from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.tree import Attributes, Node, name_set, too_deep
 
@@ -33,7 +33,14 @@ class Rules:
     by_tag_in_line: Mapping[str, Rule]  # where no block can stand, as in a heading or a table cell
 
 
+def tidied(blocks: list[str]) -> list[str]:
+    """Neighbouring blocks, without the labels of controls, and with each field on one line."""
+    return fields.joined(leftovers.without_controls(blocks))
+
+
 class Writer:
+    """Walks content nodes, offers each to its rules, and gathers the Markdown that they write."""
+
     def __init__(
         self, rules: Rules, resolver: LinkResolver, *, whole_page: bool, keep_menus: int = 0
     ) -> None:
@@ -54,6 +61,7 @@ class Writer:
         self.tab_labels: dict[int | str | None, str] = {}  # by the address or id of a panel still to come
         self.target = ""  # the mark of a fragment that lands on the next block
         self.has_tex = False  # a script sets the formulas that stand in the text
+        self.screen_copies: dict[str, Node] = {}  # boxes that only some screens show, by their text
         self.roots: set[int] = set()
         self._depth = 0
 
@@ -114,6 +122,8 @@ class Writer:
         if self.open_link:
             self.close_link()
         raw = "".join(self.parts)
+        if len(self.parts) > 1:
+            raw = fields.spaced(self.parts, raw)
         self.parts.clear()
         self.paragraph_count += 1
         if self.has_tex and ("$" in raw or "\\" in raw):
@@ -177,7 +187,7 @@ class Writer:
         if self.parts:
             self.flush()
         captured, self.blocks = self.blocks, outer
-        return captured
+        return tidied(captured) if len(captured) > 1 else captured
 
     def lines(self, node: Node) -> list[str]:
         """A node's content as lines of inline Markdown."""

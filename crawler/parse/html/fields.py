@@ -1,0 +1,161 @@
+"""An API's fields and endpoints, each on one line: `limit integer required`, `POST /v1/pets`.
+
+Platforms set a name, a type and a flag in boxes that only a style sheet puts side by side. No two of them use
+the same markup, so the parts are known by what they say and by their order.
+"""
+
+import re
+from itertools import islice, takewhile
+
+from crawler.parse.html import syntax
+
+_KINDS = (
+    "string|str|integer|int(?:32|64)?|long|number|float|double|decimal|boolean|bool|object|array|enum|null|any"
+    "|map|list|dict|dictionary|file|binary|uuid|date|date-?time|timestamp|function|union"
+    "|(?:one|any|all) ?[oO]f|String|Integer|Boolean"
+)
+_TYPE = (
+    rf"(?:[\w\[\] ]{{1,60}} · )?(?:nullable |optional )?(?:{_KINDS})s?"
+    r"(?: ?[<\[(|·].*| (?:of|or)(?: [\w\[\]<>,|-]+){1,8})?|[^ ]+(?: \| [^ ]+)+"
+)
+_DEFAULT = r"[Dd]efault(?:s to| value:|:| =) ?.+"
+_FLAG = r"(?i:required|optional|deprecated|nullable|(?:read|write)[- ]?only)|必[须填須]|필수"
+_METHOD = "(?i:get|post|put|patch|delete|del|head|options)"
+
+_IS_NAME = re.compile(r"[\w$@\[.-][\w$.\[\]{}<>:/-]*\??").fullmatch
+_IS_TYPE = re.compile(rf"(?:{_TYPE})(?: (?:{_FLAG}))*(?: {_DEFAULT})?").fullmatch
+_IS_FLAG = re.compile(rf"(?:(?:{_FLAG}) ?)+(?:{_DEFAULT})?").fullmatch
+_IS_DEFAULT = re.compile(_DEFAULT).fullmatch
+_IS_PLACE = re.compile("header|query|path|cookie|body").fullmatch
+_IS_OWN_TYPE = re.compile(r"[A-Z][\w.]*(?:[<\[].*)?").fullmatch
+_IS_KEY = re.compile(
+    r"(?:[Dd]efault(?: value)?|Examples?|Enum|Format|Pattern|(?:Allowed|Possible) values?):|Defaults to"
+).fullmatch
+_IS_METHOD = re.compile(_METHOD).fullmatch
+_IS_PATH = re.compile(r"(?:(?:https?|wss?)://[^ /]+|(?=/))(?: ?/ ?[^ /]*)*").fullmatch
+_IS_ENDPOINT = re.compile(rf"{_METHOD} (?:/|(?:https?|wss?)://)[^ ]*").fullmatch
+_IS_FIELD = re.compile(rf"[^ ]+ (?:(?:{_TYPE})(?: .*)?|(?:[^ ]+ )?(?:{_FLAG})(?: .*)?)").fullmatch
+
+_MAY_HAVE_PARTS = re.compile(rf"{_KINDS}|equired|ptional|(?:GET|POST|PUT|PATCH|DELETE|DEL)/").search
+_MARKUP = re.compile(r"\]\([^ )]*\)|^\[(?=.*\]\()|[`*\\\x01-\x05]")
+_LONGEST_PART = 120
+_MOST_PARTS = 24
+_MOST_BLOCKS_TO_DEFAULT = 3
+
+
+def spaced(parts: list[str], raw: str) -> str:
+    """A short paragraph with a space between parts that touch: `amount` and `integer`. `raw` has none."""
+    if len(parts) > _MOST_PARTS or len(raw) > 2 * _LONGEST_PART or not _MAY_HAVE_PARTS(raw):
+        return raw
+    line, has_type, previous = "", False, ""
+    for part in parts:
+        word = _plain(part)
+        if _touch(previous, part):
+            is_type = bool(_IS_TYPE(word) and word[0].islower() and _IS_NAME(_plain(line)))
+            is_flag = bool(_IS_FLAG(word) and _IS_NAME(_plain(line)))
+            is_path = bool(_IS_METHOD(_plain(line)) and _IS_PATH(word))
+            if is_type or is_flag or is_path or (has_type and word[:1].isalpha()):
+                line += " "
+        line, previous = line + part, part
+        has_type = has_type or _IS_FIELD(_plain(line)) is not None
+    return line
+
+
+def _touch(left: str, right: str) -> bool:
+    """An empty part stands for a <wbr>, which parts the syllables of one name."""
+    return bool(left and right) and not (left[-1].isspace() or left[-1] in "_-.<[(" or right[0].isspace())
+
+
+def joined(blocks: list[str]) -> list[str]:
+    """The blocks, with the parts of each field and of each endpoint put on one line."""
+    lines: list[str] = []
+    before = ""  # the last line without markup, if it is short
+    for number, block in enumerate(blocks):
+        word = _short(block)
+        if word and before and _attach(lines, before, word, blocks, number):
+            word = _short(lines[-1])
+        else:
+            lines.append(block)
+        if word and _IS_DEFAULT(word) and _raise_default(lines):
+            word = ""
+        before = word
+    return lines
+
+
+def _attach(lines: list[str], before: str, word: str, blocks: list[str], number: int) -> bool:
+    """Add a block to the last line if it continues it. `before` and `word` are the two without markup."""
+    block = blocks[number]
+    if _IS_METHOD(before) and _IS_PATH(word):
+        lines[-1] = _glued(lines[-1].replace(before, before.upper(), 1), re.sub(" ?/ ?", "/", block))
+    elif _IS_ENDPOINT(before) and " " not in word and (before.endswith("/") or word.startswith("/")):
+        lines[-1] = _glued(lines[-1], block, "")
+    elif _IS_KEY(before):
+        lines[-1] = _glued(lines[-1], block)
+    elif _IS_TYPE(word):
+        follows_name = _IS_NAME(before) or _IS_FLAG(before.partition(" ")[2])
+        if not follows_name or not _is_type_in_run(blocks, number):
+            return False
+        lines[-1] = _glued(lines[-1], block)
+    elif _IS_FLAG(word) and _IS_OWN_TYPE(before) and _is_lower_name(lines[-2:-1]):
+        lines[-2:] = [_glued(_glued(*lines[-2:]), block)]
+    elif (_IS_FLAG(word) and (_IS_NAME(before) or _IS_FIELD(before))) or _is_place(
+        before, word, blocks, number
+    ):
+        lines[-1] = _glued(lines[-1], block)
+    else:
+        return False
+    return True
+
+
+def _is_type_in_run(blocks: list[str], number: int) -> bool:
+    """A field may be named `object` or `file`. In a run of such words, the last is a type."""
+    run = takewhile(_IS_TYPE, map(_short, blocks[number : number + _MOST_PARTS]))
+    return sum(1 for _ in run) % 2 == 1
+
+
+def _is_place(before: str, word: str, blocks: list[str], number: int) -> bool:
+    """`header` after a type says where the field goes, unless it is the next field's name."""
+    if not (_IS_PLACE(word) and _IS_FIELD(before)):
+        return False
+    return not any(_IS_TYPE(_short(block)) for block in blocks[number + 1 : number + 2])
+
+
+def _is_lower_name(lines: list[str]) -> bool:
+    return any(_IS_NAME(name) and name[0].islower() for name in map(_short, lines))
+
+
+def _raise_default(lines: list[str]) -> bool:
+    """Move the last line, a default, up to its field, past nothing but the field's description."""
+    for number in islice(reversed(range(len(lines) - 1)), _MOST_BLOCKS_TO_DEFAULT + 1):
+        line = _short(lines[number])
+        if _IS_FIELD(line):
+            if "efault" in line.partition(" ")[2]:
+                return False
+            lines[number] = _glued(lines[number], lines.pop())
+            return True
+        if syntax.starts_block(lines[number]) or not _is_description(lines[number]):
+            break
+    return False
+
+
+def _is_description(block: str) -> bool:
+    return block.count(" ") > 3 or block.endswith((".", "。")) or ": " in block
+
+
+def _short(block: str) -> str:
+    """A short paragraph without its markup, and nothing for any other block."""
+    text = block.partition(syntax.ANCHOR)[0]
+    if len(text) > 2 * _LONGEST_PART or "\n" in text or syntax.starts_block(text):
+        return ""
+    return word if len(word := _plain(text)) <= _LONGEST_PART else ""
+
+
+def _plain(text: str) -> str:
+    return _MARKUP.sub("", text).strip()
+
+
+def _glued(line: str, block: str, gap: str = " ") -> str:
+    """The anchors' marks stay at the end of the line."""
+    text, mark, marks = line.partition(syntax.ANCHOR)
+    more, other_mark, other_marks = block.partition(syntax.ANCHOR)
+    return text + gap + more + mark + marks + other_mark + other_marks

@@ -1,0 +1,30 @@
+"""The words of buttons and links that a theme sets among the content with no markup to tell them by."""
+
+import re
+
+_CONTROL = re.compile(
+    r"[\W_]*+(?:(?:link )?copied(?: to (?:the )?clipboard)?|copy (?:to clipboard|code|page|link|as markdown)"
+    r"|copy for llms?|ask ai|view as markdown|open in (?:chatgpt|claude)|expand all|collapse all)\W*",
+    re.IGNORECASE,
+).fullmatch
+_LINKS_TO_SOURCE = re.compile(
+    r"(?:[ |·\\]*+\[(?:edit this page|edit on git(?:hub|lab)|improve this doc|view source|show on github"
+    r"|suggest (?:an )?edits?)\]\([^ )]*\))+",
+    re.IGNORECASE,
+).fullmatch
+_LONGEST_CONTROL = 30
+
+
+def without_controls(blocks: list[str]) -> list[str]:
+    """Only a paragraph that says nothing else goes: never a heading, a term or a word of a sentence."""
+    return [block for number, block in enumerate(blocks) if not _is_control(block, blocks, number)]
+
+
+def _is_control(block: str, blocks: list[str], number: int) -> bool:
+    if block[-1:] == ")":
+        return _LINKS_TO_SOURCE(block) is not None
+    if len(block) > _LONGEST_CONTROL or not block[:1].isalpha():
+        return False
+    if block.lower() == "copy":
+        return any(other.startswith("```") for other in blocks[max(0, number - 1) : number + 3])
+    return _CONTROL(block) is not None

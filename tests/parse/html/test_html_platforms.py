@@ -1,0 +1,176 @@
+"""Hosted platforms and API references. Each page is a small likeness of what a platform serves."""
+
+import pytest
+
+from tests.support.html_pages import SENTENCE, convert, fences, read
+
+MINTLIFY = "<meta name=generator content=Mintlify><div id=content-area><header><h1>Pets</h1></header>{}</div>"
+DOCUSAURUS = (
+    "<meta name=generator content='Docusaurus v3'><script src=app.js></script>"
+    "<main><div class=theme-doc-markdown><h1>Pets</h1>{}</div>{}</main>"
+)
+ESSAY = f"<p>{SENTENCE}</p>" * 5
+
+
+def boxes(*texts):
+    return "".join(f"<div>{text}</div>" for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("html", "lines"),
+    [
+        (boxes("name", "string", "required", "The name."), ["name string required", "The name."]),
+        ("<h4><span>amount</span><span>integer</span></h4>", ["#### amount integer"]),
+        (
+            "<span>limit</span><span><span>list of strings</span><span>Optional</span>"
+            "<span>Defaults to <code>10</code></span></span>",
+            ["limit list of strings Optional Defaults to `10`"],
+        ),
+        (
+            "<span>balance_<wbr>date</span><span>nullable string</span><span>Expandable</span>",
+            ["balance_date nullable string Expandable"],
+        ),
+        (boxes("owner", "Person[]", "required"), ["owner Person[] required"]),
+        (boxes("X-Key", "string", "header", "required"), ["X-Key string header required"]),
+        (boxes("id", "string", "object", "string"), ["id string", "object string"]),
+        (boxes("id", "string", "path", "string"), ["id string", "path string"]),
+        (
+            boxes("dogs", "boolean", "With dogs.", "Default:", "false"),
+            ["dogs boolean Default: false", "With dogs."],
+        ),
+        (
+            boxes("a", "string", "pet", "Pet", "A pet.", "Default: x"),
+            ["a string", "pet", "Pet", "A pet.", "Default: x"],
+        ),
+        (boxes("post", "/", "v1", "/", "{id}", "Deletes."), ["POST /v1/{id}", "Deletes."]),
+        ("<p><span>GET</span><span>/<wbr>v1/<wbr>pets</span>", ["GET /v1/pets"]),
+        ("<p>is<wbr>Required</p><p>to<wbr>String</p>", ["isRequired", "toString"]),
+        (
+            "<p>Any sub<b>string</b> matches.</p><p>any of them will do.",
+            ["Any sub**string** matches.", "any of them will do."],
+        ),
+        ("<h3><code class=tsd-tag>Readonly</code><span>name</span></h3>", ["### `Readonly` name"]),
+        (
+            "<div>One of:<div class=inline-block>a,</div><div class=inline-block>b</div></div>",
+            ["One of: a, b"],
+        ),
+    ],
+)
+def test_a_field_or_an_endpoint_is_one_line(html, lines):
+    assert convert(html).split("\n\n") == lines
+
+
+def test_an_endpoint_page_keeps_its_method_and_its_examples_once():
+    example = "<pre>curl -X POST https://api.example/v1/pets</pre>"
+    page = read(
+        MINTLIFY.format(
+            f"<div><div class=method-pill>POST</div><div>/v1/pets</div><div class=xl:hidden>{example}</div>"
+            f"<div class=mdx-content><p>{SENTENCE}</div><div class='hidden xl:flex'>{example}</div></div>"
+        )
+    )
+    assert page.markdown.startswith("# Pets\n\nPOST /v1/pets\n\n```\ncurl")
+    assert len(fences(page.markdown)) == 1
+
+
+@pytest.mark.parametrize(
+    ("beside", "kept"),
+    [
+        ("<aside><pre>pets.add(cat)</pre></aside>", "pets.add(cat)"),
+        (f"<section>{ESSAY}</section>", SENTENCE),
+        ("<div><table><thead><tr><th>Code<tbody><tr><td>404</table></div>", "404"),
+    ],
+)
+def test_what_a_generators_selector_misses_in_the_main_region_is_kept(beside, kept):
+    assert kept in read(DOCUSAURUS.format("<p>Text.</p>", beside)).markdown
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        "<div><p>Did this help? Tell us on the forum.</p></div>",
+        "<div><pre>pets.add(cat)</pre></div>",
+        "<div role=dialog><pre>curl</pre></div>",
+        f"<section class=comments>{ESSAY}</section>",
+    ],
+)
+def test_the_rest_of_the_main_region_stays_out(beside):
+    own = "<pre>pets.add(cat)</pre>"
+    assert read(DOCUSAURUS.format(own, beside)).markdown == read(DOCUSAURUS.format(own, "")).markdown
+
+
+def test_a_generators_furniture_is_kept_if_it_holds_code():
+    page = read(MINTLIFY.format("<div class=mdx-content><div class=eyebrow><pre>ls</pre></div></div>"))
+    assert fences(page.markdown) == [("", "ls\n")]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p class=gdpr-text>{}</p>",
+        "<div class=consent><p>{} See <a href=https://law.example>the law</a>.</p></div>",
+        "<div class=share><p>{}</p><svg></svg></div>",
+        "<p>More <a href='javascript:void(0)'>here</a></p><div style='display:none'><p>{}</p></div>",
+        "<doc-tab><template #title>{}</template></doc-tab>",
+    ],
+)
+@pytest.mark.parametrize("frame", ["<main>{}</main>", "{}"])
+def test_no_name_removes_an_authors_sentence(frame, html):
+    assert (
+        SENTENCE
+        in read(frame.format("<h1>Data</h1><p>We keep little." + "</p>" + html.format(SENTENCE))).markdown
+    )
+
+
+def test_links_within_statements_are_no_menu():
+    aside = (
+        "<aside><p>Inherited from <a href=a>Animal</a>.<a href=b>name</a><p>In <a href=c>src/animal.ts:44</a>"
+    )
+    assert "Inherited from" in convert(f"<p>{SENTENCE}</p>{aside}")
+
+
+@pytest.mark.parametrize(
+    "chrome",
+    [
+        "<div><button></button><div aria-hidden=true>Kopieren</div></div>",
+        "<div>Copy</div><div>Ask AI</div>",
+        "<div><span>Link copied to clipboard</span></div>",
+        "<span>| <a href=/e>Edit this page</a></span> <span><a href=/s>View Source</a></span>",
+        "<button aria-expanded=false aria-controls=mobile-menu>Browse docs</button>",
+        "<section class=related_articles><div>Related Articles</div><a href=/a>Billing</a></section>",
+    ],
+)
+def test_chrome_among_the_content_is_left_out(chrome):
+    assert convert(f"<p>Run:</p>{chrome}<pre>ls</pre>") == "Run:\n\n```\nls\n```"
+
+
+def test_a_list_of_commands_keeps_the_words_of_buttons():
+    assert convert("<ul><li>Copy<li>Copy link</ul><p>Copy</p>") == "- Copy\n- Copy link\n\nCopy"
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "div class=callout data-callout-type=warning",
+        "aside class=prompt data-type=warning data-title=''",
+        "div class=fern-callout data-intent=warning",
+        "div class=hint role=note aria-label=Warning",
+        "blockquote class='callout callout_warn'",
+        "div class='confluence-information-macro confluence-information-macro-warning'",
+    ],
+)
+def test_a_warning_keeps_its_kind(opening):
+    assert convert(f"<{opening}><p>It deletes data.") == "> **Warning**\n>\n> It deletes data."
+
+
+def test_tabs_are_labelled_where_they_have_content():
+    assert convert("<div class=tabs__content data-title=Python><p>One.</div>") == "**Python**\n\nOne."
+    tabs = "<div role=tablist><a role=tab>Go</a><a role=tab>PHP</a></div>"
+    assert convert(f"{tabs}<div role=tabpanel>One.</div><div role=tabpanel></div>") == "**Go**\n\nOne."
+
+
+def test_signatures_that_are_mostly_links_are_kept_as_code():
+    symbol = "<div class=symbol><div>@Beta</div>fun <a href=o>open</a>(): <a href=p>Pool</a></div>"
+    row = f"<div class=main-subrow>{symbol}</div>"
+    assert (
+        read(f"<div id=content><h1>Pool</h1>{row}</div>").markdown == "# Pool\n\n`@Beta fun open(): Pool`\n"
+    )

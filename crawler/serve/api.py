@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from crawler.diagnosis.report import status_report
 from crawler.serve.addresses import stored_address
-from crawler.serve.changes import read_changes
+from crawler.serve.changes import with_diffs
 from crawler.serve.lookup import find_page, list_pages, page_filters, source_names, turn
 from crawler.serve.parameters import SEARCH, Parameters
 from crawler.serve.readers import Library
@@ -57,25 +57,21 @@ class Api:
 
     def urls(self, request: Request) -> JSONResponse:
         given = Parameters(request, "source", "country", "state", "reason", "after", "limit")
-        filters = {name: given.get(name) for name in ("country", "state", "reason")}
+        filters = {name: given.get(name) for name in ("state", "reason")} | given.place()
         after, limit = given.number("after", 0), given.number("limit", 500, 1, _MOST_ROWS)
         with self._library.reading() as corpus:
-            rows, following = turn(corpus.urls(source=given.sources, **filters), after, limit)
+            rows, following = turn(corpus.urls(**filters), after, limit)
         return JSONResponse({"urls": rows, "next": following and given.link(after=following)})
 
     def diff(self, request: Request) -> JSONResponse:
         given = Parameters(request, "url", "source", "country", "since", "after", "limit")
-        after, limit = given.number("after", 0), given.number("limit", 50, 1, _MOST_PAGES)
-        since, country = given.get("since"), given.get("country")
+        after, limit = given.number("after", 0), given.number("limit", 500, 1, _MOST_ROWS)
+        url = stored_address(given["url"]) if "url" in given else None
         with self._library.reading() as corpus:
-            if "url" in given:
-                url = stored_address(given["url"])
-                rows = list(corpus.diff(url, source=given.sources, country=country, since=since))
-                return JSONResponse({"pages": rows, "next": None})
-            changes = read_changes(corpus, since, limit, names=given.sources, country=country, after=after)
-        return JSONResponse(
-            {"pages": changes.rows, "next": changes.after and given.link(after=changes.after)}
-        )
+            changed = corpus.diff(url, since=given.get("since"), text=False, **given.place())
+            rows, following = turn(changed, after, limit)
+            pages = with_diffs(corpus, rows)
+        return JSONResponse({"pages": pages, "next": following and given.link(after=following)})
 
     def changes(self, request: Request) -> JSONResponse:
         given = Parameters(request, "since", "after", "began", "limit", "source", "country")

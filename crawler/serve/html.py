@@ -18,6 +18,7 @@ from crawler.diagnosis.source import listing_state
 from crawler.parse.markdown.blocks import MarkdownText
 from crawler.reasons import Reason
 from crawler.serve.addresses import is_web
+from crawler.serve.diff_lines import diff_lines
 
 _ADDRESS = re.compile(r"(?:https?|file)://\S*[^\s.,;:)]")  # without the punctuation around it
 _STYLE, _SCRIPT = (
@@ -81,13 +82,8 @@ def _addresses(sentence: str) -> Iterator[tuple[str, str]]:
     return _marked(sentence, [match.span() for match in _ADDRESS.finditer(sentence)])
 
 
-def _diff_lines(diff: str) -> list[str]:
-    """A unified diff's lines, without the two that name its sides."""
-    return diff.rstrip("\n").split("\n")[2:]
-
-
 def _diff_size(diff: str) -> str:
-    marks = Counter(line[:1] for line in _diff_lines(diff))
+    marks = Counter(line.sign for line in diff_lines(diff))
     return f"{wording.count(marks['+'], 'line')} added, {marks['-']:,} removed"
 
 
@@ -129,7 +125,7 @@ _environment.filters.update(
     address=_address,
     addresses=_addresses,
     listing_state=listing_state,
-    diff_lines=_diff_lines,
+    diff_lines=diff_lines,
     diff_size=_diff_size,
     short=_short,
     moment=_moment,

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from crawler.corpus import Corpus, Record
 from crawler.reasons import Reason
 from crawler.store.status import SourceStatus
+
+_FAILING_SHOWN = 100
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,26 @@ class Outcome:
     def stored_state(self) -> str:
         """The state as `export urls` has it: a stale page is a stored one whose last visit failed."""
         return "stored" if self.state == "stale" else self.state
+
+
+@dataclass(frozen=True)
+class Unstored:
+    """The first of one source's failed and skipped URLs."""
+
+    outcomes: list[Outcome]
+    rows: list[Record]
+
+    @property
+    def total(self) -> int:
+        return sum(outcome.count for outcome in self.outcomes)
+
+
+def first_unstored(corpus: Corpus, source: SourceStatus, most: int) -> Unstored:
+    """Read `most` of a source's URLs that gave no fresh page, or more where more have failed."""
+    outcomes = outcomes_of([source])
+    failing = sum(outcome.count for outcome in outcomes if outcome.state != "skipped")
+    rows = urls_behind(corpus, outcomes, source=source.name)
+    return Unstored(outcomes, list(islice(rows, max(most, min(failing, _FAILING_SHOWN)))))
 
 
 def outcomes_of(statuses: list[SourceStatus]) -> list[Outcome]:

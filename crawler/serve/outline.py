@@ -1,5 +1,7 @@
 """The parts of a page that a reader can ask for: by a heading, a definition's name or an anchor."""
 
+import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -15,6 +17,8 @@ from crawler.wording import some
 SECTIONS_NAMED = 40
 _NEAREST_NAMED = 3
 _LONGEST_NAME = 200
+_OPENING_LETTERS = 80
+_TARGET_OR_SIGN = re.compile(r"]\([^)\s]*\)|\W")
 
 
 @dataclass(frozen=True)
@@ -58,19 +62,15 @@ class Outline:
 
     def chunk_at(self, fragment: str, chunks: list[dict[str, Any]]) -> dict[str, Any]:
         """The one of the page's chunks in which a fragment lands."""
-        start = self.at(fragment).start
-        cited = [chunk for chunk in chunks if unquote(chunk["anchor"] or "") == unquote(fragment)]
-        if cited:
+        part = self.at(fragment)
+        if cited := [chunk for chunk in chunks if unquote(chunk["anchor"] or "") == unquote(fragment)]:
             return cited[0]
-        # A chunk may begin with a repeated heading or table head, so it is placed by its last lines.
-        end = 0
-        for chunk in chunks:
-            for line in chunk["text"].split("\n")[-3:]:
-                if (found := self._markdown.find(line, end, end + 2 * len(chunk["text"]))) >= 0:
-                    end = found + len(line)
-            if end > start:
-                return chunk
-        return chunks[-1]
+        # Chunks do not record their place, so look for the part's first line, starting where it should be.
+        ends = list(accumulate(len(chunk["text"]) for chunk in chunks))
+        likeliest = bisect_left(ends, ends[-1] * part.start / max(self.whole.end, 1))
+        nearby = [chunks[place] for place in sorted(range(len(chunks)), key=lambda n: abs(n - likeliest))]
+        opening = _letters(self._markdown[part.start :].partition("\n")[0])[:_OPENING_LETTERS]
+        return next((chunk for chunk in nearby if opening in _letters(chunk["text"])), nearby[0])
 
     def _part(self, place: Place) -> Part:
         start, end = (min(self._line_starts[line], self.whole.end) for line in (place.start, place.end))
@@ -81,6 +81,11 @@ class Outline:
             return UsageError(f"the page has no {what}; the nearest: {', '.join(nearest)}")
         sections = some([part.path[-1] for part in self.parts], SECTIONS_NAMED) or "none"
         return UsageError(f"the page has no {what}; its sections are: {sections}")
+
+
+def _letters(markdown: str) -> str:
+    """What a chunk and its page spell alike, as a chunk has no link targets."""
+    return _TARGET_OR_SIGN.sub("", markdown)
 
 
 def _nearest(wanted: str, names: list[str]) -> list[str]:

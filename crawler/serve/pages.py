@@ -11,10 +11,10 @@ from crawler.diagnosis.report import totals_of
 from crawler.errors import CrawlerError, UsageError
 from crawler.search import WEAK_MATCH
 from crawler.serve.addresses import fragment_of
-from crawler.serve.changes import KINDS, last_change, read_changes
+from crawler.serve.changes import KINDS, last_change, list_changes
 from crawler.serve.html import render
 from crawler.serve.lookup import NoSuchPage, fates_of, find_page, list_pages, outline_of, page_filters, turn
-from crawler.serve.outcomes import outcomes_of, urls_behind
+from crawler.serve.outcomes import first_unstored, outcomes_of, urls_behind
 from crawler.serve.overview import ORDERS
 from crawler.serve.parameters import SEARCH, Parameters
 from crawler.serve.readers import Library
@@ -25,7 +25,7 @@ from crawler.store.url_list import STATES
 
 _LISTED = 100
 _CHANGES = 50
-_PREVIEWED = 20
+_PREVIEWED = 10
 _HIT_STEPS = (10, 30, 100)
 
 
@@ -55,8 +55,7 @@ class Pages:
             raise UsageError("name one source")
         with self._library.reading() as corpus:
             statuses = corpus.status(*names)
-            outcomes = outcomes_of(statuses)
-            rows, more_rows = turn(urls_behind(corpus, outcomes, source=names), 0, _PREVIEWED)
+            unstored = first_unstored(corpus, statuses[0], _PREVIEWED)
             pages, more_pages = list_pages(corpus, page_filters(corpus, names, None, None), 0, _PREVIEWED)
         return self.show(
             "source.html",
@@ -64,9 +63,7 @@ class Pages:
             totals=totals_of(statuses),
             problems=findings.problems(statuses, corpus.path),
             omissions=findings.omissions(statuses, corpus.path),
-            outcomes=outcomes,
-            rows=rows,
-            more_rows=more_rows,
+            unstored=unstored,
             pages=pages,
             more_pages=more_pages,
         )
@@ -116,29 +113,21 @@ class Pages:
 
     def urls(self, request: Request) -> HTMLResponse:
         given = Parameters(request, "source", "country", "state", "reason", "after")
-        place: dict[str, Any] = {"source": given.sources, "country": given.get("country")}
         with self._library.reading() as corpus:
             outcomes = outcomes_of(corpus.status(*given.sources))
             if "state" in given or "reason" in given:
-                found = corpus.urls(state=given.get("state"), reason=given.get("reason"), **place)
+                found = corpus.urls(state=given.get("state"), reason=given.get("reason"), **given.place())
             else:
-                found = urls_behind(corpus, outcomes, **place)
+                found = urls_behind(corpus, outcomes, **given.place())
             rows, after = turn(found, given.number("after", 0), _LISTED)
         values = {"given": given, "rows": rows, "after": after, "outcomes": outcomes, "states": STATES}
         return self.show("urls.html", choices=self._library.choices(), **values)
 
     def changes(self, request: Request) -> HTMLResponse:
         given = Parameters(request, "source", "country", "since", "change", "after")
+        kind, after = given.one_of("change", KINDS), given.number("after", 0)
         with self._library.reading() as corpus:
-            changes = read_changes(
-                corpus,
-                given.get("since"),
-                _CHANGES,
-                names=given.sources,
-                country=given.get("country"),
-                kind=given.one_of("change", KINDS),
-                after=given.number("after", 0),
-            )
+            changes = list_changes(corpus, kind, after, _CHANGES, since=given.get("since"), **given.place())
         values = {"given": given, "changes": changes, "kinds": KINDS}
         return self.show("changes.html", choices=self._library.choices(), **values)
 
@@ -152,7 +141,7 @@ class Pages:
                 change = last_change(corpus, missing.url, given.sources, given.get("country"))
                 return self.show("why.html", 404, url=missing.url, fates=missing.fates, change=change)
             lost_anchor, nearest = fragment_of(typed), []
-            if lost_anchor:
+            if lost_anchor and page.chunks:
                 outline = outline_of(corpus, page)
                 try:
                     chunk = outline.chunk_at(lost_anchor, page.chunks)

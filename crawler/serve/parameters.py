@@ -67,6 +67,10 @@ class Parameters(dict[str, str]):
         except UsageError as error:
             raise UsageError(f"{name} {error}") from None
 
+    def place(self) -> dict[str, Any]:
+        """The sources and the country, as the methods of `Corpus` take them."""
+        return {"source": self.sources, "country": self.get("country")}
+
     def search_options(self) -> dict[str, Any]:
         return {
             "k": self.number("k", 10, 1, limits.HITS),

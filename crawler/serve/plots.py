@@ -16,12 +16,16 @@ _SIZE_COLUMNS = 32
 
 @dataclass(frozen=True)
 class Column:
+    """One stacked bar."""
+
     label: str
     parts: dict[str, int]  # from the bottom up
 
 
 @dataclass(frozen=True)
 class Plot:
+    """A column chart."""
+
     columns: list[Column]
     ticks: tuple[str, str, str]  # at the start, the middle and the end of the axis
     step: str  # what one column spans
@@ -42,7 +46,10 @@ def time_step(seconds: float) -> int:
 
 
 def over_time(visits: list[tuple[int, str, int]], start: float, step: int) -> Plot:
-    counts = {(place, outcome): number for place, outcome, number in visits}
+    """Plot (step number, outcome, URLs) rows, from the first step that has any."""
+    first = min(place for place, _, _ in visits)
+    start += first * step
+    counts = {(place - first, outcome): number for place, outcome, number in visits}
     width = max(place for place, _ in counts) + 1
     form = "%H:%M:%S" if step < 60 else "%H:%M" if width * step < 86_400 else "%d %b %H:%M"
 

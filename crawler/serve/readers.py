@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from crawler.corpus import Corpus
-from crawler.serve.changes import read_changes
+from crawler.serve.changes import summarise_changes
 from crawler.serve.overview import read_overview
 from crawler.serve.searching import Searches, current_file
 from crawler.store import browsing
@@ -29,7 +29,7 @@ class Library:
         self._searches = Searches(self.path)
         self.search = self._searches.search
         self.overview = Reused(self, read_overview, rest_factor=5)
-        self.latest_changes = Reused(self, lambda corpus: read_changes(corpus, None, 5), rest_factor=10)
+        self.latest_changes = Reused(self, lambda corpus: summarise_changes(corpus, None, 5), rest_factor=10)
         self.choices = Reused(self, lambda corpus: browsing.choices(corpus.connection), rest_factor=20)
 
     def close(self) -> None:

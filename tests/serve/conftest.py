@@ -13,6 +13,7 @@ import crawler
 from crawler.fetch.browser.chromium import find_chromium
 from crawler.serve.readers import Library
 from crawler.serve.server import Access, build_server
+from tests.support import search
 from tests.support.site import Site, prose
 
 
@@ -36,6 +37,24 @@ def serving(db, token=None, names=(), **settings):
 def serve():
     with ExitStack() as stack:
         yield lambda *arguments, **keywords: stack.enter_context(serving(*arguments, **keywords))
+
+
+@pytest.fixture
+def endpoint():
+    with search.serving() as server:
+        yield server
+
+
+def embed(db, endpoint):
+    with crawler.Corpus(db) as corpus:
+        corpus.embed(model="words", endpoint=endpoint.url)
+
+
+@pytest.fixture
+def embedded(db, serve, endpoint):
+    """A small corpus with vectors from a loopback endpoint, and a client of its service."""
+    embed(search.write(db, search.MANUAL), endpoint)
+    return SimpleNamespace(endpoint=endpoint, client=serve(db))
 
 
 @pytest.fixture(scope="session")

@@ -49,6 +49,8 @@ def test_a_token_guards_every_route(db, serve):
     [
         (["--host", "192.0.2.1"], "CRAWLER_TOKEN"),
         (["--server-name", "docs.internal"], "CRAWLER_TOKEN"),
+        (["--token", ""], "the token is empty"),
+        (["--token", " "], "the token is empty"),
         (["--rate", "fast"], "rate"),
     ],
 )
@@ -56,6 +58,11 @@ def test_a_wrong_start_is_refused(db, command, arguments, message):
     result = command("serve", "--port", 0, "--db", write(db, MANUAL), *arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_token_variable_that_came_out_empty_is_refused(db, command, monkeypatch):
+    monkeypatch.setenv("CRAWLER_TOKEN", "")
+    assert "the token is empty" in command("serve", "--port", 0, "--db", write(db, MANUAL)).stderr
 
 
 def test_a_port_in_use_is_named(manual, command):

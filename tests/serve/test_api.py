@@ -1,9 +1,14 @@
 import sys
+import time
+from dataclasses import asdict
+from types import SimpleNamespace
 
 import pytest
 
 import crawler
+from crawler.serve import searching
 from tests.support.search import MANUAL, SITE, remove, write
+from tests.support.site import prose
 
 
 def walk(client, path, key):
@@ -11,7 +16,7 @@ def walk(client, path, key):
     rows = []
     while path:
         answer = client.get(path).raise_for_status().json()
-        rows, path = rows + answer[key], answer["next"]
+        rows, path = rows + answer[key], answer.get("next")
     return rows, answer
 
 
@@ -45,6 +50,64 @@ def test_a_missing_page_says_why(manual, path, cause):
     answer = manual.client.get("/page", params={"url": manual.site.url(path)})
     assert answer.status_code == 404
     assert cause in answer.json()["error"]
+    with crawler.Corpus(manual.db) as corpus:
+        assert answer.json()["fates"] == [asdict(fate) for fate in corpus.why(manual.site.url(path))]
+
+
+def test_urls_in_small_steps_are_the_export(manual):
+    with crawler.Corpus(manual.db) as corpus:
+        assert walk(manual.client, "/urls?limit=2", "urls")[0] == list(corpus.urls())
+    [failed] = manual.client.get("/urls?state=failed").json()["urls"]
+    assert (failed["url"], failed["reason"]) == (manual.site.url("/docs/locked"), "forbidden")
+
+
+def test_diffs_in_small_steps_are_those_of_the_corpus(db, serve):
+    write(db, MANUAL)
+    client = serve(write(db, {"bread": "# Baking\n\nBuy it."}))
+    with crawler.Corpus(db) as corpus:
+        assert walk(client, "/diff?since=1h&limit=2", "pages")[0] == list(corpus.diff(since="1h"))
+    [page] = client.get("/diff?url=docs.example/bread").json()["pages"]
+    assert "\n+Buy it." in page["diff"]
+
+
+@pytest.mark.parametrize(
+    ("path", "rows", "field"),
+    [
+        ("/search?q=timeout", "hits", "source"),
+        ("/pages?limit=1", "pages", "source"),
+        ("/urls?limit=1", "urls", "source"),
+        ("/diff?limit=1", "pages", "source"),
+        ("/changes?limit=1", "changes", "source"),
+        ("/status?", "sources", "name"),
+    ],
+)
+def test_a_repeated_source_means_each_of_them(db, serve, path, rows, field):
+    for name in "abc":
+        write(db, {name: f"# Timeouts\n\nSet the timeout. {prose(name)}"}, source=name)
+    found = walk(serve(db), f"{path}&source=a&source=c", rows)[0]
+    assert sorted(row[field] for row in found) == ["a", "c"]
+
+
+def test_a_version_filters_hits_and_pages(db, serve):
+    for version in ("3.2.4", "3.20"):
+        write(db, {version: f"# Timeouts\n\nSet the timeout. {prose(version)}"}, version=version)
+    client = serve(db)
+    for path, rows in (("/search?q=timeout&version=3.2", "hits"), ("/pages?version=3.2", "pages")):
+        assert [row["version"] for row in client.get(path).json()[rows]] == ["3.2.4"]
+
+
+def test_a_failing_model_is_left_alone_for_a_while_and_then_asked_again(embedded, monkeypatch):
+    def ask():
+        return embedded.client.get("/search?q=yeast").json()
+
+    asked = []
+    embedded.endpoint.refuses, embedded.endpoint.refusal = lambda inputs: not asked.append(inputs), 401
+    first, second = ask(), ask()
+    assert (first == second, len(asked)) == (True, 1)
+    assert ("401" in first["notice"], [hit["title"] for hit in first["hits"]]) == (True, ["Baking"])
+    embedded.endpoint.refuses = lambda inputs: False
+    monkeypatch.setattr(searching, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 60))
+    assert "notice" not in ask()
 
 
 @pytest.mark.parametrize(
@@ -54,9 +117,13 @@ def test_a_missing_page_says_why(manual, path, cause):
         ("/search?q=a&sorce=b", 400, "did you mean source?"),
         ("/search?q=a&k=0", 400, "from 1 to 1000"),
         ("/search?q=a&k=²", 400, "whole number"),
-        ("/search?q=a&fresh=soon", 400, "soon"),
         ("/search?q=a&mode=vector", 400, "crawler embed"),
         ("/search?q=a&prefer_recent=perhaps", 400, "true or false"),
+        ("/search?q=a&fresh=soon", 400, "fresh must be"),
+        ("/search?q=a&language=en&language=de", 400, "language is given twice"),
+        ("/urls?state=broken", 400, "no state 'broken'"),
+        ("/diff?since=soon", 400, "'soon' is not a time"),
+        ("/diff?url=docs.example/none", 400, "no page is or was stored"),
         ("/status?source=nowhere", 400, "no source nowhere"),
         ("/pages?after=" + "9" * 30, 400, "whole number"),
         ("/page?url=%00", 400, "not a web address"),

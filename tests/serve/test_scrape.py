@@ -148,3 +148,34 @@ async def test_what_was_taken_down_is_not_fetched(db, site, crawl, serve):
         crawler.forget(target, db=db)
         assert {scrape(client, site.url(path)).status_code for path in paths} == {410}
     assert site.asked_for_pages() == ["/docs/old"]
+
+
+def test_no_request_reads_a_file_or_tells_whether_one_exists(manual, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    notes = tmp_path / "notes.md"
+
+    def answers():
+        replies = []
+        for typed in (str(notes), notes.as_uri(), str(tmp_path), tmp_path.as_uri(), "./notes.md", "~", "."):
+            replies.append(scrape(manual.client, typed))
+            assert replies[-1].status_code == 400
+            replies += [
+                manual.client.get(path, params={"url": typed}) for path in ("/page", "/ui/page", "/diff")
+            ]
+        return [(reply.status_code, reply.text) for reply in replies]
+
+    without = answers()
+    notes.write_text(f"# Notes\n\n{prose('notes')}")
+    assert answers() == without
+
+    manual.site.redirect("/docs/to-file", notes.as_uri())
+    assert scrape(manual.client, manual.site.url("/docs/to-file")).json()["reason"] == "bad_redirect"
+
+
+async def test_a_folder_that_is_cited_on_the_web_lends_a_scrape_nothing(db, site, crawl, serve, tmp_path):
+    site.page("/")
+    corpus = await crawl(site)
+    corpus.sql("UPDATE sources SET seed = ?", f"{tmp_path.as_uri()}/")
+    site.log.clear()
+    assert scrape(serve(db), site.url()).json()["reason"] == "private_address"
+    assert site.log == []

@@ -34,7 +34,7 @@ async def test_the_report_stands_alone_and_the_page_shows_crawled_markup_as_text
     await tab.get_by_role("combobox", name="Source").select_option(manual.name)
     await tab.get_by_role("button", name="Search").click()
     await expect(tab.locator(".hit mark").first).to_have_text("Quoted")
-    for link in (".hit h2 a", "text=Whole Markdown", "header >> text=Pages"):
+    for link in (".hit h2 a", ".views >> text=Markdown", "header >> text=Pages"):
         await assert_fits_wide_and_narrow(tab)
         await tab.locator(link).first.click()
         await expect(tab.locator("main")).to_contain_text(manual.markup)

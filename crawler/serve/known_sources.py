@@ -53,8 +53,11 @@ class Terms:
         with self._library.reading() as corpus:
             return HostState(corpus.connection).load_pace(host)
 
-    def load_robots(self, origin: str, country: str) -> None:
-        """The door reads each afresh, and holds it for a day."""
+    def load_robots(self, origin: str, country: str) -> tuple[float, bytes] | None:
+        """A crawl's copy, dated long ago: the door reads afresh, and keeps to it if no real answer comes."""
+        with self._library.reading() as corpus:
+            saved = HostState(corpus.connection).load_robots(origin, country)
+        return (0.0, saved[1]) if saved else None
 
     def save_robots(self, origin: str, country: str, fetched_at: float, body: bytes) -> None:
         """Only a crawl writes."""

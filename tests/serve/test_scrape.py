@@ -179,3 +179,17 @@ async def test_a_folder_that_is_cited_on_the_web_lends_a_scrape_nothing(db, site
     site.log.clear()
     assert scrape(serve(db), site.url()).json()["reason"] == "private_address"
     assert site.log == []
+
+
+async def test_a_private_host_that_becomes_a_source_is_allowed_with_its_rules(db, new_site, crawl, serve):
+    first, later = new_site(), new_site()
+    for site in (first, later):
+        site.page("/")
+    later.robots("User-agent: *\nDisallow: /private")
+    await crawl(first)
+    client = serve(db)
+    assert scrape(client, later.url()).json()["reason"] == "private_address"
+    await crawl(later)
+    later.status("/robots.txt", 403)
+    assert scrape(client, later.url()).is_success
+    assert scrape(client, later.url("/private")).json()["reason"] == "robots"

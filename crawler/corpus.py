@@ -121,13 +121,14 @@ class Corpus:
         last run. A row has `url`, `source`, `country`, `change`, `title`, `at`, `previous_at` and, with
         `text`, the unified `diff` against the previous Markdown. The last two are None if that is not kept.
         """
+        from crawler.seeds import parse_seed
         from crawler.settings.moments import past_moment
         from crawler.store import diffs
 
         selection, moment = self._selection(source, country), None if since is None else past_moment(since)
         if url is None:
             return self._stream(diffs.changed_pages(self.connection, selection, moment, text))
-        address = urls.resolve(url, hash_routes=True) or url
+        address = parse_seed(url).url
         with snapshot(self.connection):
             rows = diffs.last_changes(self.connection, address, selection, moment or 0, text)
         if rows is None:

@@ -2,6 +2,7 @@
 
 After each change, of a lane's documents with one fingerprint exactly one has no `alias_of`.
 Which address is cited depends only on what is stored, never on the order in which it came.
+Whether a copy is stale counts as stored from the end of the run that found it so.
 """
 
 import json
@@ -12,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from crawler import clock
 from crawler.models import Document
 from crawler.store import bodies, history
 from crawler.store.aliases import Aliases, Group
@@ -42,6 +44,15 @@ class Copy(NamedTuple):
     title: str
     chunk_tokens: int
     changed_at: float
+
+
+class _Clocks(NamedTuple):
+    """The dates of a copy, and the feed's cursor when it was last confirmed."""
+
+    fetched_at: float
+    changed_at: float
+    expires_at: float
+    seq: int
 
 
 @contextmanager
@@ -91,8 +102,12 @@ class Documents:
 
     def put(self, url_id: int, lane_id: int, url: str, document: Document, now: float, ttl: float) -> None:
         """Store a document as the copy of a URL, in place of any earlier one."""
+        old = self.copy(url_id)
+        self._write(
+            url_id, lane_id, url, document, old, _Clocks(now, now, now + ttl, self.passages.next_seq())
+        )
         bodies.save(self._db, url_id, document.body)
-        if self._write(url_id, lane_id, url, document, now, now + ttl):
+        if old:
             self.set_stale(url_id, False)
             self._db.execute("UPDATE documents SET unredacted = 0 WHERE id = ? AND unredacted", (url_id,))
 
@@ -103,9 +118,10 @@ class Documents:
 
     def revise(self, url_id: int, document: Document) -> None:
         """Replace a copy with another reading of the same answer, which is no fresher than it was."""
-        sql = "SELECT lane_id, url, fetched_at, expires_at FROM documents WHERE id = ?"
-        [(lane_id, url, fetched_at, expires_at)] = self._db.execute(sql, (url_id,))
-        self._write(url_id, lane_id, url, document, fetched_at, expires_at)
+        sql = "SELECT lane_id, url, fetched_at, expires_at, seq FROM documents WHERE id = ?"
+        [(lane_id, url, fetched_at, expires_at, seq)] = self._db.execute(sql, (url_id,))
+        clocks = _Clocks(fetched_at, clock.now(), expires_at, seq)
+        self._write(url_id, lane_id, url, document, self.copy(url_id), clocks)
 
     def confirm(self, url_id: int, now: float, ttl: float) -> None:
         """Note that the stored copy is still true."""
@@ -164,12 +180,13 @@ class Documents:
         self._db.executemany(sql, [(lane_id,) for lane_id in self._changed_lanes])
 
     def _write(
-        self, url_id: int, lane_id: int, url: str, document: Document, fetched_at: float, expires_at: float
-    ) -> Copy | None:
-        """Write a document's rows, and return the copy that it replaces."""
-        page, old = document.page, self.copy(url_id)
-        changed_at = old.changed_at if old and old.content_hash == document.content_hash else fetched_at
-        if old and old.content_hash != document.content_hash:
+        self, url_id: int, lane_id: int, url: str, document: Document, old: Copy | None, clocks: _Clocks
+    ) -> None:
+        """Write a document's rows in place of those of the `old` copy."""
+        page = document.page
+        if old and old.content_hash == document.content_hash:
+            clocks = clocks._replace(changed_at=old.changed_at)
+        elif old:
             history.remember(self._db, url_id, keep_text=True)
         fingerprints = {document.fingerprint, old.fingerprint} if old else {document.fingerprint}
         with self._updating_citations(lane_id, fingerprints, url_id) as created:
@@ -179,7 +196,7 @@ class Documents:
                     *(url_id, lane_id, url, document.fingerprint, page.title, page.language, page.version),
                     *(page.canonical, page.modified, page.format, document.content_hash),
                     *(document.chunk_tokens, document.body_tokens, document.sketch),
-                    *(fetched_at, changed_at, expires_at, self.passages.next_seq()),
+                    *clocks,
                 ),
             )
             self._db.execute(
@@ -195,7 +212,6 @@ class Documents:
             ]
             self._db.executemany("INSERT INTO occurrences VALUES (?, ?, ?, ?, ?)", rows)
             names.put(self._db, url_id, document)
-        return old
 
     @contextmanager
     def _updating_citations(

@@ -1,8 +1,14 @@
 """The feed's cursors, its vectors, and the choice of sources."""
 
+import sqlite3
+from contextlib import closing
+from unittest.mock import patch
+
 import pytest
 
 from crawler import Corpus, UsageError
+from crawler.store import migrations
+from crawler.store.database import APPLICATION_ID
 from tests.support.crawled import Crawled
 from tests.support.search import MANUAL, SITE, remove, serving, write
 
@@ -14,6 +20,16 @@ def test_a_cursor_from_a_database_that_was_deleted_is_refused(tmp_path):
             corpus.changes(foreign)
     assert first.changes(first.cursor()) == []
     assert first.cursor() < 10**15
+
+
+def test_a_cursor_of_format_1_works_on_its_own_database(db):
+    with closing(sqlite3.connect(db)) as connection:
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        with patch.object(migrations, "_STEPS", migrations._STEPS[:1]):
+            migrations.migrate(connection)
+        connection.execute("UPDATE meta SET value = 6631 WHERE key = 'seq'")
+        connection.commit()
+    assert [row.url for row in Crawled(write(db, MANUAL)).changes(6631)] == [SITE + name for name in MANUAL]
 
 
 def test_upserts_carry_their_vectors_also_those_embedded_after_the_cursor(db):

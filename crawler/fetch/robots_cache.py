@@ -86,7 +86,7 @@ class RobotsCache:
         return copy if 0 <= clock.now() - copy.checked_at < copy.lifetime else None
 
     def _recall(self, url: str, profile: RequestProfile) -> _Copy | None:
-        saved = self._memory.load_robots(urls.origin(url), profile.route.country) if self._memory else None
+        saved = self._saved(urls.origin(url), profile.route.country)
         if saved is None:
             return None
         fetched_at, body = saved
@@ -94,6 +94,16 @@ class RobotsCache:
         delay = _parsed(body, profile).crawl_delay or 0
         self._paces.wait_out_last_run(self._paces.of(urls.host(url), profile.rate), delay)
         return _Copy(body, fetched_at)
+
+    def _saved(self, origin: str, country: str) -> tuple[float, bytes] | None:
+        return self._memory.load_robots(origin, country) if self._memory else None
+
+    def _standing(self, origin: str, country: str) -> bytes:
+        """The rules last read, here or by a crawl beside us. With none, RFC 9309 allows everything."""
+        if (copy := self._copies[origin, country]) and copy.body:
+            return copy.body
+        saved = self._saved(origin, country)
+        return saved[1] if saved else b""
 
     def _rules(self, copy: _Copy, url: str, profile: RequestProfile) -> Robots:
         agent = profile.headers["User-Agent"]
@@ -105,17 +115,15 @@ class RobotsCache:
     async def _renew(self, url: str, profile: RequestProfile) -> _Copy | Failure:
         origin, host, country = urls.origin(url), urls.host(url), profile.route.country
         answer = await self._fetch(origin, profile)
-        earlier = self._copies[origin, country]
-        standing = earlier.body if earlier else b""  # RFC 9309: with no rules, everything is allowed
         now, expiries = clock.now(), self._expiries[host]
         if isinstance(answer, bytes):
             copy = _Copy(answer, now, expiries)
             if self._memory:
                 self._memory.save_robots(origin, country, now, answer)
         elif answer is None:
-            copy = _Copy(standing, now, expiries, _DOUBTFUL_LIFETIME)
+            copy = _Copy(self._standing(origin, country), now, expiries, _DOUBTFUL_LIFETIME)
         elif answer.reason is Reason.BOT_WALL:
-            copy = _Copy(standing, now, expiries, _WALL_LIFETIME, wall=answer)
+            copy = _Copy(self._standing(origin, country), now, expiries, _WALL_LIFETIME, wall=answer)
         else:
             return answer
         self._copies[origin, country] = copy

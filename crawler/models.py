@@ -128,7 +128,7 @@ class Page:
     defect: Reason | None = None  # why this is not content: a soft 404, a bot wall, an empty shell...
     selector_matched: bool | None = None  # whether the content selector found anything; None without one
     incomplete: bool = False  # part of its content is a placeholder that a script would fill
-    text_kept: float | None = None  # the share, 0 to 1, of an HTML page's running text that the Markdown has
+    text_kept: float | None = None  # about how much, 0 to 1, of an HTML page's running text the Markdown has
 
 
 @dataclass(frozen=True)

@@ -20,13 +20,14 @@ _TYPE = (
 )
 _DEFAULT = r"[Dd]efault(?:s to| value:|:| =) ?.+"
 _FLAG = r"(?i:required|optional|deprecated|nullable|(?:read|write)[- ]?only)|必[须填須]|필수"
+_PLACE = "header|query|path|cookie|body"
 _METHOD = "(?i:get|post|put|patch|delete|del|head|options)"
 
 _IS_NAME = re.compile(r"[\w$@\[.-][\w$.\[\]{}<>:/-]*\??").fullmatch
 _IS_TYPE = re.compile(rf"(?:{_TYPE})(?: (?:{_FLAG}))*(?: {_DEFAULT})?").fullmatch
 _IS_FLAG = re.compile(rf"(?:(?:{_FLAG}) ?)+(?:{_DEFAULT})?").fullmatch
 _IS_DEFAULT = re.compile(_DEFAULT).fullmatch
-_IS_PLACE = re.compile("header|query|path|cookie|body").fullmatch
+_IS_PLACE = re.compile(_PLACE).fullmatch
 _IS_OWN_TYPE = re.compile(r"[A-Z][\w.]*(?:[<\[].*)?").fullmatch
 _IS_KEY = re.compile(
     r"(?:[Dd]efault(?: value)?|Examples?|Enum|Format|Pattern|(?:Allowed|Possible) values?):|Defaults to"
@@ -34,7 +35,10 @@ _IS_KEY = re.compile(
 _IS_METHOD = re.compile(_METHOD).fullmatch
 _IS_PATH = re.compile(r"(?:(?:https?|wss?)://[^ /]+|(?=/))(?: ?/ ?[^ /]*)*").fullmatch
 _IS_ENDPOINT = re.compile(rf"{_METHOD} (?:/|(?:https?|wss?)://)[^ ]*").fullmatch
-_IS_FIELD = re.compile(rf"[^ ]+ (?:(?:{_TYPE})(?: .*)?|(?:[^ ]+ )?(?:{_FLAG})(?: .*)?)").fullmatch
+_IS_FIELD = re.compile(
+    rf"(?!(?:The|An?|This) )[^ ]+ (?:{_TYPE}|(?:[^ ]+ )?(?:{_FLAG}))"
+    rf"(?: (?:{_FLAG}|{_PLACE}))*(?: {_DEFAULT})?"
+).fullmatch
 
 _MAY_HAVE_PARTS = re.compile(rf"{_KINDS}|equired|ptional|(?:GET|POST|PUT|PATCH|DELETE|DEL)/").search
 _MARKUP = re.compile(r"\]\([^ )]*\)|^\[(?=.*\]\()|[`*\\\x01-\x05]")

@@ -9,6 +9,7 @@ from crawler.parse.html import (
     defects,
     edges,
     forwarding,
+    gaps,
     generators,
     masked,
     maths,
@@ -53,6 +54,7 @@ def extract_html(
     for selector in remove_selectors:
         for node in tree.select(root, selector):
             tree.remove(node)
+    paragraphs = gaps.running_text(root)
     chosen = tree.outermost(tree.select(root, content_selector)) if content_selector else []
     found = content.Content(chosen) if chosen else content.find(root, generator, url)
     blocks = to_blocks(found.roots, resolver, whole_page=found.whole_page, has_tex=has_tex)
@@ -87,4 +89,6 @@ def extract_html(
         generator=generator.name if generator else None,
         defect=defect,
         selector_matched=bool(chosen) if content_selector else None,
+        incomplete=not (defect or redirect) and gaps.is_incomplete(found.roots, html, blocks),
+        text_kept=gaps.share_kept(paragraphs, markdown),
     )

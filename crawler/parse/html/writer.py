@@ -187,7 +187,7 @@ class Writer:
         if self.parts:
             self.flush()
         captured, self.blocks = self.blocks, outer
-        return tidied(captured) if len(captured) > 1 else captured
+        return tidied(captured) if len(captured) > 1 and not self.in_line else captured
 
     def lines(self, node: Node) -> list[str]:
         """A node's content as lines of inline Markdown."""

@@ -174,3 +174,27 @@ def test_signatures_that_are_mostly_links_are_kept_as_code():
     assert (
         read(f"<div id=content><h1>Pool</h1>{row}</div>").markdown == "# Pool\n\n`@Beta fun open(): Pool`\n"
     )
+
+
+@pytest.mark.parametrize(
+    ("content", "incomplete"),
+    [
+        ("<h2>Request</h2><div class='openapi-skeleton sm'></div><h2>Responses</h2><p>Fine.", True),
+        ("<p>Text.</p><h2>Parameters</h2><div>Wird geladen…</div>", True),
+        ("<p>Text.</p><div aria-busy=true></div>", True),
+        ("<p>The Skeleton component:</p><div class=MuiSkeleton-root></div>", False),
+        ("<p>Text.</p><figure><div class=skeleton></div><img src=a.png></figure>", False),
+        ("<h2>Example</h2><div>Loading…</div><pre>run()</pre>", False),
+    ],
+)
+def test_a_page_with_a_part_still_to_come_is_incomplete(content, incomplete):
+    page = read(DOCUSAURUS.format(content, ""))
+    assert (page.incomplete, page.defect) == (incomplete, None)
+
+
+def test_a_page_says_how_much_of_its_text_was_kept():
+    essay = "".join(f"<p>{number}. {SENTENCE}</p>" for number in range(10))
+    html = f"<main><h1>Queues</h1><p class=lead>{SENTENCE}</p>{essay}</main>"
+    assert read(f"{html}<footer><p>{SENTENCE * 40}</footer>").text_kept == 1
+    assert read(html, content_selector=".lead").text_kept < 0.15
+    assert read("<p>Short.").text_kept is None

@@ -1,0 +1,69 @@
+"""Signs that a page's Markdown is not all of the page, so that a crawl can render it or say so."""
+
+import re
+from itertools import islice, pairwise
+
+from crawler.parse.html import notices, roles
+from crawler.parse.html.tree import Node, ancestors, size
+
+_SKELETON_SIGNS = (b"keleton", b"shimmer", b"aria-busy", b"placeholder-glow")
+_SKELETON = "[class*=skeleton i],[class*=shimmer],[aria-busy=true],.placeholder-glow"
+_PICTURE = "img,picture,video,iframe"
+_ABOUT_SKELETONS = re.compile(r"skeleton|shimmer|placeholder-glow|aria-busy", re.IGNORECASE)
+_LINK_TARGET = re.compile(r"\]\([^ )]*\)")
+_LONGEST_PLACEHOLDER = 40
+_LEAST_TO_JUDGE = 500  # characters of running text
+
+
+def is_incomplete(roots: list[Node], html: bytes, blocks: list[str]) -> bool:
+    """Whether some of the content is a grey box, or a word such as "Loading", that a script would replace."""
+    return (_ends_by_loading(blocks) or _has_skeleton(roots, html, blocks)) and b"<script" in html
+
+
+def _ends_by_loading(blocks: list[str]) -> bool:
+    """Whether a section has nothing else. Among other text, the word stands for a live demonstration."""
+    waits = (
+        number
+        for number, (before, block) in enumerate(pairwise(blocks), 1)
+        if len(block) < _LONGEST_PLACEHOLDER
+        and before.startswith("#")
+        and notices.PLACEHOLDER.fullmatch(block.lower())
+    )
+    return any(number + 1 == len(blocks) or blocks[number + 1].startswith("#") for number in waits)
+
+
+def _has_skeleton(roots: list[Node], html: bytes, blocks: list[str]) -> bool:
+    if not any(sign in html for sign in _SKELETON_SIGNS):
+        return False
+    if not any(_stands_for_text(box) for root in roots for box in root.css(_SKELETON)):
+        return False
+    # A design system's page about its skeletons shows some, and they never fill.
+    return not any(map(_ABOUT_SKELETONS.search, blocks))
+
+
+def _stands_for_text(box: Node) -> bool:
+    if box.tag not in ("div", "span", "section", "p") or size(box) > _LONGEST_PLACEHOLDER:
+        return False
+    if (box.parent or box).css_first(_PICTURE) is not None and not size(box.parent or box):
+        return False
+    return not any(holder.tag == "button" or roles.is_menu(holder) for holder in islice(ancestors(box), 3))
+
+
+def running_text(page: Node) -> list[Node]:
+    """A page's paragraphs and listings. Call this before the content is found, which prunes the tree."""
+    return page.css("p,pre")
+
+
+def share_kept(paragraphs: list[Node], markdown: str) -> float | None:
+    """How long the Markdown is beside the running text, at most 1. None if there is too little of that."""
+    texts = {paragraph.text(strip=True): paragraph for paragraph in paragraphs}
+    total = sum(map(len, texts))
+    kept = len(markdown) - sum(map(len, _LINK_TARGET.findall(markdown))) if total else 0
+    if kept < total:
+        total = sum(len(text) for text, node in texts.items() if not any(map(_is_frame, ancestors(node))))
+    return round(min(1.0, kept / total), 2) if total >= _LEAST_TO_JUDGE else None
+
+
+def _is_frame(box: Node) -> bool:
+    is_named = roles.is_frame(box) and box.css_first("h1,main") is None
+    return is_named or box.attributes.get("role") in ("dialog", "contentinfo")

@@ -19,13 +19,13 @@ Integers = NDArray[np.int64]
 K1, B = 1.2, 0.75  # BM25's usual constants
 # A term in one of these places counts as so many occurrences in a text of average length.
 _PLACES = {segments.IN_TITLE: 1.0, segments.IN_SECTION: 0.5, segments.IN_HEADING: 1.5}
-_FLAGS_SHIFT = 16
 _WORTH_OF_FLAGS = np.array(
-    [sum(worth for flag, worth in _PLACES.items() if flag & flags << _FLAGS_SHIFT) for flags in range(16)],
+    [
+        sum(worth for flag, worth in _PLACES.items() if flag >> segments.FLAGS_SHIFT & flags)
+        for flags in range(8)
+    ],
     np.float32,
 )
-_NUMBER = np.dtype("<u4")
-_SHORTEST_BEGINNING = 4
 _COMPLETIONS = 16
 
 
@@ -46,7 +46,7 @@ class _Piece(NamedTuple):
     """A segment's passages, and whether each still counts."""
 
     until: int
-    slots: NDArray[np.uint32]
+    slots: NDArray[np.void]
     alive: NDArray[np.bool_]
 
 
@@ -65,13 +65,13 @@ class KeywordIndex:
         pieces += [_piece(db, each.after, each.until, each.slots) for each in self._unsaved]
         starts = np.cumsum([0, *(len(piece.slots) for piece in pieces)])
         self._first_row = {piece.until: int(start) for piece, start in zip(pieces, starts, strict=False)}
-        slots = np.concatenate([np.empty((0, 3), _NUMBER), *(piece.slots for piece in pieces)])
+        slots = np.concatenate([np.empty(0, segments.SLOT), *(piece.slots for piece in pieces)])
         self._alive = np.concatenate([np.empty(0, bool), *(piece.alive for piece in pieces)])
-        self.ids: Integers = np.where(self._alive, slots[:, 0].astype(np.int64), -1)
-        self.sources: Integers = np.where(self._alive, slots[:, 1], 0).astype(np.int64)
+        self.ids: Integers = np.where(self._alive, slots["id"].astype(np.int64), -1)
+        self.sources: Integers = np.where(self._alive, slots["source_id"], 0).astype(np.int64)
         self.size = int(self._alive.sum())
-        usual_length = max(1, slots[self._alive, 2].sum() / max(1, self.size))
-        self._per_occurrence = (1 / (1 - B + B * slots[:, 2] / usual_length)).astype(np.float32)
+        usual_length = max(1, slots["length"][self._alive].sum() / max(1, self.size))
+        self._per_occurrence = (1 / (1 - B + B * slots["length"] / usual_length)).astype(np.float32)
         self._row_of_id = np.zeros(self.ids.max(initial=0) + 1, np.int32)
         self._row_of_id[self.ids[self._alive]] = np.flatnonzero(self._alive)
         self.products = Products(db, self.sources[self._alive])
@@ -99,30 +99,38 @@ class KeywordIndex:
             rows, first = np.unique(np.concatenate([each[0] for each in found]), return_index=True)
             postings = np.concatenate([each[1] for each in found])[first]
         occurrences = (postings & segments.COUNT).astype(np.float32) * self._per_occurrence[rows]
-        occurrences += _WORTH_OF_FLAGS[postings >> _FLAGS_SHIFT & 15]
+        occurrences += _WORTH_OF_FLAGS[postings >> segments.FLAGS_SHIFT & 7]
         implied, named = self.products.judge(term, self.sources[rows])
         worth = weight * float(rarity(len(rows), self.size))
         return Sought(term, tuple(forms), worth, rows, occurrences / (occurrences + K1), implied, named)
 
     def _postings(self, db: sqlite3.Connection, term: str) -> tuple[Integers, NDArray[np.uint32]]:
         """Read the living postings of a term, and the row of each."""
-        lists = keywords.postings(db, term)
-        lists |= {each.until: each.postings[term] for each in self._unsaved if term in each.postings}
-        postings = np.frombuffer(b"".join(lists.values()), _NUMBER)
+        bucket = segments.bucket_of(term)
+        lists = keywords.postings(db, bucket)
+        lists |= {
+            each.until: each.buckets[bucket].postings for each in self._unsaved if bucket in each.buckets
+        }
+        every = np.frombuffer(b"".join(lists.values()), segments.POSTING)
         first_rows = np.array([self._first_row[until] for until in lists], np.int64)
-        rows = first_rows.repeat([len(each) // _NUMBER.itemsize for each in lists.values()])
-        rows += postings >> segments.SLOT_SHIFT
+        first_rows = first_rows.repeat([len(each) // every.itemsize for each in lists.values()])
+        is_its = every >> segments.HASH_SHIFT == segments.hash_of(term)
+        postings = every[is_its].astype(np.uint32)  # without the hash, or most of it
+        rows = first_rows[is_its] + (postings >> segments.SLOT_SHIFT) % segments.CAPACITY
         if self.size == len(self.ids):
             return rows, postings
         alive = self._alive[rows]
         return rows[alive], postings[alive]
 
     def _completions(self, db: sqlite3.Connection, beginning: str) -> list[str]:
-        if len(beginning) < _SHORTEST_BEGINNING or not beginning.isalpha():
+        if len(beginning) < segments.BEGINNING or not beginning.isalpha():
             return []
-        unsaved = (term for each in self._unsaved for term in each.postings if term.startswith(beginning))
-        found = {*keywords.completions(db, beginning, _COMPLETIONS), *unsaved}
-        return sorted(term for term in found if " " not in term)[:_COMPLETIONS]
+        bucket = segments.bucket_of(beginning[: segments.BEGINNING])
+        lists = keywords.stems(db, bucket)
+        lists += [each.buckets[bucket].stems for each in self._unsaved if bucket in each.buckets]
+        return sorted(stem for stem in set("".join(lists).split()) if stem.startswith(beginning))[
+            :_COMPLETIONS
+        ]
 
 
 def _waiting_segments(db: sqlite3.Connection, earlier: list[Segment]) -> list[Segment]:
@@ -136,7 +144,7 @@ def _waiting_segments(db: sqlite3.Connection, earlier: list[Segment]) -> list[Se
 
 
 def _piece(db: sqlite3.Connection, after: int, until: int, slots: bytes, living: int | None = None) -> _Piece:
-    table = np.frombuffer(slots, _NUMBER).reshape(-1, 3)
+    table = np.frombuffer(slots, segments.SLOT)
     if living == len(table):
         return _Piece(until, table, np.ones(len(table), bool))
-    return _Piece(until, table, np.isin(table[:, 0], keywords.living_ids(db, after, until)))
+    return _Piece(until, table, np.isin(table["id"], keywords.living_ids(db, after, until)))

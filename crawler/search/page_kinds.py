@@ -10,8 +10,9 @@ _HISTORY_ADDRESS = re.compile(
     re.IGNORECASE,
 )
 _HISTORY_TITLE = re.compile(
-    r"change ?log|\b(?:release|change|version|revision) (?:notes|history)|what.s new|\bchanges (?:in|since|from)\b"
-    r"|\A(?:changes|history|news|releases)\Z|\brelease \d|\A(?:version |v)?\d+\.\d+\S*(?: \(.*\)| series)?\Z",
+    r"change ?log|\b(?:release|change|version|revision) (?:notes|history)|what.s new"
+    r"|\bchanges (?:in|since|from)\b|\A(?:changes|history|news|releases)\Z"
+    r"|\brelease \d|\A(?:version |v)?\d+\.\d+\S*(?: \(.*\)| series)?\Z",
     re.IGNORECASE,
 )
 _CONTENTS_ADDRESS = re.compile(

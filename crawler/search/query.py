@@ -56,7 +56,8 @@ def read_query(text: str) -> Query:
     items = text.split()[:_MOST_WORDS]
     terms: dict[str, float] = {}
     for term, weight in _weighted_terms(items):
-        terms[term] = max(weight, terms.get(term, 0))
+        if term.strip():  # punctuation beyond ASCII leaves an empty one
+            terms[term] = max(weight, terms.get(term, 0))
     return Query(
         text=text,
         terms=dict(list(terms.items())[: 2 * _MOST_WORDS]),

@@ -10,7 +10,7 @@ def test_removing_passages_empties_the_index(tmp_path):
     for name in pages:
         remove(path, name)
     with open_writer(path) as db:
-        for table in "postings", "segments", "definitions":
+        for table in "buckets", "segments", "definitions":
             assert db.execute(f"SELECT * FROM {table}").fetchall() == []
 
 

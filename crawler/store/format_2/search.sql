@@ -4,12 +4,13 @@
 -- index/keywords.py explains the tables that replace it, and index/segments.py their bytes.
 DROP TABLE keywords;
 CREATE TABLE segments (until INTEGER PRIMARY KEY, slots BLOB NOT NULL);
-CREATE TABLE postings (
-    segment INTEGER NOT NULL,
-    term TEXT NOT NULL,
-    list BLOB NOT NULL,
-    PRIMARY KEY (segment, term)
-) WITHOUT ROWID;
+CREATE TABLE buckets (
+    segment INTEGER NOT NULL,  -- its `until`
+    number INTEGER NOT NULL,
+    stems TEXT NOT NULL,
+    postings BLOB NOT NULL,
+    UNIQUE (segment, number)
+);
 INSERT INTO meta VALUES ('keywords_seq', 0);
 
 -- What each page defines, and its title. `position` is that of the passage, as in occurrences.

@@ -19,7 +19,7 @@ from crawler.store.index.segments import Passage, Segment
 Entry = tuple[int, str, str, str]
 """A passage's id, title, section and text."""
 
-_SLOT_BYTES = 12
+_BUCKET = "segments CROSS JOIN buckets ON segment = until AND number = ?"
 
 
 class Span(NamedTuple):
@@ -44,7 +44,9 @@ def stored_spans(db: sqlite3.Connection) -> Iterator[Span]:
     after = -1
     for until, size in db.execute("SELECT until, length(slots) FROM segments ORDER BY until").fetchall():
         sql = "SELECT count(*) FROM passages WHERE seq > ? AND seq <= ?"
-        yield Span(after, until, db.execute(sql, (after, until)).fetchone()[0], size // _SLOT_BYTES)
+        yield Span(
+            after, until, db.execute(sql, (after, until)).fetchone()[0], size // segments.SLOT.itemsize
+        )
         after = until
 
 
@@ -76,11 +78,12 @@ def build(db: sqlite3.Connection, after: int, until: int) -> Segment:
 def save(db: sqlite3.Connection, segment: Segment) -> None:
     """Store a segment in place of those in its range."""
     bounds = segment.after, segment.until
-    db.execute("DELETE FROM postings WHERE segment > ? AND segment <= ?", bounds)
+    db.execute("DELETE FROM buckets WHERE segment > ? AND segment <= ?", bounds)
     db.execute("DELETE FROM segments WHERE until > ? AND until <= ?", bounds)
     if segment.slots:
         db.execute("INSERT INTO segments VALUES (?, ?)", (segment.until, segment.slots))
-        db.executemany(f"INSERT INTO postings VALUES ({segment.until:d}, ?, ?)", segment.postings.items())
+        rows = ((segment.until, number, *bucket) for number, bucket in segment.buckets.items())
+        db.executemany("INSERT INTO buckets (segment, number, postings, stems) VALUES (?, ?, ?, ?)", rows)
     db.execute("UPDATE meta SET value = value + 1 WHERE key = 'keywords_seq'")
 
 
@@ -120,17 +123,11 @@ def living_ids(db: sqlite3.Connection, after: int, until: int) -> list[int]:
     ]
 
 
-def postings(db: sqlite3.Connection, term: str) -> dict[int, bytes]:
-    """A term's postings in each segment that has any, by the segment's `until`."""
-    sql = "SELECT until, list FROM segments CROSS JOIN postings ON segment = until AND term = ?"
-    return dict(db.execute(sql, (term,)).fetchall())
+def postings(db: sqlite3.Connection, bucket: int) -> dict[int, bytes]:
+    """Read one bucket's postings from each segment, by the segment's `until`."""
+    return dict(db.execute(f"SELECT until, postings FROM {_BUCKET}", (bucket,)).fetchall())
 
 
-def completions(db: sqlite3.Connection, beginning: str, limit: int) -> list[str]:
-    """Some of the stems that start with these letters."""
-    rows = db.execute(
-        "SELECT DISTINCT term FROM segments CROSS JOIN postings ON segment = until"
-        " AND term > ?1 AND term < ?1 || char(0x10FFFF) WHERE NOT instr(term, ' ') LIMIT ?2",
-        (beginning, limit),
-    )
-    return [row[0] for row in rows]
+def stems(db: sqlite3.Connection, bucket: int) -> list[str]:
+    """Read one bucket's list of stems from each segment."""
+    return [row[0] for row in db.execute(f"SELECT stems FROM {_BUCKET}", (bucket,))]

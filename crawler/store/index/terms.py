@@ -1,6 +1,4 @@
-"""Text to the terms of the keyword index. Passages and queries go through the same functions.
-
-A term is one of these:
+"""Text to the terms of the keyword index. A term is one of these:
 
     the stem of a word                            retri, for retry and retries
     two neighbouring stems of a compound name     "path join", for os.path.join and pathJoin
@@ -11,7 +9,6 @@ A change to the terms of a text needs a migration that empties the index, so tha
 
 import string
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, pairwise
@@ -19,10 +16,7 @@ from threading import Lock
 
 from Stemmer import Stemmer
 
-from crawler.store.index.words import humps, umlauts_spelt_out, without_link_targets, words
-
-_LONGEST_SYMBOL = 8
-_LONGEST_CACHED = 80  # bytes; a longer token is a sentence of a script without spaces, or data
+from crawler.store.index.words import humps, languages_spelt_out, umlauts_spelt_out, words
 
 
 def _keeping(kept: bytes) -> bytes:
@@ -30,35 +24,53 @@ def _keeping(kept: bytes) -> bytes:
     return bytes(byte if byte in kept else ord(" ") for byte in range(256))
 
 
-_TOKEN_BYTES = _keeping((string.ascii_letters + string.digits + "_.:-/+#").encode() + bytes(range(128, 256)))
-_SYMBOL_BYTES = _keeping(string.punctuation.replace("`", "").encode())
-_ESCAPE = b"\\"  # Markdown puts it inside names such as max\_size
+# Text is split as bytes, which is many times faster. A token is a word, or a compound name.
+_LETTERS = (string.ascii_letters + string.digits).encode() + bytes(range(128, 256))
+WORD_BYTES = _keeping(_LETTERS)
+TOKEN_BYTES = _keeping(_LETTERS + b"_.:-/")
+SYMBOL_BYTES = _keeping(string.punctuation.replace("`", "").encode())
 
 _stemmer, _stemmer_lock = Stemmer("english", 0), Lock()
 
 
-def count_terms(markdown: str) -> Counter[str]:
-    """Count how often each term occurs in a passage."""
-    text = without_link_targets(markdown)
-    counts = Counter(word_terms(text))
-    counts.update(symbols(text))
-    return counts
-
-
-def word_terms(text: str) -> Iterator[str]:
-    """Give a text's stems in order. Those of each token are followed by its other terms."""
-    return chain.from_iterable(map(_remembered_terms if text.isascii() else _terms_if_short, tokens(text)))
+def encoded(text: str) -> bytes:
+    """Make text ready to be split. Markdown puts backslashes inside names such as max\\_size."""
+    return languages_spelt_out(text).replace("\\", "").encode()
 
 
 def tokens(text: str) -> list[bytes]:
-    """Split text at everything that cannot be part of a name. Bytes are split many times faster than text."""
-    return text.encode().translate(_TOKEN_BYTES, _ESCAPE).split()
+    return encoded(text).translate(TOKEN_BYTES).split()
 
 
 def symbols(text: str) -> list[str]:
-    """Find the different runs of ASCII symbols in a text, without the rules of tables and the like."""
-    runs = set(text.encode().translate(_SYMBOL_BYTES, _ESCAPE).split())
-    return [run.decode() for run in runs if len(run) <= _LONGEST_SYMBOL]
+    """Find the runs of ASCII symbols in a text."""
+    return encoded(text).translate(SYMBOL_BYTES).decode().split()
+
+
+def word_terms(text: str) -> Iterator[str]:
+    """Give the terms of a text, but for its runs of symbols. bulk.py finds the same ones in bulk."""
+    return chain.from_iterable(map(_terms_of_token, tokens(text)))
+
+
+@lru_cache(maxsize=1 << 15)
+def _terms_of_token(token: bytes) -> tuple[str, ...]:
+    by_word = [terms_of_word(word) for word in token.translate(WORD_BYTES).split()]
+    return (*chain.from_iterable(by_word), *pairs([terms[0] for terms in by_word]))
+
+
+def terms_of_word(word: bytes) -> list[str]:
+    """Give a word's stem, and then the terms of the other ways in which it gets typed."""
+    text = word.decode()
+    if word.isascii():
+        found = stems([text.lower()])
+    else:  # it may be several words: a dash between two, or a sentence of a script without spaces
+        found = stems(words(text)) or [""]
+        found += pairs(found) + stems(umlauts_spelt_out(text))
+        found += [character for character in text if unicodedata.category(character)[0] == "S"]
+    if parts := humps(text):
+        parts = stems(parts)
+        found += parts + pairs(parts)
+    return found
 
 
 def stems(plain_words: list[str]) -> list[str]:
@@ -69,27 +81,3 @@ def stems(plain_words: list[str]) -> list[str]:
 
 def pairs(parts: list[str]) -> list[str]:
     return [f"{first} {second}" for first, second in pairwise(parts)]
-
-
-def _terms(token: bytes) -> tuple[str, ...]:
-    text = token.decode()
-    found = stems(words(text))
-    found += pairs(found)
-    if parts := humps(text):
-        parts = stems(parts)
-        found += [term for term in dict.fromkeys(parts + pairs(parts)) if term not in found]
-    if not token.isascii():
-        found += stems(umlauts_spelt_out(text))
-        found += [character for character in text if not character.isascii() and _is_symbol(character)]
-    return tuple(found)
-
-
-_remembered_terms = lru_cache(maxsize=1 << 16)(_terms)
-
-
-def _terms_if_short(token: bytes) -> tuple[str, ...]:
-    return _remembered_terms(token) if len(token) <= _LONGEST_CACHED else _terms(token)
-
-
-def _is_symbol(character: str) -> bool:
-    return unicodedata.category(character)[0] == "S"

@@ -20,6 +20,7 @@ _PLAIN_LETTERS = str.maketrans({"ı": "i", "ø": "o", "ł": "l", "đ": "d", "æ"
 _UMLAUTS = frozenset("äöüÄÖÜ")
 _WITHOUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _LANGUAGE_NAME = re.compile(r"(?<![\w/.-])(?:[CcGg]\+\+|[CcFf]#(?!\w))")
+_SHARP = re.compile("#(?<=[CcFf]#)")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)).lower()
 _CAMEL_CASE = re.compile("[a-z][A-Z]")
@@ -29,10 +30,16 @@ def without_link_targets(markdown: str) -> str:
     return _LINK_TARGET.sub("]", markdown) if "]" in markdown else markdown
 
 
+def languages_spelt_out(text: str) -> str:
+    """Make C++ and C# words of their own, so that they differ from C."""
+    # A search for one character is many times faster than for two, and spares most texts the rest.
+    if ("+" in text and "++" in text) or ("#" in text and _SHARP.search(text)):
+        return _LANGUAGE_NAME.sub(lambda name: name[0].replace("++", "plusplus ").replace("#", "sharp"), text)
+    return text
+
+
 def words(text: str) -> list[str]:
-    """Split text into its words. C++ and C# become words of their own, so that they differ from C."""
-    if "++" in text or "#" in text:
-        text = _LANGUAGE_NAME.sub(lambda name: name[0].replace("++", "plusplus ").replace("#", "sharp"), text)
+    text = languages_spelt_out(text)
     if not text.isascii():
         text = _NOT_ASCII.sub(_fold_run, text)
     return text.encode().translate(_WORD_BYTES).decode().split()
@@ -40,7 +47,7 @@ def words(text: str) -> list[str]:
 
 def humps(name: str) -> list[str]:
     """Split a camelCase name into its words. Any other text gives none."""
-    return " ".join(_HUMP.findall(name)).lower().split() if _CAMEL_CASE.search(name) else []
+    return [part.lower() for part in _HUMP.findall(name)] if _CAMEL_CASE.search(name) else []
 
 
 def umlauts_spelt_out(text: str) -> list[str]:

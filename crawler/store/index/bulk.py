@@ -1,0 +1,103 @@
+"""Finds the terms of thousands of texts at once, as hashes: the same terms that terms.py finds in one.
+
+It works on arrays, and asks terms.py only about each different word. A loop in Python over every word
+would cost a fifth of a crawl.
+"""
+
+from collections import defaultdict
+from functools import lru_cache
+from itertools import chain, count
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawler.store.index import terms
+
+Hashes = NDArray[np.uint64]
+Indexes = NDArray[np.intp]
+
+_PAIRING = 0x9E3779B1  # the first hash of a pair is multiplied by this, and the second is added
+_SPACE = ord(" ")
+_SHORT = 8  # bytes: such a piece fits in one number
+_FIRST_BYTES = np.array([(1 << 8 * length) - 1 for length in range(_SHORT + 1)], np.uint64)
+
+
+class Occurrences(NamedTuple):
+    """The hash of each term that occurs, and beside it the number of the text that it occurs in."""
+
+    hashes: Hashes
+    texts: Indexes
+
+
+def term_hash(term: str) -> int:
+    first, is_pair, second = term.encode().partition(b" ")
+    return crc32(first) * _PAIRING + crc32(second) if is_pair else crc32(first)
+
+
+class _Pieces:
+    """The runs of some bytes in several texts, in order. Equal runs have the same number."""
+
+    def __init__(self, texts: list[bytes], kept: bytes) -> None:
+        self.whole = b" ".join([b"", *texts, b" " * _SHORT])
+        spaced = self.whole.translate(kept)
+        is_kept = np.frombuffer(spaced, np.uint8) != _SPACE
+        edges = np.flatnonzero(is_kept[1:] != is_kept[:-1]) + 1
+        self.starts, self.ends = edges[::2].copy(), edges[1::2].copy()
+        text_ends = np.cumsum([len(text) + 1 for text in texts])
+        self.texts = np.arange(len(texts)).repeat(np.diff(self.starts.searchsorted(text_ends), prepend=0))
+        self.different, self.numbers = self._numbered(spaced)
+
+    def _numbered(self, spaced: bytes) -> tuple[list[bytes], Indexes]:
+        """Most pieces are short, and are compared as the number that their bytes make."""
+        lengths = self.ends - self.starts
+        is_short = lengths <= _SHORT
+        number_at = np.ndarray(len(spaced) - _SHORT, "<u8", spaced, strides=(1,))
+        keys = number_at[self.starts[is_short]] & _FIRST_BYTES[lengths[is_short]]
+        numbers = np.empty(len(lengths), np.intp)
+        short, numbers[is_short] = np.unique(keys, return_inverse=True)
+        long = defaultdict[bytes, int](count(len(short)).__next__)
+        bounds = zip(self.starts[~is_short].tolist(), self.ends[~is_short].tolist(), strict=True)
+        numbers[~is_short] = [long[spaced[start:end]] for start, end in bounds]
+        return [*short.astype("<u8").view(f"S{_SHORT}").tolist(), *long], numbers
+
+
+def symbols(texts: list[bytes]) -> Occurrences:
+    runs = _Pieces(texts, terms.SYMBOL_BYTES)
+    return Occurrences(np.array(list(map(crc32, runs.different)), np.uint64)[runs.numbers], runs.texts)
+
+
+def word_terms(texts: list[bytes]) -> tuple[Occurrences, set[str]]:
+    """Find the terms that the words make, and the different stems."""
+    words = _Pieces(texts, terms.WORD_BYTES)
+    known = list(map(_stem_and_hashes, words.different))
+    sizes = np.array([len(hashes) for _, hashes in known], np.intp)
+    hashes = np.fromiter(chain.from_iterable(hashes for _, hashes in known), np.uint64)
+    firsts = (sizes.cumsum() - sizes)[words.numbers]  # where each word's hashes start
+    stems = hashes[firsts]
+
+    # Some words have further terms, such as the parts of a camelCase name.
+    rich = np.flatnonzero((sizes > 1)[words.numbers])
+    more = sizes[words.numbers[rich]] - 1
+    further = (firsts[rich] + 1 - (more.cumsum() - more)).repeat(more) + np.arange(more.sum())
+
+    joined = _joined_to_next(words)
+    pairs = stems[joined] * np.uint64(_PAIRING) + stems[joined + 1]
+    found = Occurrences(
+        np.concatenate([stems, hashes[further], pairs]),
+        np.concatenate([words.texts, words.texts[rich].repeat(more), words.texts[joined]]),
+    )
+    return found, {stem for stem, _ in known}
+
+
+@lru_cache(maxsize=1 << 16)
+def _stem_and_hashes(word: bytes) -> tuple[str, tuple[int, ...]]:
+    found = terms.terms_of_word(word)
+    return found[0], tuple(map(term_hash, found))
+
+
+def _joined_to_next(words: _Pieces) -> Indexes:
+    """Find the words that are in one token with the next, as "os" and "path" are in os.path.join."""
+    in_token = np.frombuffer(words.whole.translate(terms.TOKEN_BYTES), np.uint8) != _SPACE
+    return np.flatnonzero(np.logical_and.reduceat(in_token, words.starts))

@@ -72,9 +72,9 @@ class Corpus:
 
     def page(self, url: str, *, source: Sources = None, country: str | None = None) -> Record | None:
         """The page with this address or alias, and its `chunks` in order."""
-        address = urls.resolve(url, hash_routes=True)
+        address = urls.resolve(url, hash_routes=True) or url
         with snapshot(self.connection):
-            row = address and reading.page_at(self.connection, address, self._selection(source, country))
+            row = reading.page_at(self.connection, address, self._selection(source, country))
         return Record(self._with_tokens(row)) if row else None
 
     def chunks(

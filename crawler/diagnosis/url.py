@@ -45,7 +45,12 @@ class Fate:
 
 def why(db: sqlite3.Connection, typed: str, path: StrPath = DEFAULT_DB) -> list[Fate]:
     """A URL's fate in each source that has seen it. `path` is the database as commands are to name it."""
-    url, frontier, fates = parse_seed(typed).url, Frontier(db), []
+    return fates_at(db, parse_seed(typed).url, path)
+
+
+def fates_at(db: sqlite3.Connection, url: str, path: StrPath) -> list[Fate]:
+    """As `why`, for an address in its stored form. It looks only at the database, never at the disk."""
+    frontier, fates = Frontier(db), []
     with snapshot(db):
         for source in sources.all_sources(db):
             for lane in sources.lanes_of(db, source.id):

@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Any
 
 from crawler.corpus import Corpus, Record
-from crawler.diagnosis.url import Fate
+from crawler.diagnosis.url import Fate, fates_at
 from crawler.errors import CrawlerError
-from crawler.serve.addresses import is_web, stored_address
+from crawler.serve.addresses import stored_address
 from crawler.serve.outline import Outline
 from crawler.store import browsing, sources
 from crawler.store.index.retrieval import Filters
@@ -40,8 +40,7 @@ def outline_of(corpus: Corpus, page: Record) -> Outline:
 
 
 def fates_of(corpus: Corpus, url: str) -> list[Fate]:
-    """What became of an address. Only web addresses are asked about, as `why` may read others as paths."""
-    return corpus.why(url) if is_web(url) else []
+    return fates_at(corpus.connection, url, corpus.path)
 
 
 def place_of(fate: Fate) -> str:

@@ -90,8 +90,10 @@ def _letters(markdown: str) -> str:
 
 def _nearest(wanted: str, names: list[str]) -> list[str]:
     """The names that hold the wanted one, the shortest first, and then those spelt most like it."""
-    by_folded = {name.casefold(): name for name in names}
     wanted = wanted[:_LONGEST_NAME].casefold()
-    holding = sorted((name for name in by_folded if wanted in name), key=len)
-    alike = get_close_matches(wanted, by_folded, _NEAREST_NAMED)
-    return [by_folded[name] for name in dict.fromkeys(holding + alike)][:_NEAREST_NAMED]
+    holding = sorted((name for name in names if wanted in name.casefold()), key=len)
+    # A member is often asked for without the module and class before it.
+    spellings = {name.casefold().rpartition(".")[2]: name for name in reversed(names)}
+    spellings |= {name.casefold(): name for name in names}
+    alike = [spellings[spelling] for spelling in get_close_matches(wanted, spellings, _NEAREST_NAMED)]
+    return list(dict.fromkeys(holding + alike))[:_NEAREST_NAMED]

@@ -103,6 +103,7 @@ async def test_reading_a_definition_gives_that_definition(site, db, crawl, serve
         assert re.findall(r"About (\w+)", method) == ["register_blueprint"]
         assert await call("read_page", url=site.url(), section="register_blueprint") == method
         assert (await call("read_page", url=site.url("/#flask.Flask"))).count("About ") == 3
+        assert "nearest: #flask.Flask.run" in await call("read_page", True, url=site.url("/#runn"))
 
 
 async def test_twenty_clients_are_answered_beside_a_refresh_and_a_stalled_search(

@@ -176,3 +176,6 @@ async def test_a_folders_page_is_shown_by_its_path_and_is_no_link(db, serve, tab
         await tab.goto(f"{origin}{path}")
         await expect(tab.locator("main small").first).to_contain_text("/srv/team docs/setup.md")
         assert await tab.locator("a[href^=file]").count() == 0
+    await tab.get_by_role("link", name="Setup").click()
+    await expect(tab.locator(".lead")).to_have_text("/srv/team docs/setup.md")
+    await expect(tab.locator(".chunk")).to_contain_text("Install the kettle.")

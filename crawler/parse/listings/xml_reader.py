@@ -77,7 +77,7 @@ class XmlReader:
             # The exception tells of the first error, which may be a harmless undeclared prefix.
             error = self._parser.feed_error_log.last_error
             line = self._first_line + error.line - 1
-            cause = error.type_name.removeprefix("ERR_").replace("_", " ").lower()
+            cause = error.message.partition(":")[0].strip()[:100]  # the rest quotes the file
             raise Unreadable(f"its XML is damaged at line {line}: {cause}") from None
         self._take_events()
         for element in self._open:

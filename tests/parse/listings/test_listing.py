@@ -270,4 +270,5 @@ def test_undeclared_prefixes_cost_nothing_and_hide_no_damage():
     start = "<urlset xmlns='not a uri'>" + "".join(map(entry.format, range(6_000)))
     whole, damaged = read(start + "</urlset>"), read(start + "<url><loc>/half</url>" + entry + "</urlset>")
     assert addresses(whole.pages) == addresses(damaged.pages) == [f"{SITE}/{n}" for n in range(6_000)]
-    assert (whole.problem, damaged.problem) == ("", "its XML is damaged at line 6001: tag name mismatch")
+    assert whole.problem == ""
+    assert damaged.problem == "its XML is damaged at line 6001: Opening and ending tag mismatch"

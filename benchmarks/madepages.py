@@ -9,7 +9,7 @@ import re
 from pydoc_data.topics import topics
 
 SECTION_BYTES = 1_080  # roughly
-_SENTENCES = sorted(
+SENTENCES = sorted(
     {
         html.escape(found)
         for text in topics.values()
@@ -30,7 +30,7 @@ def page(name: str, links: list[str], sections: int = 8) -> bytes:
 
 
 def _section(chance: random.Random, number: int) -> str:
-    sentences = chance.sample(_SENTENCES, 10)
+    sentences = chance.sample(SENTENCES, 10)
     heading = " ".join(sentences[0].split()[:4])
     return (
         f'<h2 id="s{number}">{heading}</h2><p>{" ".join(sentences[1:5])}</p>'

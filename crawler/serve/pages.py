@@ -72,7 +72,8 @@ class Pages:
         given, found, more, status, error = Parameters(request, *SEARCH), Found([]), None, 200, None
         try:
             options = given.search_options()
-            found = self._search_in_steps(given.get("q", ""), **options)
+            if "q" in given:
+                found = self._search_in_steps(given["q"], **options)
             if len(found.hits) >= options["k"]:
                 more = next((step for step in _HIT_STEPS if step > options["k"]), None)
         except CrawlerError as failure:  # shown beside the form, which keeps what was typed

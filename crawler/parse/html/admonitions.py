@@ -9,7 +9,7 @@ from crawler.parse.html.writer import Writer
 BOX_NAME = re.compile(
     r"(?:^| )(?:(?:[\w-]+-)?(?:admonition|callout)(?:block)?|alert|markdown-alert|custom-block|hint|notice"
     r"|notices|book-hint|starlight-aside|notecard|note|tip|warning|caution|important|danger"
-    r"|confluence-information-macro|go-message)(?: |$)"
+    r"|confluence-information-macro|go-message|notion-callout-block)(?: |$)"
 )
 KIND_ATTRIBUTES = ("data-callout-type", "data-callout", "data-intent", "data-type", "data-macro-name")
 

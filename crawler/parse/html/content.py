@@ -7,6 +7,7 @@ from itertools import accumulate, islice, pairwise
 
 from crawler.parse.html import article, overlooked, roles
 from crawler.parse.html.generators import Generator
+from crawler.parse.html.markdown import LISTING
 from crawler.parse.html.tree import (
     HEADINGS,
     Node,
@@ -73,6 +74,8 @@ def _generated(page: Node, generator: Generator) -> list[Node]:
             _make_heading(node, level)
     for node in page.css(generator.signatures) if generator.signatures else ():
         node.attrs["class"] = "sig"
+    for node in page.css(generator.listings) if generator.listings else ():
+        node.attrs["class"] = LISTING
     return next(filter(None, (outermost(page.css(selector)) for selector in generator.content)), [])
 
 

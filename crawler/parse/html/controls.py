@@ -15,6 +15,7 @@ _CONTROL_WORD = re.compile(
 )
 _TOGGLE = "button,summary,label[for],[onclick],[aria-expanded],[data-toggle],[href^='javascript:'],[href='#']"
 _OPENS_MENU = re.compile(r"menu|nav|sidebar|drawer|\btoc\b", re.I)
+_SHOWS_MORE = re.compile(r"(?:show|hide) (?:\w+ ){0,2}(?:attributes|properties|parameters|values)", re.I)
 _LONGEST_TOOLTIP = 40
 
 
@@ -75,15 +76,17 @@ def drop_button(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if writer.in_line or "".join(writer.parts[-3:]).strip():
         return False
     unfolds = "aria-expanded" in attributes or "aria-controls" in attributes
-    opens_menu = "aria-haspopup" in attributes or _is_menu_toggle(attributes)
-    if not opens_menu and (unfolds or node.css_first("p,.http-verb") is not None):
+    if not _is_tool(text, attributes) and (unfolds or node.css_first("p,.http-verb") is not None):
         inline.spaced_apart(writer, node, attributes)
         writer.add_label(writer.label(node))
     return True
 
 
-def _is_menu_toggle(attributes: Attributes) -> bool:
-    return _OPENS_MENU.search(attributes.get("aria-controls") or "") is not None
+def _is_tool(text: str, attributes: Attributes) -> bool:
+    """Whether a button opens a menu, copies, or only says that there is more to show."""
+    if "aria-haspopup" in attributes or _OPENS_MENU.search(attributes.get("aria-controls") or ""):
+        return True
+    return "copy" in (attributes.get("class") or "") or _SHOWS_MORE.match(text) is not None
 
 
 def _is_in_sentence(node: Node) -> bool:

@@ -16,6 +16,7 @@ _KINDS = (
 )
 _TYPE = (
     rf"(?:[\w\[\] ]{{1,60}} · )?(?:nullable |optional )?(?:{_KINDS})s?"
+    rf"(?: (?:{_KINDS}|ur[il]|email|password|byte))?"
     r"(?: ?[<\[(|·].*| (?:of|or)(?: [\w\[\]<>,|-]+){1,8})?|[^ ]+(?: \| [^ ]+)+"
 )
 _DEFAULT = r"[Dd]efault(?:s to| value:|:| =) ?.+"
@@ -23,7 +24,7 @@ _FLAG = r"(?i:required|optional|deprecated|nullable|(?:read|write)[- ]?only)|必
 _PLACE = "header|query|path|cookie|body"
 _METHOD = "(?i:get|post|put|patch|delete|del|head|options)"
 
-_IS_NAME = re.compile(r"[\w$@\[.-][\w$.\[\]{}<>:/-]*\??").fullmatch
+_IS_NAME = re.compile(r"(?!\d+$)[\w$@\[.-][\w$.\[\]{}<>:/-]*\??").fullmatch
 _IS_TYPE = re.compile(rf"(?:{_TYPE})(?: (?:{_FLAG}))*(?: {_DEFAULT})?").fullmatch
 _IS_FLAG = re.compile(rf"(?:(?:{_FLAG}) ?)+(?:{_DEFAULT})?").fullmatch
 _IS_DEFAULT = re.compile(_DEFAULT).fullmatch
@@ -40,7 +41,7 @@ _IS_FIELD = re.compile(
     rf"(?: (?:{_FLAG}|{_PLACE}))*(?: {_DEFAULT})?"
 ).fullmatch
 
-_MAY_HAVE_PARTS = re.compile(rf"{_KINDS}|equired|ptional|(?:GET|POST|PUT|PATCH|DELETE|DEL)/").search
+_MAY_HAVE_PARTS = re.compile(rf"{_KINDS}|equired|ptional|{_METHOD}/").search
 _MARKUP = re.compile(r"\]\([^ )]*\)|^\[(?=.*\]\()|[`*\\\x01-\x05]")
 _LONGEST_PART = 120
 _MOST_PARTS = 24

@@ -16,6 +16,7 @@ class Generator:
     title: str = ""  # the page's title, where that is not a heading element
     sections: tuple[str, ...] = ()  # what heads the sections at level 2, 3 and so on, whatever its tag
     signatures: str = ""  # declarations that only a style sheet sets as code
+    listings: str = ""  # boxes that only a style sheet sets as blocks of code
     copies: str = ""  # markup of its search pages, indexes, source views and print-all pages
 
 
@@ -27,6 +28,7 @@ _MINTLIFY_PAGE = (
 )
 _FUMADOCS_FRAME = "article > div:first-child:has(+ h1), article > div.grid:last-child:has(> a > div > svg)"
 _STOPLIGHT_PAGE = ".HttpOperation, .HttpService, .Model, .sl-elements-article-content"
+_NOTION_PAGE = ".notion-page-block h1, h1.notion-title, .notion-page-content"
 _LINUXDOC_ENTRY = "h2:has(> a[name^=toc]):has(~ h2 > a[name=s1])"  # of the contents, if the text follows
 
 # fmt: off
@@ -136,7 +138,8 @@ GENERATORS = (
               sections=(".opblock-tag, .models > h4", ".opblock-summary-control")),
     Generator("Redoc", marks=".redoc-wrap", content=(".api-content",)),
     Generator("Scalar", marks=".scalar-api-reference", content=("main.references-rendered",),
-              drop=".api-reference-toolbar, .scalar-reference-intro-auth, .scalar-reference-intro-clients"),
+              drop=".api-reference-toolbar, .scalar-card-checkbox, [data-testid=client-picker], "
+                   ".scalar-reference-intro-auth, .scalar-reference-intro-clients"),
     Generator("Stoplight", marks=".sl-elements", content=(_STOPLIGHT_PAGE,),
               drop=".TryItPanel, .ElementsTableOfContents"),
     Generator("Node.js doctool", marks="#apicontent", content=("#apicontent",)),
@@ -144,7 +147,14 @@ GENERATORS = (
               drop="#quickview, .toplang, div.top"),
     Generator("MediaWiki", "mediawiki", content=("#firstHeading, #mw-content-text",),
               drop=".navbox, .noprint, .printfooter, .t-navbar, .editsection"),
-    Generator("Confluence", marks="#com-atlassian-confluence", content=("#title-text, #main-content",)),
+    Generator("Confluence", marks="#com-atlassian-confluence .wiki-content .ak-renderer-document",
+              content=("#title-text, .ak-renderer-document, #main-content.wiki-content, "
+                       "#com-atlassian-confluence #main-content",),
+              drop=".heading-anchor-wrapper", title="#title-text"),
+    Generator("Notion", marks=".notion-page-content", content=(_NOTION_PAGE,),
+              drop=".notion-table_of_contents-block, .notion-aside, .notion-code-block [role=button]",
+              listings=".notion-code-block .notion-code-block",
+              sections=(".notion-header-block", ".notion-sub_header-block", ".notion-sub_sub_header-block")),
     Generator("Zendesk", marks=".article-votes .article-relatives",
               content=("h1.article-title, .article-body",)),
     Generator("Intercom", marks=".intercom-force-break", content=("article",),

@@ -22,6 +22,8 @@ from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.tree import Attributes, Node
 from crawler.parse.html.writer import Rule, Rules, Writer, tidied
 
+LISTING = "is-listing"  # the class that is given to a box which is known to be a block of code
+
 
 def _each(names: str, rule: Rule) -> dict[str, Rule]:
     return dict.fromkeys(names.split(), rule)
@@ -91,7 +93,7 @@ _BY_CLASS: dict[str, Rule] = {
     "codesnippetcopybutton": furniture.drop,
     "anchor": controls.drop_sign,
     "mermaid": code.diagram,
-    "redoc-json": code.block,
+    **_each(f"redoc-json {LISTING}", code.block),
     "summary-table": tables.styled_grid,
     **_each("blocklist blocklistlast details-list summary-list member-list", blocks.unmarked_list),
     **dict.fromkeys(roles.CERTAIN_NAMES, furniture.drop_certain),

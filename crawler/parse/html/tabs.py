@@ -24,15 +24,16 @@ def tab_list(writer: Writer, node: Node, attributes: Attributes) -> bool:
     names = [syntax.finish(text_of(tab)) for tab in tabs]
     panels = _panels_after(node)
     controlled = [tab.attributes.get("aria-controls") or "" for tab in tabs]
+    shown = next((n for n, tab in enumerate(tabs) if tab.attributes.get("aria-selected") == "true"), 0)
     if len(panels) == len(tabs):
         filled = (
             (panel.mem_id, name) for panel, name in zip(panels, names, strict=True) if _is_filled(panel)
         )
         writer.tab_labels.update(filled)
     elif all(controlled):
-        writer.tab_labels.update(zip(controlled, names, strict=True))
+        # Tabs may share one panel, which then holds the text of the one that is shown.
+        writer.tab_labels.update([*zip(controlled, names, strict=True), (controlled[shown], names[shown])])
     elif panels:
-        shown = next((n for n, tab in enumerate(tabs) if tab.attributes.get("aria-selected") == "true"), 0)
         writer.tab_labels[panels[0].mem_id] = names[shown]
     return bool(panels) or attributes.get("role") == "tablist"
 

@@ -184,7 +184,8 @@ def test_a_bad_selector_is_named(selector):
 
 def test_every_selector_in_the_table_of_generators_is_valid():
     for generator in GENERATORS:
-        for selector in filter(None, (*generator.content, generator.drop, generator.title, generator.copies)):
+        single = (generator.drop, generator.title, generator.copies, generator.signatures, generator.listings)
+        for selector in filter(None, (*generator.content, *generator.sections, *single)):
             check_selector(selector)
 
 

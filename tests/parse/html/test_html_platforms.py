@@ -198,3 +198,20 @@ def test_a_page_says_how_much_of_its_text_was_kept():
     assert read(f"{html}<footer><p>{SENTENCE * 40}</footer>").text_kept == 1
     assert read(html, content_selector=".lead").text_kept < 0.15
     assert read("<p>Short.").text_kept is None
+
+
+def test_tabs_that_share_a_panel_give_it_the_label_of_the_one_shown():
+    tabs = "<a role=tab aria-controls=p aria-selected=true>200</a><a role=tab aria-controls=p>500</a>"
+    assert convert(f"<div role=tablist>{tabs}</div><div id=p>Fine.</div>") == "**200**\n\nFine."
+
+
+def test_a_page_made_only_of_boxes_gets_headings_and_code():
+    code = "<div class=notion-code-block><div class=notion-code-block><div><b>ls</b> -l</div></div></div>"
+    page = read(f"<div class=notion-page-content><div class=notion-header-block>Run</div>{code}</div>")
+    assert page.markdown == "## Run\n\n```\nls -l\n```\n"
+
+
+def test_an_api_clients_dialog_is_not_the_reference():
+    dialog = f"<div role=dialog><h1>Request</h1><main>{ESSAY}</main></div>"
+    page = read(f"<div class=scalar-api-reference>{dialog}<main class=references-rendered><h1>Pets</h1>Text.")
+    assert page.markdown == "# Pets\n\nText.\n"

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from crawler.parse.html.syntax import code_span, fence
 from crawler.parse.markdown.blocks import starts
-from crawler.parse.markdown.components import HTML_WRAPPERS, attributes, is_decoration, label
+from crawler.parse.markdown.components import HTML_WRAPPERS, attributes, first_argument, is_decoration, label
 
 # The text holds no control characters, so these can mark lines until the margins are worked out.
 _OPEN, _OPEN_INDENTED, _CLOSE, _CODE = "\x01", "\x02", "\x03", "\x04"
@@ -41,6 +42,8 @@ _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.-]*+)\s*>")
 _TEMPLATE_NAME = re.compile(r"[{%<#\s-]*+(/|end-?)?([\w-]*)")
 _INCLUDES = frozenset({"include", "include_relative", "partial", "rustdoc_include", "readfile", "snippet"})
 _SILENT = frozenset({"script", "style", "head", "Head", "AgentInstructions"})
+_MEDIA = frozenset({"iframe", "video", "audio"})
+_END_OF_HIGHLIGHT = re.compile(r"\{\{< */ *highlight *>\}\}|\{%-? *endhighlight *-?%\}")
 _BRACKET = re.compile(r"[(){}\[\]]|\n(?=[ \t]*+\n|#)")
 _SPARE_LINES = re.compile(r"\n\n(?<!\n\n\n)\n++(?!    |\t)")  # those before an indented line may be code
 _SPAN_LENGTH = 2_000
@@ -111,9 +114,9 @@ class _Scanner:
         ]
 
     def _fence(self, match: re.Match[str]) -> str:
-        fence = match["fence"]
+        ticks = match["fence"]
         deepest = match.start("fence") - match.start() + 3
-        closing = re.compile(rf"\n[ \t>]{{0,{deepest}}}{fence}{fence[0]}*+[ \t]*+$", re.MULTILINE)
+        closing = re.compile(rf"\n[ \t>]{{0,{deepest}}}{ticks}{ticks[0]}*+[ \t]*+$", re.MULTILINE)
         end = closing.search(self._text, match.end())
         self._position = end.end() if end else len(self._text)
         if self._text.startswith(("{include}", "{literalinclude}"), match.end()):
@@ -167,8 +170,29 @@ class _Scanner:
     def _template(self, match: re.Match[str]) -> str:
         closes, name = _TEMPLATE_NAME.findall(match[0])[0]
         self.lacks_content |= name in _INCLUDES
-        caption = "" if closes else label(name, attributes(match[0]))
+        if name in ("ref", "relref", "link", "post_url"):  # Hugo's and Jekyll's, as a link's target
+            return first_argument(match[0], name)
+        if name == "highlight" and not closes and (listing := self._highlighted(match)):
+            return listing
+        values = attributes(match[0])
+        if name == "figure" and "src" in values:
+            return f"![{values.get('alt', '')}](<{values['src']}>) {label(name, values)}"
+        if "=" not in match[0] and '"' in match[0]:
+            values["title"] = first_argument(match[0], name)
+        caption = "" if closes else label(name, values)
         return f"\n\n{self._margin()}{caption}\n\n" if self._opens_line(match) else caption
+
+    def _highlighted(self, match: re.Match[str]) -> str:
+        """The listing that Hugo's or Jekyll's highlight tag opens, as a fence."""
+        if "highlight" in self._absent or not (end := _END_OF_HIGHLIGHT.search(self._text, match.end())):
+            self._absent.add("highlight")
+            return ""
+        self._position = end.end()
+        code = self._text[match.end() : end.start()].strip("\n").rstrip()
+        if "\n" not in self._text[match.end() : end.start()]:
+            return code_span(code)
+        *lines, closing = fence(code, first_argument(match[0], "highlight")).split("\n")
+        return f"\n{_CODE}".join([*lines, self._margin() + closing])
 
     def _tag(self, match: re.Match[str]) -> str:
         tag, name = match[0], match["name"]
@@ -176,6 +200,10 @@ class _Scanner:
         values = attributes(tag)
         if name == "img" or (name == "Image" and "src" in values):
             return f"![{values.get('alt', '')}](<{values.get('src', '')}>)"
+        if name == "Table" and name in self._closed:  # ReadMe's, which holds an HTML table's rows
+            return "</table>" if tag[1] == "/" else "<table>"
+        if name in _MEDIA and (is_empty or name in self._closed):
+            return "" if tag[1] == "/" else label(name, {"href": values.get("src", "")} | values)
         is_hidden = name in _SILENT or (name == "Visibility" and values.get("for") == "agents")
         if is_hidden and tag[1] != "/" and self._opens_line(match) and self._skip_to(f"</{name}>"):
             return ""

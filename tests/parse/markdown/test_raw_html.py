@@ -70,3 +70,30 @@ def test_needless_entities_and_escapes_go(written, expected):
 )
 def test_what_is_needed_stays(text):
     assert cleaned(text) == text
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (
+            '<Table align={["left"]}>\n  <thead>\n    <tr>\n      <th style={{ textAlign: "left" }}>\n'
+            "        Name\n      </th>\n\n      <th>Use</th>\n    </tr>\n  </thead>\n\n"
+            "  <tbody><tr><td>`a`</td><td>b</td></tr></tbody>\n</Table>",
+            "| Name | Use |\n| --- | --- |\n| `a` | b |",
+        ),
+        (
+            '{% swagger method="post" path="/a" baseUrl="https://b.test" summary="Make" %}\n'
+            '{% swagger-parameter in="body" name="id" type="String" required="true" %}\nIts ID\n'
+            '{% endswagger-parameter %}\n{% swagger-response status="200" description="Made" %}\n'
+            "{% endswagger-response %}\n{% endswagger %}",
+            "**POST https://b.test/a** Make\n\n**`id` (String, in body, required)**\n\nIts ID\n\n"
+            "**Response 200** Made",
+        ),
+        ('See [this]({{< relref "b.md" >}}).', "See [this](https://a.test/docs/b.md)."),
+        ("{{< highlight go >}}\n# <A />\n{{< /highlight >}}", "```go\n# <A />\n```"),
+        ('{{% tab "Linux" %}}\nRun.\n{{% /tab %}}', "**Linux**\n\nRun."),
+        ('<iframe src="https://v.test/1" title="Tour"></iframe>', "**[Tour](<https://v.test/1>)**"),
+    ],
+)
+def test_platform_markup_leaves_its_words(written, expected):
+    assert cleaned(written) == expected

@@ -11,13 +11,33 @@ class Text(NamedTuple):
     font: str = "Helvetica"
 
 
+class Rule(NamedTuple):
+    """A filled rectangle, by its lower left corner."""
+
+    x: float
+    y: float
+    width: float = 0.5
+    height: float = 0.5
+
+
+def row(y, *cells):
+    """Cells that start 100 points apart."""
+    return [Text(cell, y, 72 + 100 * place) for place, cell in enumerate(cells) if cell]
+
+
+def _drawn(item):
+    if isinstance(item, Rule):
+        return f"{item.x} {item.y} {item.width} {item.height} re f"
+    return f"BT/{item.font} {item.size} Tf {item.x} {item.y} Td<{item.words.encode('cp1252').hex()}>Tj ET"
+
+
 def column(*lines, top=700):
     """Lines set 12 points apart. An empty one leaves a gap."""
-    return [Text(line, top - 12 * row) for row, line in enumerate(lines) if line]
+    return [Text(line, top - 12 * place) for place, line in enumerate(lines) if line]
 
 
 def pdf(pages, outline=(), title="", trailer=""):
-    """`pages` are lists of Text. `outline` holds (title, page number, entries under it)."""
+    """`pages` are lists of Text and Rule. `outline` holds (title, page number, entries under it)."""
     objects = ["", ""]
 
     def add(body):
@@ -35,13 +55,12 @@ def pdf(pages, outline=(), title="", trailer=""):
         return f"/First {places[0]}/Last {places[-1]}" if places else ""
 
     fonts = "".join(
-        f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{name}>>" for name in ("Helvetica", "Courier")
+        f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{name}/Encoding/WinAnsiEncoding>>"
+        for name in ("Helvetica", "Courier")
     )
     kids = []
     for page in pages:
-        stream = "\n".join(
-            f"BT/{t.font} {t.size} Tf {t.x} {t.y} Td<{t.words.encode().hex()}>Tj ET" for t in page
-        )
+        stream = "\n".join(map(_drawn, page))
         content = add(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
         kids.append(add(f"<</Type/Page/Parent 2 0 R/Resources<</Font<<{fonts}>>>>/Contents {content}>>"))
     objects[0] = f"<</Type/Catalog/Pages 2 0 R/Outlines {add(f'<<{bookmarks(outline)}>>')}>>"

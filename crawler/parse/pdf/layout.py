@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from crawler.parse.pdf.pdf_lines import Bookmark, Line
+from crawler.parse.pdf.lines import Bookmark, Line
 
 Pages = list[list[Line]]
 
@@ -28,15 +28,15 @@ def body_size(pages: Pages) -> float:
     return max(sizes, key=sizes.__getitem__, default=0) or 1
 
 
-def mark_headings(pages: Pages, bookmarks: list[Bookmark], size: float) -> Pages:
-    """Gives each heading its level: from the outline, or where there is none, from the size of its type."""
+def laid_out(pages: Pages, bookmarks: list[Bookmark], size: float) -> Pages:
+    """Drop running heads, and give headings their level: from the outline, or else by their size."""
     if not bookmarks:
-        return _by_size(pages, size)
+        return _by_size(_without_furniture(pages, size), size)
     marked = [list(page) for page in pages]
     for bookmark in bookmarks:
         if bookmark.page <= len(marked):
             _mark(marked[bookmark.page - 1], bookmark)
-    return marked
+    return _without_furniture(marked, size)
 
 
 def _mark(page: list[Line], bookmark: Bookmark) -> None:
@@ -58,7 +58,7 @@ def _mark(page: list[Line], bookmark: Bookmark) -> None:
 
 def _spans_that_say(page: list[Line], title: str) -> list[tuple[int, int]]:
     """Runs of lines that hold a title and nothing else, but for a number that the outline leaves out."""
-    letters = ["\0" if line.level else _letters(line.text) for line in page]
+    letters = ["\0" if line.level or line.cells else _letters(line.text) for line in page]
     spans = []
     for start in range(len(page) if title else 0):
         for end in range(start + 1, min(len(page), start + _TITLE_LINES) + 1):
@@ -76,7 +76,8 @@ def _letters(text: str) -> str:
 
 def _by_size(pages: Pages, size: float) -> Pages:
     def is_title(line: Line) -> bool:
-        return line.size >= size * _LARGER and len(line.text) < 120 and any(map(str.isalpha, line.text[1:]))
+        is_large = line.size >= size * _LARGER and not line.cells
+        return is_large and len(line.text) < 120 and any(map(str.isalpha, line.text[1:]))
 
     sizes = sorted({round(line.size) for page in pages for line in page if is_title(line)}, reverse=True)
     marked: Pages = [[] for _ in pages]
@@ -94,14 +95,14 @@ def _by_size(pages: Pages, size: float) -> Pages:
     return marked
 
 
-def without_furniture(pages: Pages, size: float) -> Pages:
+def _without_furniture(pages: Pages, size: float) -> Pages:
     """Drops the lines at a page's top and foot that recur from page to page, or count the pages."""
     for _ in range(2):  # a running head may have two rows
         rows: defaultdict[int, list[Line]] = defaultdict(list)
         for page in pages:
             for line in _edges(page, size):
                 rows[round(line.baseline / 2)].append(line)
-        furniture = {id(line) for row in rows.values() for line in _furniture(row, len(pages))}
+        furniture = {id(line) for row in rows.values() for line in _furniture(row, len(pages), size)}
         pages = [[line for line in page if id(line) not in furniture] for page in pages]
     return pages
 
@@ -115,13 +116,13 @@ def _edges(page: list[Line], size: float) -> list[Line]:
     for edge in heights[0], heights[-1]:
         if not any(2 < abs(height - edge) < 1.5 * size for height in heights):
             edges += [line for line in page if abs(line.baseline - edge) <= 2 and not line.level]
-    return edges
+    return [line for line in edges if not line.cells]
 
 
-def _furniture(row: list[Line], page_count: int) -> list[Line]:
+def _furniture(row: list[Line], page_count: int, size: float) -> list[Line]:
     """Of the lines at one height on all pages, those that are not text."""
     least = 2 if page_count <= 3 else 3
-    marks = [_marks(line) for line in row]
+    marks = [_marks(line, size) for line in row]
     seen = Counter(mark for own in marks for mark in own)
     known = [
         line
@@ -129,11 +130,13 @@ def _furniture(row: list[Line], page_count: int) -> list[Line]:
         if any(seen[mark] >= least for mark in own) or _PAGE_NUMBER.fullmatch(line.text[:40])
     ]
     if len(known) >= max(5, 0.8 * len(row)):  # the head of a one-page chapter does not recur
-        return row
+        return known + [line for line in row if line.size < size * _LARGER]
     return known if len(known) * 2 > len(row) else []
 
 
-def _marks(line: Line) -> set[str | int]:
+def _marks(line: Line, size: float) -> set[str | int]:
     """What would be the same on another page: its words, or how far its number is from the page's."""
+    if line.size >= size * _LARGER and len(line.text.split()) < 4:
+        return {line.text}  # "Step 2" at the top of the second page is a heading
     offsets = {int(number) - line.page for number in _EDGE_NUMBER.findall(line.text)}
     return {line.text if line.text.endswith(".") else re.sub(r"\d+", "", line.text), *offsets}

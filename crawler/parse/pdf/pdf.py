@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from crawler.models import Page, Refusal
-from crawler.parse.html.syntax import fence
-from crawler.parse.pdf.pdf_layout import body_size, mark_headings, without_furniture
-from crawler.parse.pdf.pdf_lines import SOFT_HYPHEN, Line, read
+from crawler.parse.html.syntax import fence, finish
+from crawler.parse.markdown.blocks import events
+from crawler.parse.pdf.layout import body_size, laid_out
+from crawler.parse.pdf.lines import SOFT_HYPHEN, Line
+from crawler.parse.pdf.reader import read
 from crawler.parse.text import file_name, literal
 from crawler.reasons import Reason
 
@@ -22,13 +24,17 @@ _MADE_UP_TITLE = re.compile(
 )
 _ENDS_SENTENCE = (".", ":", "!", "?", "。")
 _UNSPACED = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
+_LAST_DASH = re.compile(r"[\s(\[\"'‘“](--?)\Z")
+_DASH = re.compile(r"[^\W\d] (--?) [^\W\d]")
+_BROKEN_WORD = re.compile(SOFT_HYPHEN)
+_MARKUP = re.compile(r"[*_`\\]|&#?\w+;")
 _WIDEST_INDENT = 120
 
 
 def extract_pdf(body: bytes, url: str) -> Page:
     contents = read(body)
     size = body_size(contents.pages)
-    pages = without_furniture(mark_headings(contents.pages, contents.bookmarks, size), size)
+    pages = laid_out(contents.pages, contents.bookmarks, size)
     # A scan may carry a stamp or a page number as text, but not a few words a page.
     if sum(len(line.text) for page in pages for line in page if line.size) < max(1, 4 * (len(pages) - 1)):
         raise Refusal(Reason.SCANNED_PDF)
@@ -74,6 +80,7 @@ class _Writer:
     def __init__(self, lines: list[Line], size: float) -> None:
         self._lines = lines
         self._words = {word for line in lines for word in _WORD.findall(line.text.lower())}
+        self._dashes = {dash for line in lines if not line.pitch for dash in _DASH.findall(line.text)}
         self._leading = _leading(lines, size)
 
     def rows(self) -> Iterator[tuple[int, str]]:
@@ -81,6 +88,8 @@ class _Writer:
         for block in self._blocks():
             if block[0].level:
                 yield block[0].page, f"{'#' * min(block[0].level, 6)} {literal(block[0].text)}"
+            elif block[0].cells:
+                yield from self._table(block)
             elif all(line.pitch for line in block):
                 yield from self._code(block)
             else:
@@ -101,6 +110,9 @@ class _Writer:
     def _continues(self, block: list[Line], above: Line, line: Line, right: float) -> bool:
         if above.level or line.level:
             return False
+        if above.cells or line.cells:
+            is_alike = len(above.cells) == len(line.cells)
+            return is_alike and (not line.opens_table or line.page == above.page + 1)
         step = (above.baseline - line.baseline) / max(line.size, above.size)
         has_turned = line.page != above.page or step < -1  # to the next page or column
         if block[0].pitch and above.pitch:
@@ -115,6 +127,18 @@ class _Writer:
         if step > self._leading + 0.14:
             return False
         return _runs_on(above, line) or (is_same_type and _is_wrapped(block, line, right))
+
+    def _table(self, block: list[Line]) -> Iterator[tuple[int, str]]:
+        for row in block:
+            if row.opens_table and row is not block[0] and row.cells == block[0].cells:
+                continue  # the header, repeated on a new page
+            cells = (_inline(_BROKEN_WORD.sub(self._mended, cell)).replace("|", "\\|") for cell in row.cells)
+            yield row.page, f"| {' | '.join(cells)} |"
+            if row is block[0]:
+                yield row.page, "| --- " * len(row.cells) + "|"
+
+    def _mended(self, broken: re.Match[str]) -> str:
+        return self._hyphen(broken.string[: broken.start()], broken.string[broken.end() :])
 
     def _code(self, block: list[Line]) -> Iterator[tuple[int, str]]:
         left = min(line.left for line in block)
@@ -139,12 +163,20 @@ class _Writer:
                 page, pieces = line.page, []
             elif pieces[-1].endswith(SOFT_HYPHEN):
                 pieces[-1] = pieces[-1][:-1] + self._hyphen(pieces[-1][:-1], line.text)
-            elif not above.breaks_code and not (
-                _UNSPACED.match(above.text[-1]) and _UNSPACED.match(line.text)
-            ):
+            elif self._is_spaced(above, line):
                 pieces.append(" ")
             pieces.append(line.text)
         yield page, _prose(pieces)
+
+    def _is_spaced(self, above: Line, below: Line) -> bool:
+        """Whether a space stands where a paragraph's line breaks."""
+        if above.breaks_code or (_UNSPACED.match(above.text[-1]) and _UNSPACED.match(below.text)):
+            return False
+        dash, word = _LAST_DASH.search(above.text[-4:]), _WORD.match(below.text)
+        if not dash or not word:
+            return True
+        # A dash opens an option if that is named elsewhere, or if the text sets no dashes between spaces.
+        return dash[1] in self._dashes and (dash[1] + word[0]).lower() not in self._words
 
     def _hyphen(self, before: str, after: str) -> str:
         """A hyphen at a line's end stays or goes as the word is spelt elsewhere, or else by its case."""
@@ -168,5 +200,14 @@ def _is_wrapped(block: list[Line], line: Line, right: float) -> bool:
 def _prose(pieces: list[str]) -> str:
     text = " ".join(_LEADER.sub(" … ", "".join(pieces)).replace(SOFT_HYPHEN, "-").split())
     bullet = _BULLET.match(text)
-    text = literal(text[bullet.end() :] if bullet else text)
-    return "- " * bool(bullet) + re.sub(r"(?<!\\)<(?=[a-zA-Z/!?])|\A>", r"\\\g<0>", text)
+    marker = "" if not bullet else "* " if text[0] == "*" else "- "  # a star may mark a note
+    return marker + re.sub(r"\A>", r"\\>", literal(_inline(text[bullet.end() :] if bullet else text)))
+
+
+def _inline(text: str) -> str:
+    """Text with backslashes only where Markdown would swallow part of it, as in a*b*c."""
+    if _MARKUP.search(text):
+        line = f"x {text}"  # so that nothing opens a block
+        if sum(len(event.get("Text", "")) for event, *_ in events(line) if type(event) is dict) != len(line):
+            return finish(text)
+    return re.sub(r"(?<!\\)<(?=[a-zA-Z/!?])", r"\\<", text)

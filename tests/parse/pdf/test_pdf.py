@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -6,7 +8,7 @@ from crawler.models import Chunking, Refusal
 from crawler.parse.document import prepare
 from crawler.parse.page import extract
 from crawler.reasons import Reason
-from tests.support.pdfs import Text, column, pdf
+from tests.support.pdfs import Rule, Text, column, pdf, row
 
 pytest.importorskip("pypdfium2", reason="needs the pdf extra")
 
@@ -86,3 +88,80 @@ def test_a_scan_a_locked_file_and_a_damaged_file_each_give_their_reason():
 def test_without_the_extra_a_pdf_says_what_it_needs(monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
     assert refusal(pdf([column(*WRAPPED)])) is Reason.NEEDS_PDF
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ([Text("Up to 40", 700), Text("1", 704, 110.5, 7), Text("users", 700, 118)], "Up to 40¹ users"),
+        ([Text("Pure H", 700), Text("2", 698, 103.2, 7), Text("O here", 700, 107.1)], "Pure H₂O here"),
+        ([Text("la v", 700), Text("´", 700, 88.5), Text("alvula", 700, 87.6)], "la válvula"),
+        ([Text("Set max", 700), Rule(109.5, 700, 3.2, 0.4), Text("size", 700, 113.2)], "Set max_size"),
+        (column("To make the letters bolder, pass the option -", "weight to it."), "option -weight to it."),
+        (
+            column("It is quick - very quick, in most of the cases -", "and it is small."),
+            "cases - and it is small.",
+        ),
+        (column("It computes a*b*c, unlike d*e."), r"It computes a\*b\*c, unlike d\*e."),
+    ],
+)
+def test_no_number_or_word_changes(page, expected):
+    assert extract(pdf([page])).markdown.endswith(expected)
+
+
+def test_a_running_head_in_large_type_is_no_heading():
+    pages = [[Text("Orchard guide", 760, size=14), *column(*WRAPPED, f"Part {n} ends.")] for n in "abcd"]
+    assert "Orchard" not in extract(pdf(pages)).markdown
+    steps = [[Text(f"Step {n}", 760, size=14), *page[1:]] for n, page in enumerate(pages, 1)]
+    assert extract(pdf(steps)).markdown.count("# Step") == 4
+
+
+def test_aligned_columns_become_a_table_that_goes_on_over_the_page():
+    header = row(700, "Symbol", "Example", "Meaning")
+    first = [*header, *row(688, "*", "a*b", "multiplies one"), *row(676, "", "", "by the other")]
+    first += row(664, "|", "a|b", "or")
+    page = extract(pdf([first, [*header, *row(688, "-", "a-b", "subtracts"), *row(676, "!", "", "not")]]))
+    assert page.markdown.split("\n") == [
+        "| Symbol | Example | Meaning |",
+        "| --- | --- | --- |",
+        "| * | a*b | multiplies one by the other |",
+        r"| \| | a\|b | or |",
+        "| - | a-b | subtracts |",
+        "| ! |  | not |",
+    ]
+    assert page.anchors == ((0, "page=1"), (4, "page=2"))
+
+
+def test_rules_part_cells_that_nearly_touch_and_keep_wrapped_ones_whole():
+    grid = [
+        *(Rule(70, y, 200) for y in (712, 696, 670, 654)),
+        *(Rule(x, 654, height=58) for x in (70, 170, 270)),
+    ]
+    text = [
+        *row(700, "Plan", "Notes"),
+        *row(686, "The plan for big firms", "Ask"),
+        *row(674, "of people", "us"),
+    ]
+    assert extract(pdf([[*grid, *text, *row(658, "Free", "None")]])).markdown == (
+        "| Plan | Notes |\n| --- | --- |\n| The plan for big firms of people | Ask us |\n| Free | None |"
+    )
+
+
+def test_a_list_and_a_page_in_two_columns_are_not_tables():
+    items = [
+        text for n in range(4) for text in (Text(f"{n}.", 700 - 12 * n), Text("Do it", 700 - 12 * n, 100))
+    ]
+    prose = column(*["words that run on and on"] * 20)
+    assert "|" not in extract(pdf([items, [*prose, *(text._replace(x=320) for text in prose)]])).markdown
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_arabic_as_chromium_prints_it_is_in_reading_order(tmp_path):
+    words = "هذا دليل الاستخدام للمطورين رقم 123 هنا"
+    (tmp_path / "a.html").write_text(
+        f"<meta charset=utf-8><p dir=rtl style='font-family:DejaVu Sans'>{words}"
+    )
+    options = ["--headless", "--no-sandbox", "--no-pdf-header-footer", "--disable-background-networking"]
+    command = ["chromium", *options, f"--user-data-dir={tmp_path}", "--print-to-pdf=a.pdf", "a.html"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert extract((tmp_path / "a.pdf").read_bytes()).markdown == words

@@ -9,9 +9,10 @@ from crawler.decoding import to_text
 from crawler.models import Files, Page, Refusal
 from crawler.reasons import Reason
 
-Format = Literal["html", "markdown", "text", "pdf", "openapi"]
+Format = Literal["html", "markdown", "rst", "text", "pdf", "openapi"]
 
 _HEAD_BYTES = 2048
+_LONGEST_RST = 2_000_000  # docutils would miss the deadline for a longer file, which is read as plain text
 _MARKDOWN_NAME = re.compile(r"\.(?:mdx?|markdown|mdown|mkd)\Z|(?:\A|/)llms[\w-]*\.txt\Z")
 _TEXT_SUFFIXES = (".txt", ".text", ".rst", ".rest")
 _DATA_SUFFIXES = (".json", ".xml", ".css", ".js", ".mjs", ".svg", ".rss", ".atom", ".map")
@@ -89,6 +90,10 @@ def extract(
             from crawler.parse.markdown.markdown import extract_markdown
 
             return extract_markdown(to_text(body, content_type), url, hash_routes=hash_routes)
+        case "rst":
+            from crawler.parse.rst.page import extract_rst
+
+            return extract_rst(to_text(body, content_type), url)
         case "text":
             from crawler.parse.text import extract_text
 
@@ -125,7 +130,7 @@ def _format(body: bytes, url: str, content_type: str) -> Format:
     if media in _HTML_TYPES or (media in _VAGUE_TYPES and name.endswith((".html", ".htm", ".xhtml"))):
         return "html"
     if "rst" in media or name.endswith((".rst", ".rest", ".rst.txt")):
-        return "text"
+        return "rst" if len(body) <= _LONGEST_RST else "text"
     may_be_html = media != "text/plain" and media in _VAGUE_TYPES and not name.endswith(_TEXT_SUFFIXES)
     if _MARKDOWN.search(head) and not (may_be_html and head.lstrip().startswith("<")):
         return "markdown"

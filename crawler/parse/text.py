@@ -1,4 +1,4 @@
-"""Plain text and reStructuredText. Every word stays; titles and literal blocks take their Markdown form."""
+"""Plain text. Every word stays; underlined titles and literal blocks take their Markdown form."""
 
 import re
 import textwrap

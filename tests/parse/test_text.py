@@ -5,7 +5,7 @@ from crawler.parse.page import extract
 from crawler.reasons import Reason
 
 
-def read(text, name="a.rst"):
+def read(text, name="a.txt"):
     return extract(text.encode(), f"https://a.test/{name}", content_type="text/plain")
 
 

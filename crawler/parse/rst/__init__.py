@@ -1,0 +1,1 @@
+"""reStructuredText, with or without Sphinx, as Markdown."""

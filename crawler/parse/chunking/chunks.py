@@ -90,7 +90,7 @@ class _Citations:
         """For each chunk, the (name, anchor) of the definitions that start in it."""
         found: list[dict[tuple[str, str], None]] = [{} for _ in drafts]
         starts = [draft.offset for draft in drafts]
-        sections = list(self._root.with_descendants())
+        sections = self._root.with_descendants()
         openings = [section.at for section in sections]
         for start, definition in self._definitions.items() if drafts else ():
             # The parts of one long line have one offset, and the name is in the first of them.

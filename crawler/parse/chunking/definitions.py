@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from typing import NamedTuple
 
 from crawler.models import Anchor, Anchors
@@ -15,8 +16,12 @@ _PUNCTUATION = re.compile(r"[\W_]+")
 _OPTION = r"--?[A-Za-z\d][\w.-]*+"
 _WORD = r"[A-Za-z_$][\w$]*+(?:(?:\.|::|-)[A-Za-z_$][\w$]*+)*+"
 _WORDS = re.compile(_WORD)
-# A heading, a term in bold, or a list item or a row that opens with code. The line feed makes the scan quick.
-_MAY_DEFINE = re.compile(rb"\n(?:#{1,6} |\*\*|[ ]*+[-*|] (?:\*\*)?\[?(?:`|\\?--))")
+# A heading or a bold term that opens like a name, or a list item or a row that opens with code or an option.
+# It only spares most lines a closer look. The line feed makes the scan quick.
+_MAY_DEFINE = re.compile(
+    rb"\n(?:(?:#{1,6} |\*\*)(?:[\[`\\a-z$-]|\w++(?:[.(\\]|::| Directive)|[A-Za-z\d]++_|Class: |Static )"
+    rb"|[ ]*+[-*|] (?:\*\*)?\[?(?:`(?:-|[\w$]*?[_.:(A-Z])|\\?--))"
+)
 _MARKUP = re.compile(r"\]\([^ )]*\)|\*\*|[\\`\[\]]")
 _OPTIONS = re.compile(rf"(?:\A|[,|/] ?| )({_OPTION})")
 _NEGATION = re.compile(r"--\\?\[no-\\?\]([\w-]+)")
@@ -69,7 +74,7 @@ class Landmarks:
 
 def line_starts(raw: bytes) -> list[int]:
     """The offset of each line, and one past the end."""
-    return [0, *accumulate([len(line) + 1 for line in raw.split(b"\n")])]
+    return [0, *map(add, accumulate(map(len, raw.split(b"\n"))), count(1))]
 
 
 def _shown_names(source: MarkdownText) -> Iterator[tuple[int, tuple[str, ...]]]:

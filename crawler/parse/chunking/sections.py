@@ -1,7 +1,7 @@
 """A page's tree of sections. Each heading opens one, and so does each definition that has an anchor."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -41,11 +41,12 @@ class Section:
     blocks: list[Block] = field(default_factory=list)
     children: list["Section"] = field(default_factory=list)
 
-    def with_descendants(self) -> Iterator["Section"]:
+    def with_descendants(self) -> list["Section"]:
         """This section and all those under it, in the page's order."""
-        yield self
+        found = [self]
         for child in self.children:
-            yield from child.with_descendants()
+            found += child.with_descendants() if child.children else (child,)
+        return found
 
     @property
     def is_member(self) -> bool:

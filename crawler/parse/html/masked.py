@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.parse.html.tree import Node
+from crawler.parse.html.tree import Node, remove
 
 _PATH = "/cdn-cgi/l/email-protection#"
 _KEY_AND_BYTES = re.compile(r"(?:[0-9a-fA-F]{2}){2,}")
@@ -10,15 +10,13 @@ _KEY_AND_BYTES = re.compile(r"(?:[0-9a-fA-F]{2}){2,}")
 
 def unmask(root: Node, html: bytes) -> None:
     """Put back what a visitor's browser would show."""
-    if b"/cdn-cgi/" not in html and b"data-cfemail" not in html:
-        return
-    for link in root.css(f"a[href*='{_PATH}']"):
+    for link in root.css(f"a[href*='{_PATH}']") if _PATH.encode() in html else ():
         if address := _decoded(link.attrs.sget("href").partition(_PATH)[2]):
             link.attrs["href"] = f"mailto:{address}"
-    for mask in root.css("[data-cfemail]"):
+    for mask in root.css("[data-cfemail]") if b"data-cfemail=" in html else ():
         if text := _decoded(mask.attrs.sget("data-cfemail")):
             mask.insert_before(text)
-            mask.decompose(recursive=False)
+            remove(mask)
 
 
 def _decoded(digits: str) -> str:

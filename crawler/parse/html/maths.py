@@ -7,7 +7,7 @@ from crawler.parse.html.tree import Attributes, Node, classes, remove, text_of
 from crawler.parse.html.writer import Writer
 
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*\})")
-_TYPESETTERS = (b"athJax", b"mathjax", b"auto-render", b"renderMathIn")
+_TYPESETTERS = (b"athJax", b"mathjax", b"auto-render")
 _TYPESETTER = re.compile(r"mathjax|katex|renderMathIn", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!\\)%.*")
 

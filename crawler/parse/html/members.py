@@ -27,12 +27,13 @@ _DOXYGEN_TITLE = re.compile(r"(.+) (?:Class|Struct|Union|Interface|Namespace)(?:
 
 def read(root: Node, generator: str) -> dict[str, str]:
     """Call this on the whole page, since the name of a package is often only in its frame."""
-    reader = _READERS.get(generator, _by_markup)
-    return {fragment: name for fragment, name in reader(root) if 0 < len(name) <= _LONGEST_NAME}
+    reader = _READERS.get(generator) if generator else _by_markup
+    names = reader(root) if reader else ()
+    return {fragment: name for fragment, name in names if 0 < len(name) <= _LONGEST_NAME}
 
 
 def _by_markup(root: Node) -> Names:
-    """Themes hide which generator made a page, and generators embed each other's output."""
+    """A theme of the site's own may hide which generator made a page."""
     if (sign := root.css_first(_ANY_SIGN)) is not None:
         yield from next(reader for selector, reader in _SIGNS if sign.css_first(selector))(root)
 
@@ -176,7 +177,7 @@ def _doxygen_scope(heading: Node, name: str) -> str:
 
 def _godoc(root: Node) -> Names:
     package = _text(root, ".UnitHeader-titleHeading")
-    for node in root.css("h4[id][data-kind]"):
+    for node in root.css("h3[id][data-kind],h4[id][data-kind]"):
         yield node.id or "", _joined(package, node.id or "")
 
 
@@ -195,12 +196,16 @@ def _exdoc(root: Node) -> Names:
 _Reader = Callable[[Node], Names]
 _READERS: dict[str, _Reader] = {
     "Sphinx": _sphinx,
+    "MkDocs": _mkdocstrings,
+    "Zensical": _mkdocstrings,
+    "Dokka": _dokka,
     "rustdoc": _rustdoc,
     "Javadoc": _javadoc,
     "Doxygen": _doxygen,
     "TypeDoc": _typedoc,
     "DocFX": _docfx,
     "ExDoc": _exdoc,
+    "pkgsite": _godoc,
 }
 _SIGNS: tuple[tuple[str, _Reader], ...] = (
     (".doc-heading", _mkdocstrings),

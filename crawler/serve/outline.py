@@ -60,15 +60,18 @@ class Outline:
         fragments = [unquote(Anchor(*entry).fragment) for entry in self._anchors]
         return _nearest(unquote(fragment), [name for name in fragments if name])
 
-    def chunk_at(self, fragment: str, chunks: list[dict[str, Any]]) -> dict[str, Any]:
-        """The one of the page's chunks in which a fragment lands."""
-        part = self.at(fragment)
+    def chunk_at(self, fragment: str, chunks: list[dict[str, Any]]) -> dict[str, Any] | None:
+        """The one of the page's chunks in which a fragment lands, or None if it lands nowhere."""
         if cited := [chunk for chunk in chunks if unquote(chunk["anchor"] or "") == unquote(fragment)]:
             return cited[0]
+        place = locate(self._markdown, self._anchors, fragment, fragment_only=True)
+        if place is None or not chunks:
+            return None
+        part = self._part(place)
         # Chunks do not record their place, so look for the part's first line, starting where it should be.
         ends = list(accumulate(len(chunk["text"]) for chunk in chunks))
         likeliest = bisect_left(ends, ends[-1] * part.start / max(self.whole.end, 1))
-        nearby = [chunks[place] for place in sorted(range(len(chunks)), key=lambda n: abs(n - likeliest))]
+        nearby = [chunks[n] for n in sorted(range(len(chunks)), key=lambda n: abs(n - likeliest))]
         opening = _letters(self._markdown[part.start :].partition("\n")[0])[:_OPENING_LETTERS]
         return next((chunk for chunk in nearby if opening in _letters(chunk["text"])), nearby[0])
 

@@ -1,11 +1,13 @@
 """The screens for people: the overview, a source, search, the lists, and the inspector."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from crawler.corpus import Corpus, Record
 from crawler.diagnosis import findings
 from crawler.diagnosis.report import totals_of
 from crawler.errors import CrawlerError, UsageError
@@ -141,27 +143,31 @@ class Pages:
             except NoSuchPage as missing:
                 change = last_change(corpus, missing.url, given.sources, given.get("country"))
                 return self.show("why.html", 404, url=missing.url, fates=missing.fates, change=change)
-            lost_anchor, nearest = fragment_of(typed), []
-            if lost_anchor and page.chunks:
-                outline = outline_of(corpus, page)
-                try:
-                    chunk = outline.chunk_at(lost_anchor, page.chunks)
-                    return RedirectResponse(f"{given.link(url=page.url)}#{chunk['id']}", 303)
-                except UsageError:
-                    nearest = outline.nearest_anchors(lost_anchor)
-            origin, fates = browsing.origin_of(corpus.connection, page), fates_of(corpus, page.url)
-            change = last_change(corpus, page.url, [page.source], page.country) if view == "diff" else None
-        own = next(
-            (fate for fate in fates if (fate.source, fate.country) == (page.source, page.country)), None
-        )
+            if not (fragment := fragment_of(typed)):
+                return self._inspector(corpus, page, view)
+            outline = outline_of(corpus, page)
+            if chunk := outline.chunk_at(fragment, page.chunks):
+                return RedirectResponse(f"{given.link(url=page.url)}#{chunk['id']}", 303)
+            return self._inspector(corpus, page, view, fragment, outline.nearest_anchors(fragment))
+
+    def _inspector(
+        self,
+        corpus: Corpus,
+        page: Record,
+        view: str | None,
+        lost_anchor: str = "",
+        nearest: Sequence[str] = (),
+    ) -> HTMLResponse:
+        fates = {(fate.source, fate.country): fate for fate in fates_of(corpus, page.url)}
+        own = fates.pop((page.source, page.country), None)
         return self.show(
             "page.html",
             page=page,
-            origin=origin,
+            origin=browsing.origin_of(corpus.connection, page),
             fate=own,
-            elsewhere=[fate for fate in fates if fate is not own],
+            elsewhere=list(fates.values()),
             view=view,
-            change=change,
+            change=last_change(corpus, page.url, [page.source], page.country) if view == "diff" else None,
             lost_anchor=lost_anchor,
             nearest=nearest,
         )

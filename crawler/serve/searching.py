@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 FileIdentity = tuple[int, ...]
 
-_IDLE_KEPT = 8
+_IDLE_KEPT = 32
 _MODEL_REST_SECONDS = 30
 
 

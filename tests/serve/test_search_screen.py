@@ -9,6 +9,7 @@ from crawler.models import Chunking, Page
 from crawler.parse.document import prepare
 from crawler.store.database import open_writer
 from crawler.store.scratch import build_corpus
+from tests.serve.conftest import embed
 from tests.support.search import MANUAL, SITE, write
 from tests.support.site import prose
 
@@ -69,10 +70,11 @@ async def test_after_back_the_form_agrees_with_the_hits(shelves, tab):
     await expect(tab.locator("[name=language]")).to_have_value("de")
 
 
-async def test_more_passages_go_on_where_they_were(db, serve, tab):
-    pages = {f"p{n}": f"# Page {n}\n\n{'timeout ' * (n % 7 + 1)}{prose(n, 20 + n)}" for n in range(70)}
-    await tab.goto(f"{serve(write(db, pages)).base_url}/ui/search?q=timeout")
-    for count in (30, 70):
+async def test_more_passages_go_on_where_they_were(db, serve, tab, endpoint):
+    pages = {f"p{n}": f"# Page {n}\n\n{'timeout ' * (n % 3 + 1)}{prose(n, 20 + n % 40)}" for n in range(150)}
+    embed(write(db, pages), endpoint)
+    await tab.goto(f"{serve(db).base_url}/ui/search?q=timeout")
+    for count in (30, 100):
         before = await tab.locator(".hit h2").all_inner_texts()
         await tab.get_by_role("link", name="More passages").click()
         await expect(tab.locator(".hit")).to_have_count(count)
@@ -104,6 +106,14 @@ async def test_a_pasted_link_leads_to_its_chunk_and_dates_keep_their_own_labels(
     await expect(tab.locator(".chunk:target")).to_be_in_viewport()
     await expect(tab.locator("dt:text-is('Modified') + dd")).to_contain_text("2021-03-04")
     await expect(tab.locator("dt:text-is('Last-Modified') + dd")).to_contain_text("03 Jan 2027")
+
+
+async def test_an_anchor_inside_a_long_section_leads_to_the_chunk_that_holds_it(db, serve, tab):
+    paragraphs = [f"See [note {n}]({SITE}notes#n{n}). {prose(n, 100)}" for n in range(8)]
+    page = Page(SITE + "long", "Long", "\n\n".join(["# Long", *paragraphs]), anchors=((12, "sixth"),))
+    build_corpus(db, [("docs", "", prepare(page, Chunking()))])
+    await tab.goto(f"{serve(db).base_url}/ui/page?url={SITE}long%23sixth")
+    await expect(tab.locator(".chunk:target")).to_contain_text(prose(5, 100))
 
 
 async def test_an_address_without_a_page_gets_all_that_why_says(site, db, crawl, serve, tab):

@@ -16,7 +16,7 @@ def extract(
     content_selector: str = "",
     remove_selectors: Sequence[str] = (),
 ) -> Page:
-    """The main content of HTML, Markdown, text or PDF as Markdown. Raises Refusal for anything else."""
+    """HTML, Markdown, text, PDF or OpenAPI as Markdown. Raises Refusal for anything else."""
     if isinstance(body, str):
         body = body.encode("utf-8-sig", errors="replace")  # the mark outranks any charset that it declares
     options = check_options(

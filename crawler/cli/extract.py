@@ -49,7 +49,9 @@ def extract(page: str, show_chunks: bool, stats: bool, base_url: str | None, **s
 
 def _looks_like_url(text: str) -> bool:
     first = text.partition("/")[0]
-    is_file_name = first.lower().endswith((".html", ".htm", ".md", ".mdx", ".txt", ".rst", ".pdf"))
+    is_file_name = first.lower().endswith(
+        (".html", ".htm", ".md", ".mdx", ".txt", ".rst", ".pdf", ".json", ".yaml", ".yml")
+    )
     return "://" in text or (not is_file_name and any(mark in first.strip(".") for mark in ".:"))
 
 
@@ -74,6 +76,10 @@ def _from_file(name: str, base_url: str | None, settings: dict[str, Any]) -> tup
     page = extract_page(body, url, **selectors)
     if page.defect:
         click.echo(f"A crawl would skip this page: {page.defect.advice}.", err=True)
+    elif page.incomplete and page.format == "openapi":
+        click.echo(
+            "The other files that this refers to were not read. Give its URL to read them too.", err=True
+        )
     return prepare(page, chunking, redact=checked.get("redact", ())), body
 
 

@@ -121,7 +121,7 @@ class _Page:
         addresses = (_joined(self._base, node.attributes["src"] or "") for node in root.css("script[src]"))
         sources = []
         for address in list(filter(_OWN_SCRIPT.search, addresses))[:_MOST_SCRIPTS]:
-            if (source := self._file(address)) and re.search(r"SwaggerUI|Redoc|createApiReference", source):
+            if (source := self._file(address)) and re.search(r"SwaggerUI|[Rr]edoc|createApiReference", source):
                 sources.append(source)
         return sources
 

@@ -31,6 +31,7 @@ _ELEMENTS = {
 _ADDRESS_ATTRIBUTES = ("spec-url", "data-url", "apidescriptionurl")
 _SETTINGS_ID = re.compile(r"swagger|redoc|api-reference")
 _OWN_SCRIPT = re.compile(r"(?:init\w*|config\w*|index|main|swagger\w*)\.js(?:\?|\Z)|\?script\b")
+_NAMES_A_VIEWER = re.compile(r"SwaggerUI|[Rr]edoc|createApiReference")
 _MOST_SCRIPTS = 4
 _DEMO_HOST = "petstore.swagger.io"  # Swagger UI ships with this address, and many sites leave it in
 
@@ -121,7 +122,7 @@ class _Page:
         addresses = (_joined(self._base, node.attributes["src"] or "") for node in root.css("script[src]"))
         sources = []
         for address in list(filter(_OWN_SCRIPT.search, addresses))[:_MOST_SCRIPTS]:
-            if (source := self._file(address)) and re.search(r"SwaggerUI|[Rr]edoc|createApiReference", source):
+            if (source := self._file(address)) and _NAMES_A_VIEWER.search(source):
                 sources.append(source)
         return sources
 

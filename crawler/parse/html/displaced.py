@@ -8,10 +8,12 @@ _SHADOW_HOST = "template[shadowrootmode],template[shadowroot]"
 def parse_as_shown(html: bytes) -> Node:
     root = parse(html)
     if b"<template" in html:
-        _open_shadow_roots(root)
-        _place_streamed_parts(root)
-    if b"<template #" in html or b"<template v-slot" in html:
-        _open_slots(root)
+        if b"shadowroot" in html or b"shadowRoot" in html:
+            _open_shadow_roots(root)
+        if b"S:" in html:
+            _place_streamed_parts(root)
+        if b"<template #" in html or b"<template v-slot" in html:
+            _open_slots(root)
     return root
 
 

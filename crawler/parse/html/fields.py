@@ -41,8 +41,12 @@ _IS_FIELD = re.compile(
     rf"(?: (?:{_FLAG}|{_PLACE}))*(?: {_DEFAULT})?"
 ).fullmatch
 
-_MAY_HAVE_PARTS = re.compile(rf"{_KINDS}|equired|ptional|{_METHOD}/").search
+# Nearly all paragraphs are no field, and these two say so in one step.
+_OPENING = rf"[\x01-\x05`*\[]*+(?:(?:{_KINDS}|{_FLAG}|{_PLACE}|[Dd]efault|https?|wss?)s?\b|/)"
+_HAS_TOUCHING_PART = re.compile(rf"\0(?<=[^\s\0]\0){_OPENING}").search
+_MAY_FOLLOW = re.compile(rf"{_OPENING}|[^ ]++ (?:[\w\[\] ]{{0,60}}·|\|) ").match
 _MARKUP = re.compile(r"\]\([^ )]*\)|^\[(?=.*\]\()|[`*\\\x01-\x05]")
+_OPEN_ENDS = (":", ":**", "/", "Defaults to")
 _LONGEST_PART = 120
 _MOST_PARTS = 24
 _MOST_BLOCKS_TO_DEFAULT = 3
@@ -50,7 +54,9 @@ _MOST_BLOCKS_TO_DEFAULT = 3
 
 def spaced(parts: list[str], raw: str) -> str:
     """A short paragraph with a space between parts that touch: `amount` and `integer`. `raw` has none."""
-    if len(parts) > _MOST_PARTS or len(raw) > 2 * _LONGEST_PART or not _MAY_HAVE_PARTS(raw):
+    if len(parts) > _MOST_PARTS or len(raw) > 2 * _LONGEST_PART:
+        return raw
+    if not _HAS_TOUCHING_PART("\0".join(parts)):
         return raw
     line, has_type, previous = "", False, ""
     for part in parts:
@@ -74,16 +80,15 @@ def _touch(left: str, right: str) -> bool:
 def joined(blocks: list[str]) -> list[str]:
     """The blocks, with the parts of each field and of each endpoint put on one line."""
     lines: list[str] = []
-    before = ""  # the last line without markup, if it is short
     for number, block in enumerate(blocks):
-        word = _short(block)
-        if word and before and _attach(lines, before, word, blocks, number):
-            word = _short(lines[-1])
-        else:
+        if not (lines and (_MAY_FOLLOW(block) or lines[-1].endswith(_OPEN_ENDS))):
             lines.append(block)
-        if word and _IS_DEFAULT(word) and _raise_default(lines):
-            word = ""
-        before = word
+            continue
+        before, word = _short(lines[-1]), _short(block)
+        if not (before and word and _attach(lines, before, word, blocks, number)):
+            lines.append(block)
+        if _IS_DEFAULT(_short(lines[-1])):
+            _raise_default(lines)
     return lines
 
 
@@ -129,18 +134,16 @@ def _is_lower_name(lines: list[str]) -> bool:
     return any(_IS_NAME(name) and name[0].islower() for name in map(_short, lines))
 
 
-def _raise_default(lines: list[str]) -> bool:
+def _raise_default(lines: list[str]) -> None:
     """Move the last line, a default, up to its field, past nothing but the field's description."""
     for number in islice(reversed(range(len(lines) - 1)), _MOST_BLOCKS_TO_DEFAULT + 1):
         line = _short(lines[number])
         if _IS_FIELD(line):
-            if "efault" in line.partition(" ")[2]:
-                return False
-            lines[number] = _glued(lines[number], lines.pop())
-            return True
+            if "efault" not in line.partition(" ")[2]:
+                lines[number] = _glued(lines[number], lines.pop())
+            return
         if syntax.starts_block(lines[number]) or not _is_description(lines[number]):
-            break
-    return False
+            return
 
 
 def _is_description(block: str) -> bool:

@@ -6,12 +6,13 @@ from itertools import islice, pairwise
 from crawler.parse.html import notices, roles
 from crawler.parse.html.tree import Node, ancestors, size
 
-_SKELETON_SIGNS = (b"keleton", b"shimmer", b"aria-busy", b"placeholder-glow")
-_SKELETON = "[class*=skeleton i],[class*=shimmer],[aria-busy=true],.placeholder-glow"
+_SKELETON_SIGNS = (b"keleton", b"aria-busy")
+_SKELETON = "[class*=skeleton i],[aria-busy=true]"
 _PICTURE = "img,picture,video,iframe"
-_ABOUT_SKELETONS = re.compile(r"skeleton|shimmer|placeholder-glow|aria-busy", re.IGNORECASE)
+_ABOUT_SKELETONS = re.compile(r"skeleton|aria-busy", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"\]\([^ )]*\)")
 _LONGEST_PLACEHOLDER = 40
+_SAMPLE_STEP = 8
 _LEAST_TO_JUDGE = 500  # characters of running text
 
 
@@ -56,6 +57,9 @@ def running_text(page: Node) -> list[Node]:
 
 def share_kept(paragraphs: list[Node], markdown: str) -> float | None:
     """How long the Markdown is beside the running text, at most 1. None if there is too little of that."""
+    sample = paragraphs[_SAMPLE_STEP // 2 :: _SAMPLE_STEP]
+    if _LEAST_TO_JUDGE < _SAMPLE_STEP * sum(map(size, sample)) < len(markdown):
+        return 1.0  # as for most pages, which are spared the full count
     texts = {paragraph.text(strip=True): paragraph for paragraph in paragraphs}
     total = sum(map(len, texts))
     kept = len(markdown) - sum(map(len, _LINK_TARGET.findall(markdown))) if total else 0

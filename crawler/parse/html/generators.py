@@ -114,7 +114,7 @@ GENERATORS = (
               title="#module-header > .caption", signatures="p.src",
               copies="#content > #index, #content > #alphabet"),
     Generator("RDoc", marks="#project-navigation", content=("main",), drop=".method-click-advice"),
-    Generator("YARD", marks="#search_frame .full_list_link", content=("#content",),
+    Generator("YARD", marks="#search_frame .nav_wrap", content=("#content",),
               drop="pre.lines, .inheritanceTree, .summary_toggle, .constants_summary_toggle"),
     Generator("pydoctor", "pydoctor", content=("#main",),
               drop="#search-results-container, #current-docs-container, .sourceLink"),
@@ -166,7 +166,8 @@ GENERATORS = (
 
 _NOT_A_LETTER = re.compile("[^a-z-]")
 _BY_MARK = {mark: generator for generator in GENERATORS for mark in generator.marks.split()}
-_ANY_MARK = ",".join(_BY_MARK)
+# Most of a page's elements are within a line, and turning them away first saves most of the search.
+_ANY_MARK = f":not(span,a,code,p,td,path):is({','.join(_BY_MARK)})"
 
 
 def recognise(root: Node, declared: str) -> Generator | None:

@@ -11,13 +11,11 @@ _MODIFIED_NAMES = (
     *("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "dc.date.modified"),
     *("last-modified", "last_modified", "updated_at", "revised"),
 )
-_SIGNS = {
-    "meta": b"<meta",
-    "link": b"<link",
-    "base": b"<base",
-    "script": b"datemodified",
-    "time": b"datemodified",
-}
+_RARER_ELEMENTS = (
+    (b"dateModified", "script,time"),
+    (b"hreflang", "[hreflang]"),
+    (b"hrefLang", "[hreflang]"),  # as React writes it
+)
 _MODIFIED_IN_JSON = re.compile(r'"dateModified"\s*:\s*"([^"]+)')
 _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z0-9]{1,8})*")
@@ -31,12 +29,9 @@ class Declarations:
         self._meta: dict[str, list[str]] = {}
         self._links: list[Attributes] = []
         self.base: str | None = None
-        # Finding elements by name takes a third of the time of a selector, and searching bytes far less.
-        lower = html.lower()
-        for name, sign in _SIGNS.items():
-            for node in page.parser.tags(name) if sign in lower else ():
-                self._note(node, node.attributes)
-        for node in page.css("[hreflang]:not(link)") if b"hreflang" in lower else ():
+        # A search of the tree costs as much as six of the bytes, so there is one, for no more than is there.
+        rarer = [selector for sign, selector in _RARER_ELEMENTS if sign in html]
+        for node in page.css(",".join(["meta,link,base", *rarer])):
             self._note(node, node.attributes)
         title = page.css_first("head>title,body>title")
         self.title = text_of(title) if title else ""

@@ -21,6 +21,7 @@ _COLOPHON = re.compile(
     r"|(?:was|is) this (?:page |article )?(?:helpful|useful)|did this answer your question)",
     re.IGNORECASE,
 )
+_FEEDBACK_HEADING = re.compile(r"#+ feedback", re.IGNORECASE)
 _RIGHTS = re.compile(r"[*_]*(?:copyright|©).{4,150}all rights reserved\W{0,3}", re.IGNORECASE)
 _LEGAL_HEADING = re.compile(r"#.{0,40}(?:copyright|licen[cs]|legal|author)", re.IGNORECASE)
 _WAY_BACK = re.compile(r"\W*(?:(?:back|return) to|index of all|table of contents)\b", re.IGNORECASE)
@@ -53,9 +54,13 @@ def _ends_with_rights(blocks: list[str]) -> bool:
 
 def _end_of_text(blocks: list[str], bars: list[str]) -> int:
     """The first pager, colophon or repeat of a bar above after which come only scraps: "Yes"."""
-    end = len(blocks)
-    for number in reversed(range(max(0, end - _MOST_SCRAPS), end)):
-        if _is_pager(block := blocks[number]) or _is_colophon(block) or ("](" in block and block in bars):
+    end = last = len(blocks)
+    while last and blocks[last - 1].startswith("#"):
+        last -= 1  # the heading of a box that a script would fill
+    for number in reversed(range(max(0, last - _MOST_SCRAPS), last)):
+        block = blocks[number]
+        heads_the_rest = end == number + 1 < len(blocks) and _FEEDBACK_HEADING.fullmatch(block)
+        if _is_pager(block) or _is_colophon(block) or ("](" in block and block in bars) or heads_the_rest:
             end = number
         elif not _is_scrap(block):
             break

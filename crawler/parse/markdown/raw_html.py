@@ -31,7 +31,7 @@ _MEANINGFUL = re.compile(
     re.IGNORECASE,
 )
 _HEADING_ID = re.compile(r'<h[1-6][^<>]*\sid="([^"\s]+)"')
-_HTML_CODE = re.compile(r"<(code|pre)\b.*?</\1>", re.DOTALL)
+_HTML_CODE = re.compile(r"<(code|pre)\b.*?(?:</\1>|\Z)", re.DOTALL)
 _LOOKS_LIKE_MARKDOWN = re.compile(r"`|\*\*|\]\(|\\[!-/<>_|]|\S[ \t]*\n[ \t]*\n\s*\S|\n[ \t]*[-*] |\B[*_]\w")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 

@@ -18,6 +18,7 @@ _FOR_ANY_PAGE = 1_000_000  # beyond the size of the specification itself
 _SMALL = 2_000
 _TINY = 100
 _DEEPEST = 4  # fields within fields, below which a shared schema is only named
+_MOST_IN_A_SECTION = 150  # shared parts, so that a chain of allOf or oneOf ends too
 _STRUCTURE = ("properties", "allOf", "oneOf", "anyOf", "items", "additionalProperties", "$ref")
 
 
@@ -56,7 +57,7 @@ class Sharing:
         is_plain = not any(keyword in mapping(schema.value) for keyword in _STRUCTURE)
         if is_plain:
             fits = self._size(schema.value) <= _SMALL and self._pay(schema.value)
-        elif key in self._in_this_section or depth > (0 if self._in_schemas else _DEEPEST):
+        elif key in self._in_this_section or self._is_too_deep(depth):
             fits = False
         elif depth == 0 and key not in self._first_written_under and not self._in_schemas:
             fits = True
@@ -93,6 +94,10 @@ class Sharing:
             self.begin(self.name(schema))
             self._in_this_section.add(id(schema.value))
             yield schema
+
+    def _is_too_deep(self, depth: int) -> bool:
+        deepest = 0 if self._in_schemas else _DEEPEST
+        return depth > deepest or len(self._in_this_section) > _MOST_IN_A_SECTION
 
     def _owe(self, schema: Target) -> None:
         if id(schema.value) not in self._promised:

@@ -8,6 +8,7 @@ from crawler.serve.changes import summarise_changes
 from crawler.serve.html import REPORT_POLICY, render
 from crawler.serve.outcomes import first_unstored, outcomes_of
 from crawler.serve.overview import read_overview
+from crawler.settings.moments import past_moment
 from crawler.store.database import database_path, snapshot
 
 # These keep the file small enough to mail. Each list that is cut ends with the command for all of it.
@@ -31,6 +32,7 @@ def render_report(corpus: Corpus, since: str | None = None) -> str:
         unstored=unstored,
         changes=changes,
         since=since,
+        since_at=since and past_moment(since),
         command_line=partial(command_line, path),
         database=path.name,
         policy=REPORT_POLICY,

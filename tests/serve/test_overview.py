@@ -68,3 +68,16 @@ def test_the_inspector_explains_a_missing_page_and_shows_what_was_typed_as_text(
         assert "&lt;em&gt;typed" in answer.text
         assert "<em>" not in answer.text
         assert answer.headers["content-security-policy"].startswith("default-src 'none'")
+
+
+def test_a_report_shows_edits_before_the_many_pages_that_were_added_later(db, command):
+    write(db, MANUAL)
+    write(db, {"bread": "# Baking\n\nBuy it."})
+    write(db, {f"p{number}": f"# Page {number}\n\nNew." for number in range(60)}, source="new")
+    with open_writer(db) as writer:
+        writer.execute("UPDATE documents SET added_at = added_at - 7200 WHERE url LIKE '%bread'")
+    report = command("report", "--db", db, "-o", "-", "--since", "1h").stdout
+    assert "62 added, 1 changed, 0 removed" in report
+    assert "Buy it" in report
+    assert "<span>diff</span> <span>--since</span> <span>1h</span>" in report
+    assert "not a time" in command("report", "--db", db, "-o", "-", "--since", "soon").stderr

@@ -5,11 +5,11 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from crawler import Corpus
 from crawler.models import Chunking, Page
 from crawler.parse.document import prepare
 from crawler.store.database import open_writer
 from crawler.store.scratch import build_corpus
-from tests.serve.conftest import embed
 from tests.support.search import MANUAL, SITE, write
 from tests.support.site import prose
 
@@ -70,11 +70,13 @@ async def test_after_back_the_form_agrees_with_the_hits(shelves, tab):
     await expect(tab.locator("[name=language]")).to_have_value("de")
 
 
-async def test_more_passages_go_on_where_they_were(db, serve, tab, endpoint):
-    pages = {f"p{n}": f"# Page {n}\n\n{'timeout ' * (n % 3 + 1)}{prose(n, 20 + n % 40)}" for n in range(150)}
-    embed(write(db, pages), endpoint)
-    await tab.goto(f"{serve(db).base_url}/ui/search?q=timeout")
-    for count in (30, 100):
+async def test_more_passages_go_on_where_they_were(db, serve, tab, monkeypatch):
+    # On real manuals a deeper search often lifts new passages above those that were shown.
+    ranked = Corpus.search
+    monkeypatch.setattr(Corpus, "search", lambda *given, **options: ranked(*given, **options)[::-1])
+    pages = {f"p{n}": f"# Page {n}\n\n{'timeout ' * (n % 7 + 1)}{prose(n, 20 + n)}" for n in range(70)}
+    await tab.goto(f"{serve(write(db, pages)).base_url}/ui/search?q=timeout")
+    for count in (30, 70):
         before = await tab.locator(".hit h2").all_inner_texts()
         await tab.get_by_role("link", name="More passages").click()
         await expect(tab.locator(".hit")).to_have_count(count)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, islice, pairwise
 
-from crawler.parse.html import article, overlooked, roles
+from crawler.parse.html import article, bars, overlooked, roles
 from crawler.parse.html.generators import Generator
 from crawler.parse.html.markdown import LISTING
 from crawler.parse.html.tree import (
@@ -46,6 +46,14 @@ class Content:
 
 
 def find(page: Node, generator: Generator | None, url: str) -> Content:
+    """The boxes that hold a page's content. The search removes furniture from the tree."""
+    found = _locate(page, generator, url)
+    if len(found.roots) == 1:
+        bars.remove_from(found.roots[0])
+    return found
+
+
+def _locate(page: Node, generator: Generator | None, url: str) -> Content:
     if generator and (roots := _generated(page, generator)):
         return Content(overlooked.add_to(roots))
     body = page.css_first("body") or page

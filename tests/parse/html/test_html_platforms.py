@@ -143,6 +143,14 @@ def test_chrome_among_the_content_is_left_out(chrome):
     assert convert(f"<p>Run:</p>{chrome}<pre>ls</pre>") == "Run:\n\n```\nls\n```"
 
 
+def test_breadcrumbs_and_a_pager_are_known_by_their_shape():
+    trail = "<div><a href=/>Docs</a><svg></svg><a href=/g>Guides</a><svg></svg><span>Pets</span></div>"
+    pager = "<div><a href=/a><i class=arrow-left></i><p>Cats</p></a><a href=/b><p>Dogs</p></a></div>"
+    text = f"<div><h1>Pets</h1><p>{SENTENCE}</p></div>"
+    assert convert(trail + text + pager) == f"# Pets\n\n{SENTENCE}"
+    assert "Dogs" in convert(text + pager.replace("arrow-left", "paw"))
+
+
 def test_a_list_of_commands_keeps_the_words_of_buttons():
     assert convert("<ul><li>Copy<li>Copy link</ul><p>Copy</p>") == "- Copy\n- Copy link\n\nCopy"
 

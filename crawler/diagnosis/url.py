@@ -11,7 +11,8 @@ from crawler.seeds import parse_seed
 from crawler.store import sources
 from crawler.store.database import StrPath, snapshot
 from crawler.store.documents import Documents
-from crawler.store.frontier import Frontier, UrlRow
+from crawler.store.frontier import Frontier
+from crawler.store.rows import Kind, UrlRow
 from crawler.store.status import SourceStatus, source_statuses
 from crawler.wording import iso
 
@@ -54,7 +55,7 @@ def fates_at(db: sqlite3.Connection, url: str, path: StrPath) -> list[Fate]:
     with snapshot(db):
         for source in sources.all_sources(db):
             for lane in sources.lanes_of(db, source.id):
-                row = frontier.lookup(lane.id, url) or frontier.lookup(lane.id, url, "listing")
+                row = frontier.lookup(lane.id, url) or frontier.lookup(lane.id, url, Kind.LISTING)
                 if row := row or _same_site(frontier, lane, url):
                     fates.append(_fate(db, row, source.name, lane.country, path))
     # The source that it belongs to says more than those that merely link to it.
@@ -94,7 +95,7 @@ def _fate(db: sqlite3.Connection, row: UrlRow, source: str, country: str, path: 
 
 def _same_site(frontier: Frontier, lane: sources.StoredLane, url: str) -> UrlRow | None:
     """Links to a site's http or www form are recorded under the form that its seed landed on."""
-    landing = (lane.scope or {}).get("scope", {}).get("landing")
+    landing = lane.learnt.landing
     if landing and urls.site(landing) == urls.site(url):
         return frontier.lookup(lane.id, urls.origin(landing) + urls.target(url))
     return None

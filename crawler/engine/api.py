@@ -6,32 +6,43 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from dataclasses import replace
+from concurrent.futures import Executor
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from crawler import clock
-from crawler.engine import outcome as policy
+from crawler.engine import due
 from crawler.engine.lane import Lane, Source
 from crawler.engine.outcome import UNCHANGED, Outcome
-from crawler.engine.plan.queueing import Planner, agree_chunking, check_tokenizer
+from crawler.engine.plan.queueing import Planner, Round, agree_chunking, check_tokenizer
 from crawler.engine.plan.sources import SourceRegistry
-from crawler.engine.schedule.progress import Progress
+from crawler.engine.schedule.scheduler import OnProgress
 from crawler.engine.schedule.session import Session, Summary
 from crawler.engine.workers.dask import Cluster, open_executor
-from crawler.errors import UsageError
-from crawler.seeds import Seeds, read_seeds
+from crawler.errors import DatabaseBusy, UsageError
+from crawler.seeds import Seeds, parse_seed, read_seeds
 from crawler.settings.fields import CHUNK_FIELDS, PER_RUN, Options, Seed
 from crawler.settings.layers import check_options, parse_duration
-from crawler.store import schedule
-from crawler.store.database import StrPath, open_writer
+from crawler.store import schedule, sources
+from crawler.store.database import StrPath, open_reader, open_writer
 from crawler.store.documents import editing
-from crawler.store.frontier import Frontier, Priority, UrlRow
+from crawler.store.rows import Priority, UrlRow
+from crawler.store.url_table import UrlTable
 
 log = logging.getLogger("crawler")
 
-OnProgress = Callable[[Progress], None]
 _SHORTEST_SLEEP = 1.0
+_LOOK_FOR_NEW_SOURCES = 5.0  # seconds, while a watch sleeps
+
+
+class CrawlPlan(NamedTuple):
+    """What a crawl is to work on."""
+
+    lanes: list[Lane]
+    names: tuple[str, ...]  # of the sources to sum up; none means all
+    removed: int  # pages that --prune has deleted
 
 
 async def crawl(
@@ -54,16 +65,20 @@ async def crawl(
     Setting the event `stop` ends the crawl cleanly. `cluster` is the address of a Dask scheduler, or a
     `concurrent.futures` executor of your own.
     """
-    given, options = read_seeds(seeds, seed_file), check_options(settings)
-    seconds = None if max_time is None else parse_duration(max_time)
+    given, options, deadline = read_seeds(seeds, seed_file), check_options(settings), deadline_after(max_time)
     if not given and not os.path.exists(db):
         raise UsageError("name a site to crawl, or a seed file with --seeds")
     with open_writer(db, create=True) as connection, open_executor(cluster) as executor:
-        lanes, names = plan_crawl(
-            connection, given, options, retry_failed=retry_failed, prune=prune, reset=reset
+        plan = plan_crawl(connection, given, options, retry_failed=retry_failed, prune=prune, reset=reset)
+        session = Session(
+            connection, executor, deadline, stop or asyncio.Event(), on_progress, drops_unwanted=prune
         )
-        session = Session(connection, executor, seconds, stop or asyncio.Event(), on_progress, prune=prune)
-        return await session.run("crawl", lanes, names)
+        return await session.run("crawl", *plan)
+
+
+def deadline_after(max_time: float | str | None) -> float:
+    """When a command must end, on the monotonic clock."""
+    return float("inf") if max_time is None else time.monotonic() + parse_duration(max_time)
 
 
 def plan_crawl(
@@ -74,8 +89,8 @@ def plan_crawl(
     retry_failed: bool = False,
     prune: bool = False,
     reset: bool = False,
-) -> tuple[list[Lane], tuple[str, ...]]:
-    """All in one transaction, so that a mistake in any source changes nothing."""
+) -> CrawlPlan:
+    """Enrol the seeds and queue their work, in one transaction, so that a mistake in any changes nothing."""
     with editing(db) as documents:
         from_files = {
             key: value for seed in seeds for key, value in seed.defaults.items() if key in CHUNK_FIELDS
@@ -84,13 +99,12 @@ def plan_crawl(
         check_tokenizer(chunking)
         registry, planner = SourceRegistry(db, documents, options, reset=reset), Planner(db, documents)
         enrolled = registry.enrol(seeds) if seeds else registry.recall()
-        if prune:
-            planner.prune_sources()
+        removed = planner.prune_sources() if prune else 0
         lanes = planner.open_lanes(enrolled, chunking)
         for lane in lanes if retry_failed else ():
             planner.retry_failed(lane)
     _ask_for_contact(enrolled)
-    return lanes, tuple(source.name for source in enrolled) if seeds else ()
+    return CrawlPlan(lanes, tuple(source.name for source in enrolled) if seeds else (), removed)
 
 
 def _ask_for_contact(enrolled: list[Source]) -> None:
@@ -102,6 +116,7 @@ async def refresh(
     db: StrPath = "crawl.db",
     *,
     source: str | Iterable[str] = (),
+    urls: str | Iterable[str] = (),
     all: bool = False,
     force: bool = False,
     trust_lastmod: bool = False,
@@ -114,7 +129,7 @@ async def refresh(
     on_summary: Callable[[Summary], None] | None = None,
     **settings: object,
 ) -> Summary:
-    """Visit what is due, or with `all` everything. Settings given here hold for this run alone.
+    """Visit what is due, with `all` everything, or with `urls` those pages. Settings hold for this run alone.
 
     With `watch` it sleeps until more is due, calls `on_summary` after each round, and ends only
     through `stop` or `max_time`.
@@ -122,69 +137,114 @@ async def refresh(
     options, stop = check_options(settings), stop or asyncio.Event()
     if fixed := sorted(options.keys() - PER_RUN):
         raise UsageError(f"refresh does not change {fixed[0]}; set it with crawl")
-    names = (source,) if isinstance(source, str) else tuple(source)
-    seconds = None if max_time is None else parse_duration(max_time)
-    with open_writer(db) as connection, open_executor(cluster) as executor:
-        session = Session(connection, executor, seconds, stop, on_progress, prune=prune, watching=watch)
-        if trust_lastmod:
-            session.shortcut = partial(_unchanged_by_lastmod, Frontier(connection))
-        while True:
-            lanes = _plan_refresh(connection, names, options, all, force, watch)
-            summary = await session.run("refresh", lanes, names)
-            if not watch or summary.ending != "finished":
-                return summary
+    pages = tuple(parse_seed(url).url for url in _several(urls))
+    if pages and watch:
+        raise UsageError("a watch follows whole sources; name those instead of pages")
+    deadline = deadline_after(max_time)
+    with open_executor(cluster) as executor:
+        rounds = _Refresh(
+            db, _several(source), pages, options, trust_lastmod, executor, deadline, stop, on_progress
+        )
+        summary = await rounds.run(Round(all, force, prune, watch))
+        while watch and summary.ending == "finished":
             if on_summary:
                 on_summary(summary)
-            await _sleep_until_due(session, lanes)
-            if stop.is_set() or time.monotonic() >= session.deadline:
+            if (later := await rounds.run_when_due()) is None:
                 return replace(summary, ending="interrupted" if stop.is_set() else "time_limit")
-            # The first round has done what was asked for once, and a later broken deploy must be held.
-            all = force = session.prune = False
+            summary = later
+        return summary
 
 
-def _plan_refresh(
-    db: sqlite3.Connection,
-    names: tuple[str, ...],
-    options: Options,
-    everything: bool,
-    force: bool,
-    watching: bool,
-) -> list[Lane]:
-    with editing(db) as documents:
-        chunking, planner = agree_chunking(db, {}), Planner(db, documents)
-        check_tokenizer(chunking)
-        countries, options = options.get("country"), {k: v for k, v in options.items() if k != "country"}
-        recalled = SourceRegistry(db, documents, options, remember=False).recall(names)
-        lanes = [
-            lane
-            for lane in planner.open_lanes(recalled, chunking)
-            if not countries or lane.country in countries
-        ]
-        for lane in lanes:
-            planner.queue_refresh(lane, everything, force, watching)
-    return lanes
+def _several(given: str | Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
-def _unchanged_by_lastmod(frontier: Frontier, lane: Lane, job: UrlRow) -> Outcome | None:
-    """A page whose lastmod moved has a higher priority by now, and one that left its listing has none."""
-    stands = job.priority == Priority.REVISIT and job.lastmod is not None and not job.reason
-    if not (stands and job.has_copy and job.recipe == lane.recipe_tag):
+@dataclass
+class _Refresh:
+    """The rounds of one refresh. It is the database's writer only during a round."""
+
+    path: StrPath
+    names: tuple[str, ...]
+    pages: tuple[str, ...]
+    options: Options
+    trusts_lastmod: bool
+    executor: Executor
+    deadline: float
+    stop: asyncio.Event
+    on_progress: OnProgress | None
+
+    async def run(self, asked: Round) -> Summary:
+        with open_writer(self.path) as db:
+            lanes = self._plan(db, asked)
+            session = Session(db, self.executor, self.deadline, self.stop, self.on_progress)
+            session.applies_held, session.watching = asked.prune, asked.watching
+            if self.trusts_lastmod:
+                session.shortcut = partial(_unchanged_by_lastmod, UrlTable(db))
+            names = self.names or (tuple({lane.source.name: None for lane in lanes}) if self.pages else ())
+            summary = await session.run("refresh", lanes, names)
+            self._next_round = _next_round(db, lanes)
+            self._known_sources = sources.all_sources(db)
+        return summary
+
+    def _plan(self, db: sqlite3.Connection, asked: Round) -> list[Lane]:
+        countries = self.options.get("country")
+        options = {key: value for key, value in self.options.items() if key != "country"}
+        with editing(db) as documents:
+            chunking, planner = agree_chunking(db, {}), Planner(db, documents)
+            check_tokenizer(chunking)
+            names = self.names or self._sources_of_pages(db)
+            recalled = SourceRegistry(db, documents, options, remember=False).recall(names)
+            lanes = planner.open_lanes(recalled, chunking)
+            lanes = [lane for lane in lanes if not countries or lane.country in countries]
+            for lane in lanes:
+                if self.pages:
+                    planner.queue_pages(lane, self.pages, asked.force)
+                else:
+                    planner.queue_refresh(lane, asked)
+        return lanes
+
+    def _sources_of_pages(self, db: sqlite3.Connection) -> tuple[str, ...]:
+        names: dict[str, None] = {}
+        for url in self.pages:
+            if not (holders := sources.asking_for(db, url)):
+                raise UsageError(f"no source has the page {url}; crawler why tells what became of it")
+            names |= dict.fromkeys(holders)
+        return tuple(names)
+
+    async def run_when_due(self) -> Summary | None:
+        """Sleep until something is due or the sources change, and run a round. None if it must end first."""
+        log.info("Next round at %s.", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(self._next_round)))
+        while True:
+            seconds = min(max(self._next_round - clock.now(), _SHORTEST_SLEEP), _LOOK_FOR_NEW_SOURCES)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.stop.wait(), min(seconds, self.deadline - time.monotonic()))
+            if self.stop.is_set() or time.monotonic() >= self.deadline:
+                return None
+            if clock.now() >= self._next_round or self._have_sources_changed():
+                # The first round has done what was asked for once, and a later broken deploy must be held.
+                with suppress(DatabaseBusy):
+                    return await self.run(Round(watching=True))
+
+    def _have_sources_changed(self) -> bool:
+        with closing(open_reader(self.path)) as db:
+            return sources.all_sources(db) != self._known_sources
+
+
+def _next_round(db: sqlite3.Connection, lanes: list[Lane]) -> float:
+    """When a page is next due, or a lane that stopped short is worth another try."""
+    now, queued = clock.now(), UrlTable(db).count_queued()
+    waiting = [lane for lane in lanes if queued.get(lane.id) and lane.stored < lane.settings.max_pages]
+    retries = [now + due.probe_gap(lane.settings.ttl) for lane in waiting]
+    return min([schedule.next_due(db, [lane.id for lane in lanes]) or now + due.HOUR, *retries])
+
+
+def _unchanged_by_lastmod(table: UrlTable, lane: Lane, row: UrlRow) -> Outcome | None:
+    """Confirm a page with no request, if a listing that was just read gives it the same lastmod as before."""
+    # A page whose lastmod moved has a higher priority by now, and one that left its listing has no lastmod.
+    stands = row.priority == Priority.REVISIT and row.lastmod is not None and not row.reason
+    if not (stands and row.has_copy and row.extraction == lane.extraction_tag):
         return None
-    listing = frontier.get(job.found_on or 0)
+    listing = table.get(row.found_on or 0)
     if listing is None or listing.queued or listing.reason or listing.detail:
         return None
-    return Outcome(UNCHANGED) if (listing.visited_at or 0) > (job.visited_at or 0) else None
-
-
-async def _sleep_until_due(session: Session, lanes: list[Lane]) -> None:
-    due = schedule.next_due(session.db, [lane.id for lane in lanes])
-    queued = Frontier(session.db).count_queued()
-    waits = [
-        policy.wait_after_failure(lane.settings.ttl)
-        for lane in lanes
-        if queued.get(lane.id) and not lane.is_full
-    ]
-    seconds = max(min([due - clock.now() if due else 3600, *waits]), _SHORTEST_SLEEP)
-    log.info("Next round at %s.", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(clock.now() + seconds)))
-    with suppress(TimeoutError):
-        await asyncio.wait_for(session.stop.wait(), min(seconds, session.deadline - time.monotonic()))
+    return Outcome(UNCHANGED) if (listing.visited_at or 0) > (row.visited_at or 0) else None

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crawler import urls
-from crawler.engine.api import OnProgress, plan_crawl
+from crawler.engine.api import deadline_after, plan_crawl
 from crawler.engine.lane import Lane
 from crawler.engine.outcome import Outcome
 from crawler.engine.record.discovery import LISTING_NAME
+from crawler.engine.schedule.scheduler import OnProgress
 from crawler.engine.schedule.session import Session
 from crawler.engine.workers.pool import WorkerPool
 from crawler.errors import UsageError
@@ -23,11 +24,11 @@ from crawler.scope.editions import version_folder
 from crawler.seeds import Seeds, read_seeds
 from crawler.settings.layers import check_options
 from crawler.store.database import StrPath, open_writer
-from crawler.store.frontier import Frontier, UrlRow
+from crawler.store.frontier import Frontier
 from crawler.store.politeness import HostState
+from crawler.store.rows import Kind, State, UrlRow
 from crawler.store.scratch import copy_terms
 
-_UNFETCHED = Failure(Reason.EMPTY, "dry run")
 _UNLISTED = (
     "no listing names pages here; the crawl will read the seed itself, and follow its redirects and links"
 )
@@ -55,24 +56,26 @@ async def dry_run(
     *,
     seed_file: StrPath | None = None,
     max_time: float | None = None,
+    reset: bool = False,
     stop: asyncio.Event | None = None,
     on_progress: OnProgress | None = None,
     **settings: object,
 ) -> tuple[list[DryRun], float]:
-    """Each source's survey, and the seconds that crawling them all would take.
+    """Preview each source, and give the seconds that crawling them all would take.
 
     The settings, back-off and takedowns in the database `remembered` hold here too. It is not changed.
     """
     given = read_seeds(seeds, seed_file)
     if not given and not remembered:
         raise UsageError("a dry run needs a site, or a seed file with --seeds")
-    with tempfile.TemporaryDirectory() as folder, open_writer(Path(folder, "survey.db"), create=True) as db:
+    with tempfile.TemporaryDirectory() as folder, open_writer(Path(folder, "dry_run.db"), create=True) as db:
         if remembered:
             copy_terms(remembered, db)
-        lanes, names = plan_crawl(db, given, check_options(settings))
+        lanes, names, _ = plan_crawl(db, given, check_options(settings), reset=reset)
         with WorkerPool() as executor:
-            session = Session(db, executor, max_time, stop or asyncio.Event(), on_progress, _listings_only)
-            summary = await session.run("survey", lanes, names)
+            deadline, stop = deadline_after(max_time), stop or asyncio.Event()
+            session = Session(db, executor, deadline, stop, on_progress, _listings_only)
+            summary = await session.run("dry run", lanes, names)
         loads: Counter[str] = Counter()
         dry_runs = [_count(db, lane, loads) for lane in lanes]
     notes = {status.name: status.notes for status in summary.sources}
@@ -81,19 +84,23 @@ async def dry_run(
     return dry_runs, max(loads.values(), default=0)
 
 
-def _listings_only(lane: Lane, job: UrlRow) -> Outcome | None:
-    is_listing = job.kind == "listing" or (job.is_seed and LISTING_NAME.search(urls.path(job.url)))
-    return None if is_listing else Outcome(_UNFETCHED, Page(job.url, "", "") if job.is_seed else None)
+def _listings_only(lane: Lane, row: UrlRow) -> Outcome | None:
+    is_listing = row.kind is Kind.LISTING or (row.is_seed and LISTING_NAME.search(urls.path(row.url)))
+    return (
+        None
+        if is_listing
+        else Outcome(Failure(Reason.DRY_RUN), Page(row.url, "", "") if row.is_seed else None)
+    )
 
 
 def _count(db: sqlite3.Connection, lane: Lane, loads: Counter[str]) -> DryRun:
     """`loads` gathers the seconds that each host and each domain is busy for, over all sources."""
     result, rows = DryRun(lane.source.name, lane.country or None), Frontier(db).in_lane(lane.id)
-    result.listings = [row.url for row in rows if row.kind == "listing" and row.state == "stored"]
+    result.listings = [row.url for row in rows if row.kind is Kind.LISTING and row.state is State.STORED]
     root = lane.scope.roots[-1]
     origins: Counter[str] = Counter()
-    for row in (row for row in rows if row.kind == "page"):
-        if row.detail != _UNFETCHED.detail and not row.queued:
+    for row in (row for row in rows if row.kind is Kind.PAGE):
+        if row.reason and row.reason is not Reason.DRY_RUN and not row.queued:
             result.skipped[row.reason] += 1
         elif result.pages < lane.settings.max_pages:
             result.pages += 1
@@ -109,7 +116,7 @@ def _count(db: sqlite3.Connection, lane: Lane, loads: Counter[str]) -> DryRun:
             result.versions += {version or folder[1]: 1} if folder else {}
     for origin, count in origins.items():
         host, saved = urls.host(origin + "/"), HostState(db).load_robots(origin, lane.country)
-        delay = Robots.parse(saved[1], lane.recipe.agent).crawl_delay if saved else None
+        delay = Robots.parse(saved[1], lane.extraction.agent).crawl_delay if saved else None
         seconds = (count + len(result.listings)) * max(1 / lane.settings.rate, delay or 0)
         result.seconds = max(result.seconds, seconds)
         loads[host] += round(seconds)

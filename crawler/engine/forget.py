@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crawler import urls
-from crawler.engine import twins
+from crawler.engine import twin_addresses as twins
 from crawler.engine.likeness import link_near_duplicates
 from crawler.errors import CrawlerError, UsageError
 from crawler.reasons import Reason
@@ -90,9 +90,7 @@ def _take_down(
     bodies.erase(db, url_ids)
     takedowns.ban(db, target, kind, marks if source else marks | takedowns.content_marks(db, copies))
     for job in (job for job in jobs if job.reason != Reason.TWIN):
-        frontier.update(
-            job.id, state="skipped", reason=Reason.FORGOTTEN, detail="", queued=False, due_at=None
-        )
+        frontier.mark_skipped(job, Reason.FORGOTTEN)
     for lane in lanes:
         sources.delete_lane(db, documents, lane.id)
     if source:

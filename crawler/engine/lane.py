@@ -1,13 +1,13 @@
-"""One source as seen from one country, for the length of a run."""
+"""One source as seen from one country: its settings, and what its crawls have learnt."""
 
 import base64
 import hashlib
 import sqlite3
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 
 from crawler import clock, urls
-from crawler.engine.twins import TwinHabit, is_markdown_address, page_addresses
+from crawler.engine.twin_addresses import TwinHabit, is_markdown_address, page_addresses
 from crawler.engine.workers.jobs import EXTRACTOR_VERSION, Extraction
 from crawler.fetch.door import RequestProfile
 from crawler.fetch.proxies.lists import read_proxy_file
@@ -16,17 +16,20 @@ from crawler.fetch.robots import product_token
 from crawler.models import Chunking, Route
 from crawler.reasons import Reason
 from crawler.scope import Scope
+from crawler.scope.tokens import Tokens
 from crawler.scope.traps import Traps
-from crawler.settings.fields import Effect, Settings, affecting
+from crawler.settings.fields import LOGIN_SETTINGS, Effect, Settings, affecting
 from crawler.store import sources
-from crawler.store.frontier import UrlRow
+from crawler.store.rows import Kind, UrlRow
+from crawler.store.sources import Learnt
 from crawler.store.takedowns import Bans
-
-_BARREN_SCOUTS = 3
+from crawler.store.url_table import UrlTable
 
 
 @dataclass(frozen=True)
 class Source:
+    """A seed with the settings that hold for it in this run."""
+
     id: int
     name: str
     seed: str
@@ -35,6 +38,7 @@ class Source:
 
 
 def profile_for(seed: str, settings: Settings, country: str) -> RequestProfile:
+    """The terms on which a source's requests are sent."""
     contact = f" (+{settings.contact})" if settings.contact else ""
     headers = {"User-Agent": settings.user_agent + contact}
     if settings.accept_language:
@@ -42,10 +46,14 @@ def profile_for(seed: str, settings: Settings, country: str) -> RequestProfile:
     proxies = [parse_proxy(line) for proxy in settings.proxy for line in proxy.splitlines() if line.strip()]
     if settings.proxy_file:
         proxies += read_proxy_file(settings.proxy_file)
-    route = Route(tuple(proxies), country, settings.rotate, settings.ca_file or None)
-    obeys, trusted = not settings.ignore_page_signals, frozenset({urls.origin(seed)})
     return RequestProfile(
-        headers, route, settings.rate, settings.timeout, obeys, _credentials(settings), trusted
+        headers=headers,
+        route=Route(tuple(proxies), country, settings.rotate, settings.ca_file or None),
+        rate=settings.rate,
+        timeout=settings.timeout,
+        obeys_signals=not settings.ignore_page_signals,
+        credentials=_credentials(settings),
+        trusted_origins=frozenset({urls.origin(seed)}),
     )
 
 
@@ -59,79 +67,111 @@ def _credentials(settings: Settings) -> dict[str, str]:
 
 
 def extraction_for(settings: Settings, chunking: Chunking) -> Extraction:
-    agent, obeys = product_token(settings.user_agent), not settings.ignore_page_signals
+    """How a worker reads a source's pages."""
+    has_login = any(getattr(settings, name) for name in LOGIN_SETTINGS)
     return Extraction(
-        chunking, agent, settings.content_selector, settings.remove_selectors, settings.redact, obeys
+        chunking=chunking,
+        agent=product_token(settings.user_agent),
+        content_selector=settings.content_selector,
+        remove_selectors=settings.remove_selectors,
+        redact=settings.redact,
+        obeys_signals=not settings.ignore_page_signals,
+        keeps_bodies=settings.keep_bodies and not settings.redact and not has_login,
     )
 
 
+def extraction_tag(settings: Settings) -> str:
+    """A short name for the extractor and settings. Validators vouch for a copy only under the same tag."""
+    values = {name: getattr(settings, name) for name in affecting(Effect.EXTRACTION)}
+    values["user_agent"] = product_token(settings.user_agent)  # a new version number changes no page
+    made_by = (EXTRACTOR_VERSION, sorted(values.items()))
+    return hashlib.blake2s(repr(made_by).encode(), digest_size=4).hexdigest()
+
+
 class Lane:
+    """One source from one country, for the length of a run.
+
+    Only `plan` and `record` change it. What it learns is saved in the transaction that taught it.
+    """
+
     def __init__(self, source: Source, stored: sources.StoredLane, chunking: Chunking, bans: Bans) -> None:
         self.id, self.source, self.settings, self.bans = stored.id, source, source.settings, bans
         self.country, self.refreshing = stored.country, stored.refreshing
-        learnt = stored.scope or {}
-        self.scope = Scope(self.settings, source.seed, **learnt.get("scope", {}))
-        self.twins = TwinHabit(**learnt.get("twins", {}))
-        self.rules: dict[str, int] = learnt.get("rules", {})  # the robots.txt that each origin's pages obey
         self.profile = profile_for(source.seed, self.settings, stored.country)
-        self.recipe = extraction_for(self.settings, chunking)
-        self.recipe_tag = self._recipe_tag()
+        self.extraction = extraction_for(self.settings, chunking)
+        self.extraction_tag = extraction_tag(self.settings)
         self.traps = Traps()
-        self.seen_links: set[str] = set()  # spares the store the navigation that every page repeats
-        self.html_folders: set[str] | None = None  # folders whose navigation is read, once Markdown turns up
-        self.stored = 0
-        self.new_pages_open = 0
-        self.listings_open = 0
+        self.stored = 0  # pages with a copy, but for those that a move of the seed has superseded
+        self.rereads_robots = False
+        self.rests_set_aside_hosts = False  # they are not even probed before their time
+        self.restore(stored.learnt)
         self.begin_pass()
 
-    def begin_pass(self) -> None:
-        self.started, self.probed, self.visits, self.barren_scouts = clock.now(), False, 0, 0
-        self.rules_checked: set[str] = set()
+    def restore(self, learnt: Learnt) -> None:
+        """Take up what the store says was learnt, and nothing since."""
+        self.scope = Scope(self.settings, self.source.seed, **learnt.scope)
+        self.twins = TwinHabit(**learnt.twins)
+        self.rules = dict(learnt.rules)
+        self.tokens = Tokens(set(learnt.token_parameters))
+        self.is_rescoped = learnt.rescoped
+        self.seen_links: set[str] = set()  # spares the store the navigation that every page repeats
+        self._saved = ""
+        self._forget_pass()
 
-    def _recipe_tag(self) -> str:
-        values = {name: getattr(self.settings, name) for name in affecting(Effect.EXTRACTION)}
-        values["user_agent"] = self.recipe.agent  # a new version number of the same product changes no page
-        parts = sorted(values.items())
-        return hashlib.blake2s(repr((EXTRACTOR_VERSION, parts)).encode(), digest_size=4).hexdigest()
+    def begin_pass(self) -> None:
+        """Start a crawl or one round of a refresh."""
+        self.started = clock.now()
+        self._forget_pass()
+
+    def _forget_pass(self) -> None:
+        self.has_sought_listings = False
+        self.rules_checked: set[str] = set()  # origins
+        self.recovered_from: set[Reason | None] = set()
 
     def save(self, db: sqlite3.Connection) -> None:
-        learnt = {"scope": self.scope.state(), "twins": asdict(self.twins), "rules": self.rules}
-        sources.save_scope(db, self.id, learnt | self.scope.choice.left_out())
+        """Write what was learnt, if it has changed."""
+        learnt = Learnt(
+            scope=self.scope.state(),
+            twins=vars(self.twins),
+            rules=self.rules,
+            token_parameters=sorted(self.tokens.parameters),
+            rescoped=self.is_rescoped,
+        )
+        if (state := learnt.to_json()) != self._saved:
+            self._saved = state
+            languages, versions = self.scope.choice.left_out()
+            sources.save_learnt(
+                db, self.id, replace(learnt, other_languages=languages, other_versions=versions)
+            )
+
+    def count_stored(self, table: UrlTable) -> None:
+        copies = table.count_copies(self.id)
+        self.stored = sum(copies.values()) - copies.get(Reason.SUPERSEDED, 0)
+
+    def has_visited(self, row: UrlRow) -> bool:
+        """Whether a row's last visit was in this pass."""
+        return row.visited_at is not None and self.started <= row.visited_at <= clock.now()
 
     def ttl(self, url: str) -> float:
         overrides = (ttl for glob, ttl in self.settings.ttl_overrides if urls.matches(url, glob))
         return next(overrides, self.settings.ttl)
 
-    @property
-    def wants_markdown(self) -> bool:
-        """Selectors and a browser work on HTML."""
-        s = self.settings
-        return (
-            s.prefer_markdown and s.render != "always" and not s.content_selector and not s.remove_selectors
-        )
-
-    @property
-    def is_full(self) -> bool:
-        # The second bound ends a source whose endless URLs never yield a page.
-        limit = self.settings.max_pages
-        return self.stored + self.new_pages_open >= limit or self.visits > 4 * limit + 1_000
-
-    def skip_reason(self, job: UrlRow) -> Reason | None:
+    def skip_reason(self, row: UrlRow) -> Reason | None:
         """Why a queued URL is not to be fetched after all, now that more is known."""
-        if job.kind == "listing":
+        if row.kind is Kind.LISTING:
             return None
-        if self.bans.cover(job.url):
+        if self.bans.cover(row.url):
             return Reason.FORGOTTEN
-        if job.is_seed:
+        if row.is_seed:
             return None
-        if job.kind == "scout":
-            return Reason.TWIN if self.barren_scouts >= _BARREN_SCOUTS and not job.listed else None
-        if is_markdown_address(job.url) and self.scope.excludes(page_addresses(job.url)[0]):
+        if is_markdown_address(row.url) and self.scope.excludes(page_addresses(row.url)[0]):
             return Reason.EXCLUDED
         # A page that has left its listing is checked, not dropped.
-        if reason := self.scope.skip_reason(job.url, job.listed or job.has_copy):
+        is_vouched_for = row.listed or row.has_copy
+        if reason := self.scope.skip_reason(row.url, is_vouched_for, among_pages=True):
             return reason
-        if job.url.lower().endswith(".pdf") and not find_spec("pypdfium2"):
+        if row.url.lower().endswith(".pdf") and not find_spec("pypdfium2"):
             return Reason.NEEDS_PDF
-        vouched_for = job.listed or job.has_copy or self.scope.includes(job.url)
-        return Reason.TRAP if not vouched_for and self.traps.cuts(job.url, job.found_on) else None
+        if is_vouched_for or self.scope.includes(row.url):
+            return None
+        return Reason.TRAP if self.traps.cuts(row.url, row.found_on) else None

@@ -1,90 +1,85 @@
-"""What an answer means for its URL. Pure: no network, no store, no clock."""
+"""What a visit gives, and what that means for its URL. Pure: no network, no store, no clock."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from crawler.models import Document, Failure, Listing, Page
-from crawler.reasons import Reason
-from crawler.settings.fields import DAY
-from crawler.store.frontier import UrlRow
-
-HOST_FAULTS = frozenset(
-    {Reason.UNREACHABLE, Reason.TLS, Reason.THROTTLED, Reason.ROBOTS_UNREADABLE, Reason.NO_EXIT}
-)
-"""These say nothing about the URL, so they do not use up its attempts."""
+from crawler.models import Document, Failure, Listing, Page, Redirect
+from crawler.reasons import FAILURES, TRANSIENT, Reason
+from crawler.store.rows import Provenance, State, UrlRow, Via
 
 ATTEMPTS = {Reason.SERVER_ERROR: 4, Reason.CUT_OFF: 4, Reason.TIMEOUT: 3, Reason.RENDER_FAILED: 2}
-TRANSIENT = HOST_FAULTS.union(ATTEMPTS)
-OPT_OUTS = frozenset({Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.FORGOTTEN})
-GONE = frozenset(
-    {Reason.NOT_FOUND, Reason.SOFT_404, Reason.REDIRECT, Reason.RETIRED, Reason.GENERATED}
-    | {Reason.OTHER_LANGUAGE, Reason.OTHER_VERSION}
-)
-FAILURES = TRANSIENT | {
-    *(Reason.FORBIDDEN, Reason.LOGIN, Reason.BOT_WALL, Reason.HTTP_ERROR, Reason.BAD_REDIRECT),
-    *(Reason.TOO_LARGE, Reason.TOO_COMPLEX, Reason.UNREADABLE),
-}
-"""What --retry-failed redoes. Every other reason is a skip."""
+"""How often a URL is tried in one run, for the faults that may be its own."""
 
-DUE_SHARE = 0.9
-_QUICKEST_PACE = 0.125
+_ATTEMPTS_AT_A_GUESS = 2
+_FIRST_RETRY_SECONDS = 1.2
+_UNAVAILABLE_ANSWERS = 3
+_THROTTLED_ANSWERS = 7
 
 
 class Unchanged(Enum):
+    """The site says that the stored copy is still true."""
+
     UNCHANGED = auto()
 
 
 UNCHANGED = Unchanged.UNCHANGED
-Result = Document | Listing | Failure | Unchanged
+Result = Document | Listing | Redirect | Failure | Unchanged
+
+
+class TwinFinding(Enum):
+    """What a visit showed about a page's twin."""
+
+    SOUND = auto()
+    MISSING = auto()
+    UNSAFE = auto()  # taken alone, it would have lost content or passed over an opt-out
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """All that one visit saw."""
+
     result: Result
     page: Page | None = None  # for its links and declarations, even when it is not stored
-    etag: str | None = None
-    last_modified: str | None = None
-    twin: str | None = None  # a new value for the row's twin
-    is_temporary: bool = False  # of a redirect
+    provenance: Provenance = Provenance()  # noqa: RUF009 (a named tuple is immutable)
+    twin_finding: TwinFinding | None = None
+    page_address: str | None = None  # for a twin whose page was not known: where that page answered
 
     @property
     def reason(self) -> Reason | None:
-        return self.result.reason if isinstance(self.result, Failure) else None
+        return reason_of(self.result)
 
 
-def retry_delay(job: UrlRow, reason: Reason) -> float | None:
+@dataclass(frozen=True)
+class Retry:
+    """A fault that may pass. The URL stays queued."""
+
+    failure: Failure
+    charged: bool  # it used up one of the URL's attempts
+    demoted: bool  # the host's other URLs go first
+
+
+def reason_of(result: Result) -> Reason | None:
+    """Why a result is not content, if it is not."""
+    if isinstance(result, Redirect):
+        return Reason.REDIRECT
+    return result.reason if isinstance(result, Failure) else None
+
+
+def retry_delay(row: UrlRow, reason: Reason) -> float | None:
     """Seconds until a URL is tried again, or None when it has had its attempts."""
-    attempts = min(ATTEMPTS.get(reason, 0), 2) if job.via == "probe" else ATTEMPTS.get(reason, 0)
-    return 1.2 * 2.0**job.attempts if job.attempts + 1 < attempts else None
+    allowed = ATTEMPTS.get(reason, 0)
+    if row.via is Via.PROBE:
+        allowed = min(allowed, _ATTEMPTS_AT_A_GUESS)
+    return _FIRST_RETRY_SECONDS * 2.0**row.attempts if row.attempts + 1 < allowed else None
 
 
-def throttles_alone(job: UrlRow, failure: Failure) -> bool:
+def throttles_alone(row: UrlRow, failure: Failure) -> bool:
     """Whether a URL has been refused so often, between answers for others, that it is given up."""
-    return job.attempts + 1 >= (3 if failure.status == 503 else 7)
+    allowed = _UNAVAILABLE_ANSWERS if failure.status == 503 else _THROTTLED_ANSWERS
+    return row.attempts + 1 >= allowed
 
 
-def final_state(job: UrlRow, reason: Reason) -> str:
-    """A guess at a listing's address that is refused was merely wrong."""
-    failures = TRANSIENT if job.via == "probe" else FAILURES
-    return "failed" if reason in failures and job.kind != "scout" else "skipped"
-
-
-def next_ttl_share(pace: float, changed: bool) -> float:
-    return max(pace / 2, _QUICKEST_PACE) if changed else min(pace * 1.5, 1.0)
-
-
-def wait(ttl: float, pace: float) -> float:
-    """Short of the TTL, so that a job that runs once a TTL always finds the page due."""
-    return ttl * DUE_SHARE * pace
-
-
-def wait_after_failure(ttl: float) -> float:
-    return min(ttl / 10, 3600)
-
-
-def stale_lifetime(ttl: float) -> float:
-    return max(4 * ttl, 30 * DAY)
-
-
-def is_mass_removal(removals: int, pages: int) -> bool:
-    return removals > 10 and removals > pages / 2
+def final_state(row: UrlRow, reason: Reason | None) -> State:
+    """The state of a URL that gave no page. A refused guess at a listing was merely wrong."""
+    failures = TRANSIENT if row.via is Via.PROBE else FAILURES
+    return State.FAILED if reason in failures else State.SKIPPED

@@ -28,6 +28,6 @@ def remove(names: str | Iterable[str], db: StrPath = "crawl.db") -> dict[str, in
                     f" first run: crawler forget --undo {source.name}"
                 )
             lanes = sources.lanes_of(connection, source.id)
-            removed[source.name] = sum(frontier.count_stored(lane.id) for lane in lanes)
+            removed[source.name] = sum(sum(frontier.count_copies(lane.id).values()) for lane in lanes)
             sources.delete_source(connection, documents, source.id)
     return removed

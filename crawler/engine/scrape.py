@@ -8,32 +8,35 @@ from itertools import count
 from typing import Literal, Protocol, Self
 
 from crawler import clock, limits, urls
-from crawler.engine.lane import Lane, Source
+from crawler.engine.lane import Source, extraction_for, profile_for
 from crawler.engine.plan.sources import checked_settings
 from crawler.engine.visit.fetcher import Fetcher
-from crawler.engine.visit.visit import Visit
+from crawler.engine.visit.orders import Orders
+from crawler.engine.visit.visit import visit
+from crawler.engine.workers.jobs import Expected
 from crawler.engine.workers.pool import WorkerPool
 from crawler.fetch.door import Door, Memory
 from crawler.fetch.transport.network import Network
 from crawler.inflate import decoded_body
-from crawler.models import Chunking, Document, Failure, Refusal, Response
+from crawler.models import Chunking, Document, Failure, Redirect, Refusal, Response
 from crawler.reasons import Reason
 from crawler.seeds import parse_seed
 from crawler.settings.layers import build_chunking, check_options, with_proxy_variable
-from crawler.store.frontier import Priority, UrlRow
-from crawler.store.sources import StoredLane
-from crawler.store.takedowns import Bans
 
 Render = Literal["auto", "always", "never"] | None
 
 
 class KnownSites(Memory, Protocol):
+    """What a corpus says about the sites that a scraper is asked for."""
+
     def source_of(self, url: str) -> Source | None:
         """The source whose settings hold for a URL. It may block, and may raise Refusal."""
 
 
 @dataclass(frozen=True)
 class Scraped:
+    """One page, as a crawl would store it."""
+
     url: str  # the address that the page declares if that is on its own site, else where redirects ended
     document: Document
     fetched_at: float
@@ -41,7 +44,7 @@ class Scraped:
 
 
 class Scraper:
-    """An async context manager. Its pace and robots.txt cache hold across calls.
+    """Fetches single pages, as an async context manager. Its pace and robots.txt cache hold across calls.
 
     A private address is refused unless its host is in `allowed_hosts` or is a known source's.
     """
@@ -54,7 +57,7 @@ class Scraper:
         self._chunking = build_chunking(self._options, Chunking())
         self._known = known
         self._resources = AsyncExitStack()
-        self._lane_ids = count(1)
+        self._visits = count(1)
 
     async def __aenter__(self) -> Self:
         self._network = await self._resources.enter_async_context(Network(self._allowed))
@@ -72,17 +75,16 @@ class Scraper:
         asked = Source(0, seed.name, seed.url, checked_settings(seed.url, {**self._options, **seed.own}))
         url = seed.url
         for _ in range(limits.REDIRECTS + 1):
-            lane = self._lane(await self._known_source(url) or asked, render)
-            job = UrlRow(0, lane.id, url, "page", "link", None, 0, Priority.LINKED)
+            orders = self._orders(url, await self._known_source(url) or asked, render)
             replies: list[Response] = []
-            result = (await Visit(self._fetcher, lane, job, replies.append).outcome()).result
-            if isinstance(result, Document):
-                body = decoded_body(replies[-1], limits.PDF_BYTES)
-                return Scraped(_cited(url, result.page.canonical), result, clock.now(), body)
-            assert isinstance(result, Failure)
-            if result.reason is not Reason.REDIRECT:
-                raise Refusal(result.reason, result.detail)
-            url = result.detail
+            match (await visit(self._fetcher, orders, replies.append)).result:
+                case Document() as document:
+                    body = decoded_body(replies[0], limits.PDF_BYTES)
+                    return Scraped(_cited(url, document.page.canonical), document, clock.now(), body)
+                case Redirect(target):
+                    url = target
+                case Failure(reason, detail):
+                    raise Refusal(reason, detail)
         raise Refusal(Reason.BAD_REDIRECT)
 
     async def _known_source(self, url: str) -> Source | None:
@@ -91,11 +93,12 @@ class Scraper:
             self._network.allow([urls.host(source.seed), *source.settings.allow_hosts])
         return source
 
-    def _lane(self, source: Source, render: Render) -> Lane:
-        """The browser caches scripts and data for a lane, so each visit gets a lane of its own."""
+    def _orders(self, url: str, source: Source, render: Render) -> Orders:
         settings = replace(source.settings, render=render or source.settings.render)
-        stored = StoredLane(next(self._lane_ids), 0, next(iter(settings.country), ""), None, False, None)
-        return Lane(replace(source, settings=settings), stored, self._chunking, Bans())
+        profile = profile_for(source.seed, settings, next(iter(settings.country), ""))
+        extraction = replace(extraction_for(settings, self._chunking), keeps_bodies=False)
+        # The browser caches scripts and data for a site, so each visit is a site of its own.
+        return Orders(url, Expected.PAGE, profile, extraction, settings, site=next(self._visits))
 
 
 def _cited(url: str, declared: str | None) -> str:

@@ -15,12 +15,6 @@ from crawler.scope.junk import junk
 from crawler.scope.traps import repeats_itself
 from crawler.settings.fields import Settings
 
-SCOPE_REASONS = frozenset(
-    {
-        *(Reason.OUT_OF_SCOPE, Reason.NOT_LISTED, Reason.EXCLUDED, Reason.ASSET, Reason.GENERATED),
-        *(Reason.OTHER_LANGUAGE, Reason.OTHER_VERSION, Reason.TRAP),
-    }
-)
 _FILE_NAME = re.compile(r"\.(?:x?html?|php|aspx?|jsp|mdx?|rst|txt|xml|gz|pdf)$", re.IGNORECASE)
 _HOME_PATH = re.compile(r"/(?:[a-z]{2}(?:-[a-z]{2})?/?|home/?|index\.html?)?", re.IGNORECASE)
 _comparable_root = lru_cache(maxsize=4096)(urls.comparable)
@@ -36,6 +30,8 @@ def section_of(url: str) -> str:
 
 @dataclass
 class Scope:
+    """The folders and editions that one source covers, and the reason for each URL that it does not."""
+
     settings: Settings
     seed: str
     roots: list[str] = field(default_factory=list)  # folders; the last is where the seed landed
@@ -65,8 +61,8 @@ class Scope:
             return url
         return home + urls.target(url) if urls.site(url) == urls.site(self.roots[-1]) else url
 
-    def skip_reason(self, url: str, listed: bool) -> Reason | None:
-        """Why a URL is not to be fetched, if there is a reason."""
+    def skip_reason(self, url: str, listed: bool, among_pages: bool = False) -> Reason | None:
+        """Why a URL is not to be fetched. With `among_pages`, a name like a file's is no reason."""
         if len(url) > limits.URL_LENGTH:
             return Reason.URL_TOO_LONG
         if self.settings.exclude and self.excludes(url):
@@ -82,15 +78,17 @@ class Scope:
         if not inside and not including:
             return Reason.OUT_OF_SCOPE if self.follows_links else Reason.NOT_LISTED
         path = urls.path(url)
-        reason = junk(path, urls.target(url), below_root or "", listed)
+        reason = junk(path, urls.target(url), below_root or "", listed, among_pages)
         if including:
             # A wide pattern such as /blog/* asks for pages, not for their images.
             return reason if reason is Reason.ASSET and all(g.endswith("*") for g in including) else None
-        return (
-            reason
-            or self.choice.skip_reason(url)
-            or (Reason.TRAP if not listed and repeats_itself(path) else None)
-        )
+        if reason := reason or self.choice.skip_reason(url):
+            return reason
+        return Reason.TRAP if not listed and repeats_itself(path) else None
+
+    def covers(self, url: str) -> bool:
+        """Whether a URL lies under one of the roots."""
+        return self._below_root(url) is not None
 
     def excludes(self, url: str) -> bool:
         return any(urls.matches(url, glob) for glob in self.settings.exclude)
@@ -130,8 +128,11 @@ class Scope:
             by_origin[urls.origin(url)].append(url)
         self.roots = [urls.common_folder(addresses) for addresses in by_origin.values()]
 
-    def land(self, url: str, page: Page | None) -> None:
-        """The seed led to this address. The scope follows it there."""
+    def land(self, url: str, page: Page | None, is_temporary: bool = False) -> None:
+        """Follow the seed to the address that it led to, by a temporary redirect or otherwise."""
+        # A notice at /maintenance looks just like a first page at /introduction.
+        had_the_host = any(urls.path(root) == "/" for root in self.roots)
+        is_doubtful = (is_temporary or self.landing not in (None, url)) and not had_the_host
         if url != self.landing:
             self.roots, self.edition_roots = [section_of(self.seed)], []
         self.landing, self.leaf_parent, section = url, None, section_of(url)
@@ -145,17 +146,19 @@ class Scope:
         if page is None:
             return
         names_leaf = not _FILE_NAME.search(urls.path(url)) and section == self.roots[-1]
-        if names_leaf and (urls.path(urls.parent(section)) != "/" or self._may_mean_the_host(page)):
+        if names_leaf and (
+            urls.path(urls.parent(section)) != "/" or self._may_mean_the_host(page, is_doubtful)
+        ):
             self.leaf_parent = urls.parent(section)
         self.choice.land(page)
         self._reach_chosen_editions(page)
 
-    def _may_mean_the_host(self, page: Page) -> bool:
+    def _may_mean_the_host(self, page: Page, is_doubtful: bool) -> bool:
         """A lone /docs/ never widens to the whole company site, but /introduction may mean its siblings."""
         asked = urls.path(self.seed)
         if urls.path(page.url).endswith("/"):
             return False
-        return asked == "/" or not asked.endswith("/") or page.generator is not None
+        return asked == "/" or page.generator is not None or not (asked.endswith("/") or is_doubtful)
 
     def widen(self) -> None:
         """Nothing lies under the seed, so it is a leaf and means its siblings, in every chosen edition."""

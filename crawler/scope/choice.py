@@ -1,7 +1,7 @@
 """Which translations and versions a source keeps: those that its seed lands on, or that its user names."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from crawler import urls
@@ -24,6 +24,8 @@ def _alias(page: Page) -> str | None:
 
 @dataclass
 class Choice:
+    """The editions that a site has declared, and which of them a source keeps."""
+
     settings: Settings
     at_home: Callable[[str], str]
     languages: Editions
@@ -41,7 +43,7 @@ class Choice:
 
     def state(self) -> dict[str, Any]:
         learnt = {name: getattr(self, name) for name in ("language", "version", "offered", "keeps_all")}
-        return {**learnt, "languages": asdict(self.languages), "versions": asdict(self.versions)}
+        return {**learnt, "languages": self.languages.state(), "versions": self.versions.state()}
 
     def land(self, page: Page) -> None:
         offered = repr([page.version, *(label for label, _ in page.versions)])
@@ -124,8 +126,8 @@ class Choice:
     def refused_roots(self) -> list[str]:
         return [root for root in (*self.languages.roots, *self.versions.roots) if self.skip_reason(root)]
 
-    def left_out(self) -> dict[str, list[str]]:
-        """The declared editions that are not crawled."""
+    def left_out(self) -> tuple[list[str], list[str]]:
+        """The declared languages and versions that are not crawled."""
         languages = {label for label in self.languages.roots.values() if not self.wants_language(label)}
         versions = {label for root, label in self.versions.roots.items() if not self._wants_version_at(root)}
-        return {"other_languages": sorted(languages), "other_versions": sorted(versions)}
+        return sorted(languages), sorted(versions)

@@ -65,6 +65,10 @@ class Editions:
     def __post_init__(self) -> None:
         self._mains: dict[tuple[str, str | None], str] = {}
 
+    def state(self) -> dict[str, object]:
+        """All that was learnt, as keywords for the constructor."""
+        return {name: getattr(self, name) for name in ("are_versions", "roots", "families", "unplaced")}
+
     def learn(self, declared: Iterable[tuple[str, str]]) -> bool:
         """Take in one page's (label, URL) pairs, its own first. True if any was news."""
         known = len(self.roots) + len(self.unplaced)

@@ -4,6 +4,8 @@ A name alone is no proof, so a name that a real page could have counts only at t
 """
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 from crawler.reasons import Reason
 
@@ -33,10 +35,41 @@ _GENERATED_AT_TOP = frozenset({"search.html", "print.html", "print_page/", "prin
 _TOP_OF_MANUAL = re.compile(r"(?:/[^/]+)?/|.*/(?:docs?|manual|book|html|latest|stable|dev|v?\d[\d.x]*)/")
 
 
-def junk(path: str, target: str, below_root: str, listed: bool) -> Reason | None:
-    if _BINARY.search(path) or (not listed and _LIKELY_FILE.search(path) and not _SUBJECT.search(path)):
+def junk(path: str, target: str, below_root: str, listed: bool, among_pages: bool) -> Reason | None:
+    """Why an address is not worth a request, if its name shows that."""
+    is_named_like_a_file = _LIKELY_FILE.search(path) and not _SUBJECT.search(path)
+    if _BINARY.search(path) or (is_named_like_a_file and not listed and not among_pages):
         return Reason.ASSET
     if _GENERATED.search(path) or _SEARCH_RESULTS.search(target):
         return Reason.GENERATED
     by_name = below_root in _GENERATED_AT_TOP and not listed
     return Reason.GENERATED if by_name and _TOP_OF_MANUAL.fullmatch(path.removesuffix(below_root)) else None
+
+
+def pages_named_like_files(links: Sequence[str], neighbours: Sequence[str]) -> set[str]:
+    """The links such as /api/Observable.zip whose neighbours, such as /api/Observable.merge, show a page.
+
+    A folder whose pages have no ending may hold any name. One whose pages end in .html holds real files.
+    """
+    suspects = {url: ending for url in links if (ending := _file_ending(url))}
+    if not suspects:
+        return set()
+    files: Counter[tuple[str, str]] = Counter()
+    bare: Counter[str] = Counter()
+    for url in neighbours:
+        if ending := _file_ending(url):
+            files[_folder(url), ending] += 1
+        elif url.endswith((".html", ".htm")):
+            bare[_folder(url)] -= 1
+        elif not url.endswith("/") and not _BINARY.search(url):
+            bare[_folder(url)] += 1
+    return {url for url, ending in suspects.items() if bare[_folder(url)] >= files[_folder(url), ending]}
+
+
+def _file_ending(url: str) -> str:
+    match = _LIKELY_FILE.search(url[-6:])
+    return match[0] if match else ""
+
+
+def _folder(url: str) -> str:
+    return url.rpartition("/")[0]

@@ -81,5 +81,5 @@ def _nearest(db: sqlite3.Connection, url: str) -> tuple[StoredSource | None, boo
 
 
 def _roots(db: sqlite3.Connection, source: StoredSource) -> list[str]:
-    learnt = [(lane.scope or {}).get("scope", {}) for lane in sources.lanes_of(db, source.id)]
-    return [section_of(source.seed), *(root for scope in learnt for root in scope.get("roots", ()))]
+    lanes = sources.lanes_of(db, source.id)
+    return [section_of(source.seed), *(root for lane in lanes for root in lane.learnt.roots)]

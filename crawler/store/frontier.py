@@ -1,100 +1,37 @@
-"""The table of URLs: the seen set, the queue and the refresh schedule.
+"""The table of URLs: the seen set, the queue and the refresh schedule. A row changes only as named here.
 
-There is no "in progress" state. A URL stays queued until its outcome commits.
+There is no "in progress" state: a URL stays queued until its outcome commits.
+
+    Transition       From            To        Queued  Meaning
+    add              -               waiting   yes     It was seen
+    add              -               skipped   no      It was seen, and is not wanted
+    queue            stored          stored    yes     Visit it again; the copy stands meanwhile
+    queue            any other       waiting   yes
+    retry_later      any             the same  yes     A fault that may pass
+    explain_wait     any             the same  yes     Its host was given up for this run
+    mark_stored      any             stored    no      A page or a listing was read
+    mark_confirmed   stored          stored    no      It has not changed
+    mark_visited     stored          stored    no      Its new text waits for the end of the refresh
+    mark_stale       stored          stored    no      The visit gave no page; the copy stands
+    mark_unstored    any             failed    no      The visit gave no page, and there is no copy
+                                     skipped
+    mark_skipped     any             skipped   no      It is not asked for, and has no copy
+    mark_unwanted    stored          stored    no      It is not asked for, and its copy stands for now
+
+The others change a detail and no state. `schedule.py` does `queue` for all that a refresh finds due.
 """
 
-import json
-import sqlite3
-from collections.abc import Collection, Iterator
-from enum import IntEnum
 from functools import lru_cache
-from typing import Literal, NamedTuple
 
 from crawler import urls
+from crawler.models import Failure, Redirect
+from crawler.reasons import Reason
+from crawler.store.rows import Form, Kind, Provenance, Sighting, State, UrlRow
+from crawler.store.url_table import UrlTable, row_key
 
-Kind = Literal["page", "listing", "scout"]
-Via = Literal["seed", "probe", "robots", "sitemap", "llms", "link", "redirect"]
-
-
-class Priority(IntEnum):
-    """Lowest first. A new page adds its depth."""
-
-    SEED = 0
-    LISTING = 1
-    MODIFIED = 2
-    REVISIT = 3
-    LISTED = 100  # --max-pages holds back all from here on
-    LATE_LISTING = 200
-    LINKED = 300
-    UNLIKELY_LISTING = 9_999
-    LAST = 10_000
-
-    @classmethod
-    def of_page(cls, listed: bool, depth: int) -> int:
-        return cls.LISTED + min(depth, 99) if listed else cls.LINKED + min(depth, 999)
-
-
-class Sighting(NamedTuple):
-    """A URL that was just seen. With a reason, it is recorded and not queued."""
-
-    url: str
-    kind: Kind
-    via: Via
-    found_on: int | None
-    depth: int
-    priority: int
-    listed: bool = False
-    lastmod: float | None = None
-    twin: str | None = None
-    hops: int = 0
-    reason: str = ""
-
-
-class UrlRow(NamedTuple):
-    """A row of the table."""
-
-    id: int
-    lane_id: int
-    url: str
-    kind: Kind
-    via: Via
-    found_on: int | None
-    depth: int
-    priority: int
-    listed: bool = False
-    state: Literal["waiting", "stored", "skipped", "failed"] = "waiting"
-    reason: str = ""
-    detail: str = ""
-    queued: bool = True
-    lastmod: float | None = None
-    twin: str | None = None
-    hops: int = 0
-    attempts: int = 0
-    visited_at: float | None = None
-    due_at: float | None = None
-    failing_since: float | None = None
-    pace: float = 1.0
-    etag: str | None = None
-    last_modified: str | None = None
-    recipe: str | None = None
-
-    @property
-    def is_seed(self) -> bool:
-        """True for the seed and for where it redirects."""
-        return self.priority == Priority.SEED
-
-    @property
-    def has_copy(self) -> bool:
-        return self.state == "stored" and self.kind == "page"
-
-
-_SELECT = f"SELECT {', '.join(UrlRow._fields)} FROM urls"
-_UNDER = "lane_id = ?1 AND key > ?2 AND key < ?2 || char(127)"
-
-
-def row_key(url: str, kind: Kind = "page") -> str:
-    """Each kind has keys of its own, so that a page tried as a listing is still fetched as a page."""
-    return urls.key(url) if kind == "page" else f"{kind}:{urls.key(url)}"
+_NO_FAULT = {"reason": "", "detail": "", "failing_since": None, "is_temporary": False}
+# An empty tag matches no extraction, so the next visit sends no validators, and is due at once.
+_AFRESH = {"extraction": ""}
 
 
 @lru_cache(maxsize=128)
@@ -102,114 +39,147 @@ def _update_sql(columns: tuple[str, ...]) -> str:
     return f"UPDATE urls SET {', '.join(f'{column} = ?' for column in columns)} WHERE id = ?"
 
 
-class Frontier:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self.db = db
+class Frontier(UrlTable):
+    """The table of URLs, with each change that may happen to a row."""
 
-    def add(self, lane_id: int, find: Sighting) -> int | None:
+    def add(self, lane_id: int, seen: Sighting) -> int | None:
         """Record a URL and return its id, or None if the lane knows it already."""
-        state = "skipped" if find.reason else "waiting"
+        state = State.SKIPPED if seen.reason else State.WAITING
+        place = (lane_id, row_key(seen.url, seen.kind), urls.host(seen.url))
         cursor = self.db.execute(
             """INSERT OR IGNORE INTO urls (lane_id, key, host, state, queued,
-                url, kind, via, found_on, depth, priority, listed, lastmod, twin, hops, reason)
-            VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)""",
-            (lane_id, row_key(find.url, find.kind), urls.host(find.url), state, not find.reason, *find),
+                url, kind, via, found_on, depth, priority, listed, lastmod, label, hops, reason)
+            VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,coalesce(?, ''))""",
+            (*place, state, not seen.reason, *seen),
         )
         return cursor.lastrowid if cursor.rowcount else None
 
-    def update(self, url_id: int, **columns: object) -> None:
-        self.db.execute(_update_sql(tuple(columns)), (*columns.values(), url_id))
+    def drop(self, row: UrlRow) -> None:
+        """Forget a row that has no copy."""
+        self.db.execute("DELETE FROM urls WHERE id = ?", (row.id,))
 
-    def queue(self, job: UrlRow, priority: int, **columns: object) -> None:
-        """Visit a URL again. A stored copy stands until the outcome is known."""
-        fresh = {} if job.state == "stored" else {"state": "waiting", "reason": "", "detail": ""}
-        self.update(job.id, queued=True, attempts=0, priority=priority, **fresh, **columns)
+    # Into the queue.
 
-    def get(self, url_id: int) -> UrlRow | None:
-        return next(self._jobs("id = ?", url_id), None)
+    def queue(self, row: UrlRow, priority: int, afresh: bool = False) -> None:
+        """Visit a URL again. `afresh` reads it whole, whatever its validators say."""
+        columns: dict[str, object] = dict(_AFRESH) if afresh else {}
+        if row.state is not State.STORED:
+            columns |= {"state": State.WAITING, "reason": "", "detail": ""}
+        self._update(row, queued=True, attempts=0, priority=priority, **columns)
 
-    def lookup(self, lane_id: int, url: str, kind: Kind = "page") -> UrlRow | None:
-        return next(self._jobs("lane_id = ? AND key = ?", lane_id, row_key(url, kind)), None)
+    def queue_forgotten(self) -> None:
+        """As `queue`, for all that takedowns have removed."""
+        sql = "UPDATE urls SET state = ?, reason = '', queued = 1 WHERE reason = ?"
+        self.db.execute(sql, (State.WAITING, Reason.FORGOTTEN))
 
-    def next_job(
-        self, lane_id: int, host: str, busy: Collection[int], below: int, last: bool
-    ) -> UrlRow | None:
-        """The first queued URL with a priority under `below`, or the last."""
-        where = f"""lane_id = ? AND host = ? AND queued AND priority < ?
-            AND id NOT IN (SELECT value FROM json_each(?))
-            ORDER BY {"priority DESC, id DESC" if last else "priority, id"} LIMIT 1"""
-        return next(self._jobs(where, lane_id, host, below, str(list(busy))), None)
+    def retry_later(self, row: UrlRow, failure: Failure, priority: int, attempts: int) -> None:
+        self._update(row, attempts=attempts, priority=priority, reason=failure.reason, detail=failure.detail)
 
-    def queued_hosts(self, lane_id: int) -> Iterator[str]:
-        """One index seek for each host, however many URLs wait."""
-        sql, host = "SELECT min(host) FROM urls WHERE lane_id = ? AND queued AND host > ?", ""
-        while host := self.db.execute(sql, (lane_id, host)).fetchone()[0]:
-            yield host
-
-    def in_lane(self, lane_id: int) -> list[UrlRow]:
-        return list(self._jobs("lane_id = ?", lane_id))
-
-    def skipped_for(self, lane_id: int, reasons: Collection[str]) -> list[UrlRow]:
-        where = "lane_id = ? AND NOT queued AND reason IN (SELECT value FROM json_each(?))"
-        counted = self.db.execute(
-            f"SELECT 1 FROM tallies WHERE {where} AND n", (lane_id, json.dumps([*reasons]))
-        )
-        return list(self._jobs(where, lane_id, json.dumps([*reasons]))) if counted.fetchone() else []
-
-    def failed(self, lane_id: int) -> list[UrlRow]:
-        """What failed, and the stale copies whose last visit did."""
-        where = "lane_id = ? AND NOT queued AND (state = 'failed' OR failing_since IS NOT NULL)"
-        return list(self._jobs(where, lane_id))
-
-    def listed_by(self, listing: UrlRow) -> list[UrlRow]:
-        return list(self._jobs("found_on = ? AND listed AND kind = 'page'", listing.id))
-
-    def count_stored(self, lane_id: int) -> int:
-        sql = "SELECT total(n) FROM tallies WHERE lane_id = ? AND kind = 'page' AND state = 'stored'"
-        return int(self.db.execute(sql, (lane_id,)).fetchone()[0])
-
-    def count_queued(self) -> dict[int, int]:
-        return dict(self.db.execute("SELECT lane_id, sum(n) FROM tallies WHERE queued GROUP BY lane_id"))
-
-    def has_page_under(self, lane_id: int, folder: str) -> bool:
-        """Not the folder's own page in another spelling, a dead link, or a step of the seed's redirects."""
-        sql = f"""
-            SELECT 1 FROM urls WHERE {_UNDER} AND priority AND substr(key, length(?2) + 1) NOT GLOB '[?]*'
-            AND substr(key, length(?2) + 1) NOT GLOB 'index.*'
-            AND reason NOT IN ('asset', 'generated', 'not_found', 'not_text', 'redirect', 'soft_404', 'twin')
-        """
-        return self.db.execute(sql, (lane_id, urls.key(folder))).fetchone() is not None
-
-    def count_listed_under(self, lane_id: int, folder: str, most: int) -> int:
-        sql = f"SELECT count(*) FROM (SELECT 1 FROM urls WHERE {_UNDER} AND listed LIMIT ?3)"
-        return int(self.db.execute(sql, (lane_id, urls.key(folder), most)).fetchone()[0])
-
-    def stored_under(self, lane_id: int, folder: str) -> list[UrlRow]:
-        where = "lane_id = ?1 AND key >= ?2 AND key < ?2 || char(127) AND state = 'stored'"
-        return list(self._jobs(where, lane_id, urls.key(folder)))
-
-    def read_as_html(self, lane_id: int) -> list[str]:
-        """The addresses whose navigation has been followed, or that a scout is bound for."""
-        sql = "SELECT url FROM urls WHERE lane_id = ? AND (kind = 'scout' OR twin = '' AND state = 'stored')"
-        return [row[0] for row in self.db.execute(sql, (lane_id,))]
-
-    def redirect_chain(self, job: UrlRow) -> list[UrlRow]:
-        """The rows that a URL's redirects pass through, itself first. A loop ends the list."""
-        chain = {job.id: job}
-        while job.reason == "redirect" and (step := self.lookup(job.lane_id, job.detail, job.kind)):
-            if step.id in chain:
-                break
-            chain[step.id] = job = step
-        return list(chain.values())
-
-    def explain_wait(self, lane_id: int, host: str, reason: str, detail: str, since: float | None) -> None:
+    def explain_wait(self, lane_id: int, host: str, failure: Failure) -> None:
         """Say on each URL that stays queued why its host was given up."""
-        self.db.execute(
-            """UPDATE urls SET reason = ?, detail = ?,
-                failing_since = CASE state WHEN 'stored' THEN coalesce(failing_since, ?) END
-            WHERE lane_id = ? AND host = ? AND queued""",
-            (reason, detail, since, lane_id, host),
+        sql = "UPDATE urls SET reason = ?, detail = ? WHERE lane_id = ? AND host = ? AND queued"
+        self.db.execute(sql, (failure.reason, failure.detail, lane_id, host))
+
+    # Out of the queue, after a visit.
+
+    def mark_stored(
+        self, row: UrlRow, made_of: Provenance, extraction: str, at: float, due: float, ttl_share: float = 1
+    ) -> None:
+        self._visited(
+            row,
+            at,
+            due,
+            **_NO_FAULT,
+            state=State.STORED,
+            kind=Kind.PAGE,
+            ttl_share=ttl_share,
+            extraction=extraction,
+            form=made_of.form,
+            twin=made_of.twin,
+            etag=made_of.validators.etag,
+            last_modified=made_of.validators.last_modified,
+            html_etag=made_of.html_validators.etag,
+            html_last_modified=made_of.html_validators.last_modified,
         )
 
-    def _jobs(self, where: str, *parameters: object) -> Iterator[UrlRow]:
-        return map(UrlRow._make, self.db.execute(f"{_SELECT} WHERE {where}", parameters).fetchall())
+    def mark_listing_read(
+        self, row: UrlRow, made_of: Provenance, extraction: str, at: float, due: float, damage: str
+    ) -> None:
+        """As `mark_stored`, for a listing. `damage` says why it was not read to its end."""
+        self.mark_stored(row, made_of, extraction, at, due)
+        self._update(row, kind=Kind.LISTING, detail=damage)
+
+    def mark_confirmed(self, row: UrlRow, at: float, due: float, ttl_share: float) -> None:
+        # A listing that was damaged and has not changed is damaged still.
+        damage = "" if row.reason else row.detail
+        self._visited(row, at, due, **_NO_FAULT | {"detail": damage}, ttl_share=ttl_share)
+
+    def mark_visited(self, row: UrlRow, at: float, due: float) -> None:
+        self._visited(row, at, due, reason="", detail="")
+
+    def mark_stale(self, row: UrlRow, answer: Failure | Redirect, at: float, due: float) -> None:
+        self._visited(row, at, due, **_cause(answer), failing_since=min(row.failing_since or at, at))
+
+    def mark_unstored(
+        self, row: UrlRow, state: State, answer: Failure | Redirect, at: float, due: float, is_missed: bool
+    ) -> None:
+        """A URL that `is_missed` should have given a page, so it is probed before it is due."""
+        since = min(row.failing_since or at, at) if is_missed else None
+        self._visited(row, at, due, **_cause(answer), state=state, failing_since=since, extraction=None)
+
+    # Out of the queue, with no visit.
+
+    def mark_skipped(self, row: UrlRow, reason: Reason) -> None:
+        """It is never due: only a new sighting or a changed setting brings it back."""
+        cleared = {"extraction": None, "visited_at": None, "due_at": None, "queued": False}
+        self._update(row, **_NO_FAULT | {"reason": reason}, **cleared, state=State.SKIPPED)
+
+    def mark_unwanted(self, row: UrlRow, reason: Reason) -> None:
+        """If it is wanted again it is read afresh, since the pages that it links may be gone by then."""
+        self._update(row, **_NO_FAULT | {"reason": reason}, **_AFRESH, queued=False, due_at=None)
+
+    # Details.
+
+    def set_due(self, row: UrlRow, due: float) -> None:
+        self._update(row, due_at=due)
+
+    def set_extraction(self, row: UrlRow, extraction: str) -> None:
+        """The copy was made again from the answer that its validators belong to."""
+        self._update(row, extraction=extraction)
+
+    def set_listed(self, row: UrlRow, seen: Sighting) -> None:
+        label = seen.label or row.label
+        self._update(row, listed=True, lastmod=seen.lastmod, found_on=seen.found_on, label=label)
+
+    def set_unlisted(self, row: UrlRow) -> None:
+        self._update(row, listed=False, lastmod=None)
+
+    def set_found(self, row: UrlRow, seen: Sighting) -> None:
+        """Note the sighting for which it is visited now."""
+        self._update(row, via=seen.via, found_on=seen.found_on, hops=seen.hops, priority=seen.priority)
+
+    def reprioritise(self, row: UrlRow, priority: int, depth: int) -> None:
+        self._update(row, priority=priority, depth=depth)
+
+    def set_twin(self, row: UrlRow, twin: str | None) -> None:
+        self._update(row, twin=twin)
+
+    def require_comparison(self, row: UrlRow) -> None:
+        """Its twin is no longer taken on trust."""
+        self._update(row, form=Form.COMPARED, **_AFRESH)
+
+    def readdress(self, row: UrlRow, page: str) -> None:
+        """Move a twin's row to the address of its page."""
+        self._update(row, url=page, key=row_key(page), twin=row.url)
+
+    def _visited(self, row: UrlRow, at: float, due: float, /, **columns: object) -> None:
+        self._update(row, queued=False, attempts=0, visited_at=at, due_at=due, **columns)
+
+    def _update(self, row: UrlRow, /, **columns: object) -> None:
+        self.db.execute(_update_sql(tuple(columns)), (*columns.values(), row.id))
+
+
+def _cause(answer: Failure | Redirect) -> dict[str, object]:
+    if isinstance(answer, Redirect):
+        return {"reason": Reason.REDIRECT, "detail": answer.target, "is_temporary": answer.is_temporary}
+    return {"reason": answer.reason, "detail": answer.detail, "is_temporary": False}

@@ -3,14 +3,18 @@
 import json
 import sqlite3
 from dataclasses import asdict, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from crawler.models import Chunk, Document, Page
+from crawler.store.rows import Form, Provenance, Validators
 
 
 class Pending(NamedTuple):
+    """A page whose removal or rewrite is not yet applied."""
+
     id: int
     since: float
+    held: bool
     # Of the replacement, if there is one.
     fingerprint: bytes | None
     title: str
@@ -18,15 +22,19 @@ class Pending(NamedTuple):
 
 
 class Replacement(NamedTuple):
+    """A page's new text, with what its row is to say once that is stored."""
+
     document: Document
-    validators: dict[str, Any]
+    provenance: Provenance
+    ttl_share: float
 
 
 def record(db: sqlite3.Connection, url_id: int, lane_id: int, now: float, new: Replacement | None) -> None:
-    """A repeated observation keeps the time of the first."""
+    """Note a removal, or with `new` a rewrite. A repeated observation keeps the time of the first."""
     db.execute(
         """INSERT INTO pending VALUES (?, ?, ?, 0, ?, ?)
-        ON CONFLICT DO UPDATE SET fingerprint = excluded.fingerprint, replacement = excluded.replacement""",
+        ON CONFLICT DO UPDATE SET since = min(since, excluded.since),
+            fingerprint = excluded.fingerprint, replacement = excluded.replacement""",
         (url_id, lane_id, now, new and new.document.fingerprint, new and _encode(new)),
     )
 
@@ -41,7 +49,7 @@ def hold(db: sqlite3.Connection, url_id: int) -> None:
 
 def in_lane(db: sqlite3.Connection, lane_id: int) -> list[Pending]:
     sql = """
-        SELECT id, since, fingerprint, json_extract(replacement, '$[0].page.title'),
+        SELECT id, since, held, fingerprint, json_extract(replacement, '$[0].page.title'),
             (SELECT sum(json_extract(value, '$.tokens')) FROM json_each(replacement, '$[0].chunks'))
         FROM pending WHERE lane_id = ? ORDER BY id
     """
@@ -50,35 +58,22 @@ def in_lane(db: sqlite3.Connection, lane_id: int) -> list[Pending]:
 
 def replacement(db: sqlite3.Connection, url_id: int) -> Replacement:
     [(text,)] = db.execute("SELECT replacement FROM pending WHERE id = ?", (url_id,))
-    fields, validators = json.loads(text)
+    fields, (form, validators, twin, html_validators), ttl_share = json.loads(text)
     fields["page"] = Page(**fields["page"])
     fields["chunks"] = tuple(Chunk(**chunk) for chunk in fields["chunks"])
     fields["fingerprint"], fields["sketch"] = map(bytes.fromhex, (fields["fingerprint"], fields["sketch"]))
-    return Replacement(Document(**fields), validators)
+    provenance = Provenance(Form(form), Validators(*validators), twin, Validators(*html_validators))
+    return Replacement(Document(**fields), provenance, ttl_share)
 
 
 def discard_replacements(db: sqlite3.Connection) -> None:
-    """Their pages keep the old validators, so the next refresh meets the new text again."""
-    db.execute(
-        "UPDATE urls SET due_at = 0 WHERE id IN (SELECT id FROM pending WHERE replacement IS NOT NULL)"
-    )
-    db.execute("DELETE FROM pending WHERE replacement IS NOT NULL")
-
-
-def long_failing(db: sqlite3.Connection, lane_id: int, before: float) -> list[tuple[int, str, float]]:
-    """(id, URL, since) of the copies that have failed since before a time."""
-    stale = "SELECT 1 FROM tallies WHERE lane_id = ? AND state = 'stored' AND reason != '' AND n"
-    if not db.execute(stale, (lane_id,)).fetchone():
-        return []
-    sql = """
-        SELECT id, u.url, failing_since FROM documents d JOIN urls u USING (id)
-        WHERE d.lane_id = ? AND failing_since < ?
-    """
-    return [tuple(row) for row in db.execute(sql, (lane_id, before))]
+    """Drop the new texts that wait. They stay pending, so the next refresh asks for them again."""
+    db.execute("UPDATE pending SET fingerprint = NULL, replacement = NULL")
 
 
 def _encode(new: Replacement) -> str:
     document = replace(new.document, page=replace(new.document.page, links=()))
     return json.dumps(
-        [asdict(document), new.validators], default=lambda v: v.hex() if isinstance(v, bytes) else [*v]
+        [asdict(document), new.provenance, new.ttl_share],
+        default=lambda v: v.hex() if isinstance(v, bytes) else [*v],
     )

@@ -1,37 +1,70 @@
-"""What a refresh must visit, and when the next one is due."""
+"""Queueing all that a refresh must visit, and finding when the next one is due."""
 
 import json
 import sqlite3
 from collections.abc import Callable, Collection
 
-from crawler.store.frontier import Priority
+from crawler.store.rows import Priority
 
+# As UrlRow.revisit_priority. A temporary redirect goes early, as it may set a cookie for its target.
 _QUEUE = f"""
     UPDATE urls SET queued = 1, attempts = 0, priority = CASE
         WHEN via = 'seed' THEN {Priority.SEED:d}
         WHEN kind = 'listing' THEN {Priority.LISTING:d}
-        WHEN state = 'stored' AND kind = 'page' THEN {Priority.REVISIT:d}
-        ELSE {Priority.LINKED:d} + depth END
+        WHEN is_temporary THEN {Priority.MODIFIED:d}
+        WHEN state = 'stored' THEN {Priority.REVISIT:d}
+        ELSE {Priority.LINKED:d} + min(depth, 999) END
     WHERE lane_id = :lane AND NOT queued AND due_at IS NOT NULL
 """
 
 
-def queue_due(db: sqlite3.Connection, lane_id: int, recipe: str, due_by: float, visited_before: float) -> int:
-    """Queue what is due or was extracted in another way, and with it the listings. Return how much."""
-    parameters = {"lane": lane_id, "due_by": due_by, "recipe": recipe, "before": visited_before}
-    sql = f"{_QUEUE} AND (due_at <= :due_by OR visited_at < :before OR recipe != :recipe)"
-    if count := db.execute(sql, parameters).rowcount:
-        db.execute(f"{_QUEUE} AND kind = 'listing'", parameters)
-    return count
+def queue_due(
+    db: sqlite3.Connection, lane_id: int, extraction: str, now: float, due_by: float, visited_before: float
+) -> int:
+    """Queue what is due, was visited before a time, or was extracted in another way. Return how much.
 
-
-def drop_validators(db: sqlite3.Connection, lane_id: int) -> None:
-    """Unless an earlier run did so, and has not yet read everything again."""
-    sql = """
-        UPDATE urls SET recipe = '' WHERE lane_id = ?1 AND recipe IS NOT NULL
-        AND NOT EXISTS (SELECT 1 FROM urls WHERE lane_id = ?1 AND recipe = '' AND queued AND reason = '')
+    The listings are read along with any page that is well. A mere probe of failing pages takes only the seed,
+    which may have moved. A visit in the future shows that the clock was wrong, and proves nothing.
     """
-    db.execute(sql, (lane_id,))
+    moments = {"now": now, "due_by": due_by, "before": visited_before}
+    parameters = {"lane": lane_id, "extraction": extraction, **moments}
+    asked_for = "visited_at < :before OR visited_at > :now"
+    well = f"{asked_for} OR failing_since IS NULL AND (due_at <= :due_by OR extraction != :extraction)"
+    if regular := db.execute(f"{_QUEUE} AND ({well})", parameters).rowcount:
+        db.execute(f"{_QUEUE} AND kind = 'listing'", parameters)
+    if probes := db.execute(
+        f"{_QUEUE} AND failing_since IS NOT NULL AND due_at <= :now", parameters
+    ).rowcount:
+        db.execute(f"{_QUEUE} AND via = 'seed'", parameters)
+    return regular + probes
+
+
+def queue_listings(db: sqlite3.Connection, lane_id: int, visited_before: float, afresh: bool = False) -> None:
+    """Queue a lane's listings. `afresh` reads them whole, for a scope in which other entries count."""
+    parameters = {"lane": lane_id, "before": visited_before}
+    if afresh:
+        sql = (
+            "UPDATE urls SET extraction = '' WHERE lane_id = :lane AND kind = 'listing' AND state = 'stored'"
+        )
+        db.execute(sql, parameters)
+    db.execute(f"{_QUEUE} AND kind = 'listing' AND visited_at < :before", parameters)
+
+
+def drop_validators(db: sqlite3.Connection, lane_id: int, visited_before: float) -> None:
+    """Have all that was visited before a time read whole at its next visit."""
+    sql = "UPDATE urls SET extraction = '' WHERE lane_id = ? AND extraction IS NOT NULL AND visited_at < ?"
+    db.execute(sql, (lane_id, visited_before))
+
+
+def postpone_pages(db: sqlite3.Connection, lane_id: int, until: float) -> None:
+    """Let no page of a lane fall due before a time."""
+    sql = "UPDATE urls SET due_at = ?2 WHERE lane_id = ?1 AND due_at < ?2 AND kind = 'page'"
+    db.execute(sql, (lane_id, until))
+
+
+def last_visit(db: sqlite3.Connection, lane_id: int) -> float:
+    sql = "SELECT coalesce(max(visited_at), 0) FROM urls WHERE lane_id = ?"
+    return float(db.execute(sql, (lane_id,)).fetchone()[0])
 
 
 def next_due(db: sqlite3.Connection, lane_ids: Collection[int]) -> float | None:
@@ -45,7 +78,8 @@ def next_due(db: sqlite3.Connection, lane_ids: Collection[int]) -> float | None:
 
 
 def is_due(db: sqlite3.Connection, lane_id: int, now: float) -> bool:
-    return (next_due(db, [lane_id]) or now) < now
+    due = next_due(db, [lane_id])
+    return due is not None and due < now
 
 
 def reschedule(
@@ -54,9 +88,11 @@ def reschedule(
     ttl_of: Callable[[str], float],
     wait: Callable[[float, float], float],
 ) -> None:
-    """Apply a changed TTL to what was already visited. `wait` maps a TTL and a pace to a delay."""
-    sql = "SELECT id, url, visited_at, pace FROM urls WHERE lane_id = ? AND due_at IS NOT NULL AND visited_at"
-    for url_id, url, visited_at, pace in db.execute(sql, (lane_id,)).fetchall():
+    """Apply a changed TTL to what was already visited. `wait` maps a TTL and a page's share to a delay."""
+    sql = (
+        "SELECT id, url, visited_at, ttl_share FROM urls WHERE lane_id = ? AND due_at NOTNULL AND visited_at"
+    )
+    for url_id, url, visited_at, ttl_share in db.execute(sql, (lane_id,)).fetchall():
         ttl = ttl_of(url)
-        db.execute("UPDATE urls SET due_at = ? WHERE id = ?", (visited_at + wait(ttl, pace), url_id))
+        db.execute("UPDATE urls SET due_at = ? WHERE id = ?", (visited_at + wait(ttl, ttl_share), url_id))
         db.execute("UPDATE documents SET expires_at = fetched_at + ? WHERE id = ?", (ttl, url_id))

@@ -11,13 +11,14 @@ from crawler.settings.fields import Settings
 from crawler.store import sources
 from crawler.store.database import StrPath, open_reader, open_writer, transaction
 from crawler.store.documents import editing
-from crawler.store.frontier import Frontier, Priority, Sighting
+from crawler.store.frontier import Frontier
+from crawler.store.rows import Kind, Priority, Provenance, Sighting, Via
 
 _BATCH = 200
 
 
 def copy_terms(path: StrPath, scratch: sqlite3.Connection) -> None:
-    """All that says how a database's sites may be asked, and none of its URLs."""
+    """Copy the sources, host back-off and takedowns into a scratch database."""
     with closing(open_reader(path)) as db, transaction(scratch):
         for table in ("sources", "hosts", "forgotten"):
             for row in db.execute(f"SELECT * FROM {table}"):
@@ -43,8 +44,8 @@ def build_corpus(path: StrPath, documents: Iterable[tuple[str, str, Document]]) 
                 for name, country, document in batch:
                     url = document.page.url
                     lane = lane_id(name, country, url)
-                    frontier.add(lane, Sighting(url, "page", "link", None, 0, Priority.LINKED))
-                    job = frontier.lookup(lane, url)
-                    assert job is not None
-                    frontier.update(job.id, state="stored", queued=False)
-                    corpus.put(job.id, lane, url, document, clock.now(), ttl)
+                    frontier.add(lane, Sighting(url, Kind.PAGE, Via.LINK, None, 0, Priority.LINKED))
+                    row = frontier.lookup(lane, url)
+                    assert row is not None
+                    frontier.mark_stored(row, Provenance(), "", clock.now(), clock.now() + ttl)
+                    corpus.put(row.id, lane, url, document, clock.now(), ttl)

@@ -3,9 +3,10 @@
 import json
 import sqlite3
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from crawler import urls
 from crawler.errors import UsageError
 from crawler.notes import Note
 from crawler.store.documents import Documents
@@ -13,6 +14,8 @@ from crawler.store.documents import Documents
 
 @dataclass(frozen=True)
 class StoredSource:
+    """A source as the database holds it. `settings` are its layers, without secrets."""
+
     id: int
     name: str
     seed: str
@@ -22,11 +25,45 @@ class StoredSource:
 
 
 @dataclass(frozen=True)
+class Learnt:
+    """What a lane's crawls have learnt about its site. It is the JSON in `lanes.scope`."""
+
+    scope: dict[str, Any] = field(default_factory=dict)  # keywords for Scope
+    twins: dict[str, Any] = field(default_factory=dict)  # keywords for TwinHabit
+    rules: dict[str, int] = field(
+        default_factory=dict
+    )  # for each origin, a mark of the robots.txt last applied
+    token_parameters: list[str] = field(default_factory=list)
+    rescoped: bool = False  # the user has changed its scope, and no pass has finished since
+    other_languages: list[str] = field(default_factory=list)  # declared, and not crawled
+    other_versions: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, stored: str | None) -> "Learnt":
+        return cls(**json.loads(stored or "{}"))
+
+    def to_json(self) -> str:
+        return json.dumps(vars(self))
+
+    @property
+    def landing(self) -> str | None:
+        """The address that the seed led to."""
+        return self.scope.get("landing")
+
+    @property
+    def roots(self) -> list[str]:
+        """The folders that the source covers."""
+        return list(self.scope.get("roots", ()))
+
+
+@dataclass(frozen=True)
 class StoredLane:
+    """A lane as the database holds it."""
+
     id: int
     source_id: int
     country: str
-    scope: dict[str, Any] | None
+    learnt: Learnt
     paused: bool
     refreshing: float | None  # since when
 
@@ -53,6 +90,15 @@ def select(known: list[StoredSource], names: Collection[str]) -> list[StoredSour
 
 def name_of(db: sqlite3.Connection, typed: str) -> str:
     return select(all_sources(db), [typed])[0].name
+
+
+def asking_for(db: sqlite3.Connection, url: str) -> list[str]:
+    """The names of the sources that have a page's address in their schedule."""
+    sql = """
+        SELECT DISTINCT name FROM sources s JOIN lanes l ON l.source_id = s.id
+        JOIN urls u ON u.lane_id = l.id AND u.key = ? WHERE due_at IS NOT NULL OR queued
+    """
+    return [row[0] for row in db.execute(sql, (urls.key(url),))]
 
 
 def save_source(
@@ -84,7 +130,7 @@ def delete_source(db: sqlite3.Connection, documents: Documents, source_id: int) 
 def lanes_of(db: sqlite3.Connection, source_id: int) -> list[StoredLane]:
     sql = "SELECT id, country, scope, paused, refreshing FROM lanes WHERE source_id = ? ORDER BY id"
     return [
-        StoredLane(row[0], source_id, row[1], json.loads(row[2] or "null"), bool(row[3]), row[4])
+        StoredLane(row[0], source_id, row[1], Learnt.from_json(row[2]), bool(row[3]), row[4])
         for row in db.execute(sql, (source_id,))
     ]
 
@@ -100,13 +146,17 @@ def set_countries(db: sqlite3.Connection, source_id: int, countries: tuple[str, 
 
 def delete_lane(db: sqlite3.Connection, documents: Documents, lane_id: int) -> None:
     documents.remove([row[0] for row in db.execute("SELECT id FROM documents WHERE lane_id = ?", (lane_id,))])
-    for table in ("urls", "tallies", "run_counts"):
+    for table in ("urls", "tallies", "run_counts", "set_aside"):
         db.execute(f"DELETE FROM {table} WHERE lane_id = ?", (lane_id,))
     db.execute("DELETE FROM lanes WHERE id = ?", (lane_id,))
 
 
-def save_scope(db: sqlite3.Connection, lane_id: int, scope: dict[str, Any]) -> None:
-    db.execute("UPDATE lanes SET scope = ? WHERE id = ?", (json.dumps(scope), lane_id))
+def learnt_by(db: sqlite3.Connection, lane_id: int) -> Learnt:
+    return Learnt.from_json(db.execute("SELECT scope FROM lanes WHERE id = ?", (lane_id,)).fetchone()[0])
+
+
+def save_learnt(db: sqlite3.Connection, lane_id: int, learnt: Learnt) -> None:
+    db.execute("UPDATE lanes SET scope = ? WHERE id = ?", (learnt.to_json(), lane_id))
 
 
 def save_note(db: sqlite3.Connection, lane_id: int, note: Note | None) -> None:
@@ -116,3 +166,13 @@ def save_note(db: sqlite3.Connection, lane_id: int, note: Note | None) -> None:
 
 def set_refreshing(db: sqlite3.Connection, lane_id: int, since: float | None) -> None:
     db.execute("UPDATE lanes SET refreshing = ? WHERE id = ?", (since, lane_id))
+
+
+def pages_before(db: sqlite3.Connection, lane_id: int) -> int | None:
+    """How many pages a lane had before its pending removals began."""
+    pages: int | None = db.execute("SELECT pages_before FROM lanes WHERE id = ?", (lane_id,)).fetchone()[0]
+    return pages
+
+
+def set_pages_before(db: sqlite3.Connection, lane_id: int, pages: int) -> None:
+    db.execute("UPDATE lanes SET pages_before = ? WHERE id = ?", (pages, lane_id))

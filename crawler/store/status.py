@@ -1,6 +1,5 @@
 """Each source's state, from counts that are kept as the crawl goes."""
 
-import json
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -97,7 +96,7 @@ def source_statuses(db: sqlite3.Connection, names: tuple[str, ...] = ()) -> list
             _add_tallies(db, lane_id, paused, status)
             _add_copies(db, lane_id, status)
             _add_last_run(db, lane_id, run, status)
-            _add_scope(db, lane_id, json.loads(scope or "{}"), status)
+            _add_scope(db, lane_id, sources.Learnt.from_json(scope), status)
     return list(statuses.values())
 
 
@@ -179,9 +178,9 @@ def _add_last_run(
     status.last_run = {"command": row["command"], "started_at": iso(row["started_at"]), **counts}
 
 
-def _add_scope(db: sqlite3.Connection, lane_id: int, learnt: dict[str, Any], status: SourceStatus) -> None:
-    status.other_languages = learnt.get("other_languages", [])
-    status.other_versions = learnt.get("other_versions", [])
+def _add_scope(db: sqlite3.Connection, lane_id: int, learnt: sources.Learnt, status: SourceStatus) -> None:
+    status.other_languages = learnt.other_languages
+    status.other_versions = learnt.other_versions
     frontier = Frontier(db)
     if status.pages >= _SMALL_SOURCE or (seed := frontier.lookup(lane_id, status.seed)) is None:
         return

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from crawler import clock, urls
 from crawler.models import Document
+from crawler.store.frontier import Frontier
 
 Kind = Literal["url", "glob", "source"]
 
@@ -70,7 +71,7 @@ def lift(db: sqlite3.Connection, target: str) -> bool:
     """End a ban. Whatever another ban still covers is refused again when its turn comes."""
     if not db.execute("DELETE FROM forgotten WHERE target = ?", (target,)).rowcount:
         return False
-    db.execute("UPDATE urls SET state = 'waiting', reason = '', queued = 1 WHERE reason = 'forgotten'")
+    Frontier(db).queue_forgotten()
     return True
 
 

@@ -65,8 +65,12 @@ class Model:
         return self.last_good
 
 
-def without_staleness(content):
-    return [[{**row, "stale": None} for row in rows] for rows in content]
+def comparable(corpus, has_stale_pages):
+    """A stale page gives its citations up to healthy ones, which a fresh crawl cannot know."""
+    if not has_stale_pages:
+        return corpus.content()
+    pages = {url: page.markdown for page in corpus.pages() for url in (page.url, *page.aliases)}
+    return pages, {chunk.id: chunk.text for chunk in corpus.chunks()}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -81,7 +85,7 @@ async def test_a_refreshed_corpus_equals_a_fresh_one_and_its_mirror(site, crawl,
         corpus = await refresh(prune=True)
         model.publish(model.with_last_good_copies())
         fresh = await crawl(site, db=tmp_path / f"{step}.db")
-        assert without_staleness(corpus.content()) == without_staleness(fresh.content())
+        assert comparable(corpus, model.failing) == comparable(fresh, model.failing)
         for row in corpus.changes(cursor) if step % 3 != 1 else ():
             mirror[row.id], cursor = timeless(row) if row.op == "upsert" else None, row.seq
         if step % 3 != 1:

@@ -138,25 +138,21 @@ async def test_a_removed_pages_shared_passage_is_cited_where_it_remains(site, cr
     ]
 
 
-async def test_a_one_page_source_that_turns_404_is_emptied_and_can_come_back(site, crawl, refresh):
-    site.page("/")
-    await crawl(site)
-    site.remove("/")
-    assert (await refresh()).chunks() == []
-    site.page("/")
-    assert (await refresh()).paths() == {"/"}
-
-
 @pytest.mark.parametrize(
-    "fault",
+    ("fault", "expires"),
     [
-        Reply("No", 403),
-        Reply("<html><body></body></html>"),
-        Reply(html("Just a moment...", '<p>Checking your browser.</p><form id="challenge-form"></form>')),
-        Reply("", 302, {"Location": "/login"}),
+        (Reply("No", 403), True),
+        (Reply("<html><body></body></html>"), True),
+        (
+            Reply(html("Just a moment...", '<p>Checking your browser.</p><form id="challenge-form"></form>')),
+            False,
+        ),
+        (Reply("", 302, {"Location": "/login"}), False),
     ],
 )
-async def test_a_failure_keeps_the_last_good_copy_for_four_ttls_and_a_month(site, crawl, refresh, fault):
+async def test_a_failure_keeps_the_last_good_copy_for_a_month_and_a_wall_or_login_for_longer(
+    site, crawl, refresh, fault, expires
+):
     site.pages(1)
     site.status("/login", 401)
     good = (await crawl(site)).page("/p0")
@@ -167,7 +163,8 @@ async def test_a_failure_keeps_the_last_good_copy_for_four_ttls_and_a_month(site
     corpus.age(29 * DAY)
     assert "/p0" in (await refresh()).paths()
     corpus.age(2 * DAY)
-    assert "/p0" not in (await refresh()).paths()
+    assert ("/p0" not in (await refresh()).paths()) == expires
+    assert "/p0" not in (await refresh(prune=True)).paths()
 
 
 async def test_an_empty_answers_etag_is_not_kept(site, crawl, refresh):

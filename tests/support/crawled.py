@@ -67,6 +67,7 @@ class Crawled:
             "run_counts": ("at",),
             "tombstones": ("at",),
             "robots": ("fetched_at",),
+            "set_aside": ("since", "probed_at", "probe_at"),
         }
         for table, columns in moments.items():
             self.sql(f"UPDATE {table} SET {', '.join(f'{name} = {name} - {seconds}' for name in columns)}")

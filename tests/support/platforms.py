@@ -19,8 +19,10 @@ def llms(site, *paths):
     site.file("/llms.txt", "# Docs\n\n" + "".join(f"- [Page]({path})\n" for path in paths))
 
 
-def twin(site, path, **headers):
-    site.file(path, f"# Twin\n\nFrom Markdown: {prose(path)}\n", "text/markdown", **headers)
+def twin(site, path, of=None, **headers):
+    """Markdown that holds what `site.page(of)` does, and more."""
+    text = prose(of or path.removesuffix(".md"))
+    site.file(path, f"# Twin of {path}\n\n{text}\n\nFrom Markdown.\n", "text/markdown", **headers)
 
 
 def read_the_docs(site):

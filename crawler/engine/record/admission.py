@@ -2,161 +2,148 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from crawler import limits, urls
+from crawler import urls
+from crawler.engine import due
 from crawler.engine.lane import Lane
-from crawler.engine.outcome import OPT_OUTS
-from crawler.engine.record.pairing import Pairing
 from crawler.fetch.door import Door
-from crawler.reasons import Reason
+from crawler.models import Failure
+from crawler.reasons import OPT_OUTS, OUTSIDE, Reason
 from crawler.store.documents import Documents
-from crawler.store.frontier import Frontier, Priority, Sighting, UrlRow
+from crawler.store.frontier import Frontier
+from crawler.store.rows import Kind, Priority, Sighting, State, UrlRow, Via
 
+# A URL that was left out for one of these is taken when it is next seen with nothing against it.
 _REVOCABLE = frozenset(
-    {Reason.OUT_OF_SCOPE, Reason.NOT_LISTED, Reason.NOFOLLOW, Reason.ASSET, Reason.GENERATED}
+    {Reason.OUT_OF_SCOPE, Reason.NOT_LISTED, Reason.OTHER_VERSION}
+    | {Reason.NOFOLLOW, Reason.ASSET, Reason.GENERATED}
 )
 
 
 @dataclass
 class Admission:
+    """One lane's way into and out of the frontier, for the length of one transaction."""
+
     lane: Lane
     frontier: Frontier
     documents: Documents
-    wake: Callable[[Lane, str], None]  # a host has new work
     door: Door
+    wake: Callable[[Lane, str], None]  # tells the scheduler that a host has new work
+    now: float
+    counts: Counter[str] = field(default_factory=Counter)  # what the transaction did, for the run's record
 
-    def __post_init__(self) -> None:
-        self.counts: Counter[str] = Counter()  # pages added, changed and removed
-        self.newly_queued = 0
-        self.pairing = Pairing(self)
-
-    def unlist(self, row: UrlRow) -> None:
-        """A page that has left its listing is checked, not dropped."""
-        self.frontier.update(row.id, listed=False, lastmod=None)
-        if row.has_copy and not row.queued and self._is_from_earlier_run(row):
-            self.queue(row, Priority.REVISIT)
-
-    def settle_leaf(self) -> None:
-        """Once the seed's links and listings are done: if no page lies under it, it means its siblings."""
-        lane, scope = self.lane, self.lane.scope
-        if not scope.leaf_parent:
-            return
-        # A giant host's unlikely sitemaps are waited for only if the alternative is that whole host.
-        below = Priority.LAST + 1 if urls.path(scope.leaf_parent) == "/" else Priority.UNLIKELY_LISTING
-        if self.frontier.next_job(lane.id, urls.host(scope.leaf_parent), (), below, last=False):
-            return
-        if any(self.frontier.has_page_under(lane.id, root) for root in scope.roots):
-            scope.leaf_parent = None
-        else:
-            scope.widen()
-            self._reconsider()
-        lane.save(self.frontier.db)
-
-    def _reconsider(self) -> None:
-        """The scope has widened, so queue what it now covers."""
-        for row in self.frontier.skipped_for(self.lane.id, [Reason.OUT_OF_SCOPE]):
-            if (reason := self.lane.scope.skip_reason(row.url, row.listed)) is None:
-                self.queue(row, Priority.of_page(row.listed, row.depth))
-            elif reason is not Reason.OUT_OF_SCOPE:
-                self.frontier.update(row.id, reason=reason)
-
-    def admit(self, find: Sighting) -> int:
-        """Record a URL, or add to what is known of it. Return the id of the row that stands for it."""
-        lane = self.lane
-        if find.kind == "page" and find.priority != Priority.SEED:
-            url = find.url if find.via == "redirect" else lane.scope.at_home(find.url)
-            reason = lane.scope.skip_reason(url, find.listed) or find.reason
-            if reason is Reason.URL_TOO_LONG:
-                url = url[: limits.URL_LENGTH + 1]
-            if reason or url is not find.url:
-                find = find._replace(url=url, reason=reason)
-            if page_id := self.pairing.pair(find):
-                return page_id
-        if url_id := self.frontier.add(lane.id, find):
-            if not find.reason:
-                self.newly_queued += 1
-                self.wake(lane, urls.host(find.url))
+    def add(self, seen: Sighting) -> int:
+        """Record a URL, or add to what is known of it. Return the id of its row."""
+        if url_id := self.frontier.add(self.lane.id, seen):
+            if not seen.reason:
+                self.wake(self.lane, urls.host(seen.url))
             return url_id
-        known = self.frontier.lookup(lane.id, find.url, find.kind)
+        known = self.frontier.lookup(self.lane.id, seen.url, seen.kind)
         assert known is not None
-        self.merge(known, find)
+        self.merge(known, seen)
         return known.id
 
-    def merge(self, known: UrlRow, find: Sighting) -> None:
-        moved = (
-            find.lastmod is not None
-            and find.lastmod != known.lastmod
-            and (known.found_on == find.found_on or find.lastmod > (known.lastmod or known.visited_at or 0))
-        )
-        if find.listed and (not known.listed or moved):
-            self.frontier.update(known.id, listed=True, lastmod=find.lastmod, found_on=find.found_on)
-        if find.reason is Reason.OTHER_LANGUAGE and known.state == "waiting" and not known.is_seed:
-            self.frontier.update(known.id, state="skipped", reason=find.reason, queued=False)
-        elif find.reason:
+    def merge(self, known: UrlRow, seen: Sighting) -> None:
+        """Add a sighting to a known row, and queue the row if that is a reason to visit it."""
+        is_modified = _lastmod_moved(known, seen)
+        is_relabelled = bool(seen.label) and seen.label != known.label
+        if seen.listed and (not known.listed or is_modified or is_relabelled):
+            self.frontier.set_listed(known, seen)
+        if seen.reason is Reason.OTHER_LANGUAGE and known.state is State.WAITING and not known.is_seed:
+            self.frontier.mark_skipped(known, seen.reason)
+        if seen.reason:
             return
-        elif known.has_copy and moved and (known.visited_at or 0) < self.lane.started:
+        if known.has_copy and is_modified and not self.lane.has_visited(known):
             self.queue(known, min(known.priority, Priority.MODIFIED) if known.queued else Priority.MODIFIED)
         elif known.queued:
-            if find.priority < known.priority and (known.priority < Priority.LAST or not find.priority):
-                self.frontier.update(known.id, priority=find.priority, depth=min(find.depth, known.depth))
-        elif self._deserves_a_visit(known, find):
-            self.queue(known, find.priority, found_on=find.found_on, via=find.via, hops=find.hops)
+            is_demoted = known.priority == Priority.LAST and seen.priority != Priority.SEED
+            if seen.priority < known.priority and not is_demoted:
+                self.frontier.reprioritise(known, seen.priority, min(seen.depth, known.depth))
+        elif self._deserves_a_visit(known, seen):
+            self.queue(known, seen.priority)
+            if known.via is not Via.SEED:
+                self.frontier.set_found(known, seen)
 
-    def _deserves_a_visit(self, known: UrlRow, find: Sighting) -> bool:
-        if known.state != "skipped":
+    def _deserves_a_visit(self, known: UrlRow, seen: Sighting) -> bool:
+        if known.reason is Reason.SUPERSEDED:
+            return True
+        if known.reason is Reason.DETOUR and seen.via is not Via.REDIRECT and not known.has_copy:
+            return True  # what seemed a notice is linked as a page
+        if known.state is State.SKIPPED and known.visited_at is None:
+            is_listed_after_all = known.reason is Reason.TRAP and seen.listed
+            return known.reason in _REVOCABLE or is_listed_after_all or seen.priority == Priority.SEED
+        if self.lane.has_visited(known):
             return False
-        if known.visited_at is None:
-            return known.reason in _REVOCABLE or (known.reason == Reason.TRAP and find.listed)
+        if seen.priority == Priority.SEED:
+            return True  # the scope must see where the seed leads
         # A page that was missing may be back, if something has begun to point to it.
-        is_news = find.via == "redirect" or not (find.listed and known.listed)
-        return (
-            known.reason == Reason.NOT_FOUND
-            and known.kind == "page"
-            and is_news
-            and self._is_from_earlier_run(known)
-        )
+        was_missing = known.state is State.SKIPPED and known.reason in (Reason.NOT_FOUND, Reason.DETOUR)
+        is_news = seen.via is Via.REDIRECT or not (seen.listed and known.listed)
+        return was_missing and is_news and known.kind is Kind.PAGE and bool(self.lane.refreshing)
 
-    def _is_from_earlier_run(self, row: UrlRow) -> bool:
-        return bool(self.lane.refreshing) and (row.visited_at or 0) < self.lane.started
-
-    def queue(self, row: UrlRow, priority: int, **columns: object) -> None:
-        self.frontier.queue(row, priority, **columns)
+    def queue(self, row: UrlRow, priority: int, afresh: bool = False) -> None:
+        self.frontier.queue(row, priority, afresh)
         self.wake(self.lane, urls.host(row.url))
 
-    def objection(self, url: str) -> Reason | None:
+    def unlist(self, row: UrlRow) -> None:
+        """Note that a page has left its listing. It is checked, not dropped."""
+        self.frontier.set_unlisted(row)
+        is_unchecked = not row.queued and not self.lane.has_visited(row) and row.due_at is not None
+        if row.has_copy and is_unchecked and self.lane.refreshing:
+            self.queue(row, Priority.REVISIT)
+
+    def reconsider(self) -> None:
+        """Queue what the scope has come to cover."""
+        for row in self.frontier.with_reason(self.lane.id, OUTSIDE):
+            reason = self.lane.scope.skip_reason(row.url, row.listed)
+            if reason is None and (row.visited_at is None or row.has_copy):
+                self.queue(row, row.revisit_priority)
+            elif reason and reason is not row.reason and row.visited_at is None:
+                self.frontier.mark_skipped(row, reason)
+
+    def withdraw(self, row: UrlRow, reason: Reason) -> None:
+        """Take back a URL that should not have been taken, and remove its copy."""
+        if row.has_copy:
+            self.documents.remove([row.id])
+            if self.lane.has_visited(row) and not self.lane.refreshing:
+                self.counts["added"] -= 1
+            else:
+                self.counts["removed"] += 1
+        if reason in OPT_OUTS:  # an owner may change their mind
+            due_at = self.now + due.wait(self.lane.ttl(row.url))
+            self.frontier.mark_unstored(row, State.SKIPPED, Failure(reason), self.now, due_at, row.has_copy)
+        else:
+            self.frontier.mark_skipped(row, reason)
+
+    def skip_reason(self, url: str) -> Reason | None:
         """What the user or robots.txt says against an address that is not itself requested."""
+        if self.lane.bans.cover(url):
+            return Reason.FORGOTTEN
         if self.lane.scope.excludes(url):
             return Reason.EXCLUDED
         failure = self.door.known_robots_failure(url, self.lane.profile)
         return failure.reason if failure else None
 
-    def withdraw(self, row: UrlRow, reason: Reason) -> None:
-        """What has come to light shows that a URL should not have been taken."""
-        if row.has_copy:
-            self.documents.remove([row.id])
-            self.lane.stored -= 1
-            self.counts.update({"removed": 1} if (row.visited_at or 0) < self.lane.started else {"added": -1})
-        due_at = row.due_at if reason in OPT_OUTS else None  # a publisher may change their mind
-        self.frontier.update(row.id, state="skipped", reason=reason, queued=False, recipe=None, due_at=due_at)
-
     def obey_new_rules(self, url: str) -> None:
-        """A changed robots.txt also holds for the pages that are not due."""
+        """Apply a changed robots.txt also to the pages that are not due."""
         lane, origin = self.lane, urls.origin(url)
         if origin in lane.rules_checked or (mark := self.door.rules_mark(url, lane.profile)) is None:
             return
         lane.rules_checked.add(origin)
-        if lane.rules.get(origin) != mark:
-            for row in self.frontier.stored_under(lane.id, f"{origin}/"):
-                if row.has_copy and (failure := self.door.known_robots_failure(row.url, lane.profile)):
-                    self.withdraw(row, failure.reason)
-            lane.rules[origin] = mark
-            lane.save(self.frontier.db)
+        if lane.rules.get(origin) == mark:
+            return
+        lane.rules[origin] = mark
+        for row in self.frontier.with_reason(lane.id, [Reason.ROBOTS]):
+            if row.url.startswith(f"{origin}/") and not self.door.known_robots_failure(row.url, lane.profile):
+                self.queue(row, row.revisit_priority)
+        for row in self.frontier.stored_under(lane.id, f"{origin}/"):
+            if row.has_copy and (failure := self.door.known_robots_failure(row.url, lane.profile)):
+                self.withdraw(row, failure.reason)
 
-    def withdraw_other_editions(self) -> None:
-        """So that a corpus does not depend on which pages came before the one that declared an edition."""
-        scope = self.lane.scope
-        for root in () if self.lane.refreshing else scope.choice.refused_roots():
-            for row in self.frontier.stored_under(self.lane.id, root):
-                if not row.is_seed and (reason := scope.skip_reason(row.url, row.listed)):
-                    self.withdraw(row, reason)
+
+def _lastmod_moved(known: UrlRow, seen: Sighting) -> bool:
+    if seen.lastmod is None or seen.lastmod == known.lastmod:
+        return False
+    # Two listings may disagree for ever, so another's date counts only if it is later.
+    return known.found_on == seen.found_on or seen.lastmod > (known.lastmod or known.visited_at or 0)

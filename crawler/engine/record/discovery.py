@@ -1,145 +1,181 @@
-"""From what was read to rows of the frontier. It runs inside the transaction of its outcome."""
+"""From the links, redirects and listings that were read to rows of the frontier."""
 
 import re
+from collections.abc import Iterable
 
 from crawler import limits, urls
-from crawler.engine import twins
 from crawler.engine.record.admission import Admission
-from crawler.models import Listing, Page
+from crawler.engine.record.twin_rows import TwinRows
+from crawler.engine.twin_addresses import is_markdown_address
+from crawler.models import Entry, Listing, Page
 from crawler.reasons import Reason
 from crawler.scope.editions import version_folder
-from crawler.store.frontier import Priority, Sighting, UrlRow, Via
+from crawler.scope.junk import pages_named_like_files
+from crawler.store.rows import Form, Kind, Priority, Sighting, State, UrlRow, Via
 
 LISTING_NAME = re.compile(r"\.(?:xml|gz|txt|rss|atom)$|sitemap|llms|/(?:feed|rss)/?$", re.IGNORECASE)
 _LISTINGS_BEFORE_PAGES = 8
 # A giant host's sitemaps name millions of pages that are nothing to a source.
 _RECORDED_STRANGERS = 2_000
 _SEEN_LINKS = 5_000
-_WORTH_A_SCOUT = 5
 
 
 class Discovery:
-    def __init__(self, admission: Admission) -> None:
-        self._admission, self.admit = admission, admission.admit
-        self.lane, self.frontier = admission.lane, admission.frontier
+    """Judges each address that one lane sees against its scope, and admits it."""
 
-    def links(self, job: UrlRow, page: Page) -> None:
-        lane, scope, depth = self.lane, self.lane.scope, job.depth + 1
+    def __init__(self, admission: Admission, twin_rows: TwinRows) -> None:
+        self._admission, self._twin_rows = admission, twin_rows
+        self._lane, self._frontier = admission.lane, admission.frontier
+
+    def admit(self, seen: Sighting, among_pages: bool = False) -> int:
+        """Record a page's address, and return the id of the row that stands for it."""
+        if seen.priority == Priority.SEED:
+            return self._admission.add(seen)
+        scope = self._lane.scope
+        url = seen.url if seen.via is Via.REDIRECT else self._lane.tokens.stripped(scope.at_home(seen.url))
+        reason = scope.skip_reason(url, seen.listed, among_pages) or seen.reason
+        if reason is Reason.URL_TOO_LONG:
+            url = url[: limits.URL_LENGTH + 1]
+        if reason or url is not seen.url:
+            seen = seen._replace(url=url, reason=reason)
+        return self._pair(seen) or self._admission.add(seen)
+
+    def _pair(self, seen: Sighting) -> int | None:
+        """Join an address to its twin or its page. For a twin, return the row of its page."""
+        is_outside = seen.reason is Reason.OUT_OF_SCOPE
+        # What lies outside on the same site may yet come into scope, when the seed proves to be a leaf.
+        if is_outside and urls.site(seen.url) != urls.site(self._lane.scope.roots[-1]):
+            return None
+        if is_markdown_address(seen.url):
+            return self._twin_rows.join_page(seen) if is_outside or not seen.reason else None
+        twin = self._twin_rows.loose_twin_of(seen.url)
+        if twin is None or (seen.via is Via.REDIRECT and seen.found_on == twin.id):
+            return None
+        if not self._frontier.lookup(self._lane.id, seen.url):
+            self._twin_rows.readdress(twin, seen.url)
+        return None
+
+    def links(self, row: UrlRow, page: Page, form: Form) -> None:
+        """Admit what a page links to and declares."""
+        lane, scope, depth = self._lane, self._lane.scope, row.depth + 1
+        link = Sighting("", Kind.PAGE, Via.LINK, row.id, depth, Priority.of_page(False, depth))
         for url in scope.choice.unwanted(page.translations) - {page.url}:
             if not scope.includes(url):
-                self.admit(
-                    Sighting(url, "page", "link", job.id, depth, Priority.LAST, reason=Reason.OTHER_LANGUAGE)
-                )
-        if page.sitemap and job.is_seed:
-            self._listings([page.sitemap], "link", job.id, 1)
-        declared = [url for _, url in scope.choice.asked_for(page)] + ([page.twin] if page.twin else [])
-        fresh = [url for url in (*page.links, *declared) if url not in lane.seen_links]
-        reason = Reason.NOFOLLOW if "nofollow" in page.directives else ""
+                self.admit(link._replace(url=url, priority=Priority.LAST, reason=Reason.OTHER_LANGUAGE))
+        if page.sitemap and row.is_seed:
+            self._listings([page.sitemap], Via.LINK, row.id, 1)
+        editions = [url for _, url in scope.choice.asked_for(page)]
+        fresh = [url for url in (*page.links, *editions) if url not in lane.seen_links]
+        if page.format == "markdown" and form is not Form.COMPARED:
+            # A link in Markdown may be to a page that was never built, so it gives no twin an address.
+            fresh = [url for url in fresh if not self._twin_rows.loose_twin_of(url)]
+        if "nofollow" in page.directives:
+            link = link._replace(reason=Reason.NOFOLLOW)
+        oddly_named = pages_named_like_files(fresh, page.links)
         for url in fresh:
-            self.admit(
-                Sighting(url, "page", "link", job.id, depth, Priority.of_page(False, depth), reason=reason)
-            )
+            self.admit(link._replace(url=url), among_pages=url in oddly_named)
         if len(lane.seen_links) > max(_SEEN_LINKS, 2 * len(page.links)):
             lane.seen_links.clear()
-        if not reason:
+        if not link.reason:
             lane.seen_links.update(fresh)
 
-    def scout(self, job: UrlRow) -> None:
-        """Markdown has no navigation, so one page of each folder is also read as HTML, for its links.
+    def redirect(self, row: UrlRow, target: str) -> None:
+        """Let a redirect's target take the place of a URL in the queue."""
+        listed = row.listed and (self._lane.scope.listing_seed or urls.site(target) == urls.site(row.url))
+        via = Via.PROBE if row.via is Via.PROBE else Via.REDIRECT
+        seen = Sighting(target, Kind.PAGE, via, row.id, row.depth, row.priority, listed, None, row.label)
+        seen = seen._replace(hops=row.hops + 1)
+        if row.kind is Kind.PAGE or row.is_seed:
+            self._twin_rows.follow_redirect(row, self.admit(seen))
+        elif not self._is_no_listing(row, target):
+            self._admission.add(seen._replace(kind=Kind.LISTING))
 
-        A folder of several listed pages is always worth that request. The others are scouted while it pays.
-        """
-        lane, folder = self.lane, twins.folder(job.url)
-        if lane.html_folders is None:
-            read = self.frontier.read_as_html(lane.id)
-            lane.html_folders = {*map(twins.folder, read), *map(twins.stem, read)}
-        if lane.scope.follows_links and folder not in lane.html_folders:
-            lane.html_folders.add(folder)
-            url = twins.page_addresses(job.url)[0] if twins.is_markdown_address(job.url) else job.url
-            sure = self.frontier.count_listed_under(lane.id, f"{folder}/", _WORTH_A_SCOUT) == _WORTH_A_SCOUT
-            priority = Priority.LATE_LISTING + min(folder.count("/"), 99)
-            self.admit(Sighting(url, "scout", "link", job.id, job.depth, priority, listed=sure))
+    def _is_no_listing(self, row: UrlRow, target: str) -> bool:
+        is_wrong_guess = row.via is Via.PROBE and not LISTING_NAME.search(urls.path(target))
+        page = self._frontier.lookup(row.lane_id, target)
+        return is_wrong_guess or (page is not None and page.reason not in (Reason.ASSET, Reason.GENERATED))
 
-    def redirect(self, job: UrlRow, target: str) -> None:
-        """The target takes the place of the URL in the queue."""
-        is_page = job.kind == "page" or job.is_seed
-        if not is_page and job.kind == "listing" and self._is_no_listing(job, target):
-            return
-        listed = job.listed and (self.lane.scope.listing_seed or urls.site(target) == urls.site(job.url))
-        via: Via = "probe" if job.via == "probe" else "redirect"
-        find = Sighting(target, "page" if is_page else job.kind, via, job.id, job.depth, job.priority, listed)
-        self.admit(find._replace(hops=job.hops + 1))
-
-    def _is_no_listing(self, job: UrlRow, target: str) -> bool:
-        guessed = job.via == "probe" and not LISTING_NAME.search(urls.path(target))
-        page = self.frontier.lookup(job.lane_id, target)
-        return guessed or (page is not None and page.reason not in (Reason.ASSET, Reason.GENERATED))
-
-    def probe(self, announced: tuple[str, ...], guess_sitemaps: bool) -> None:
+    def seek_listings(self, announced: tuple[str, ...], guess_sitemaps: bool) -> None:
         """Queue the sitemaps that robots.txt names, and the few places where listings usually are."""
-        scope = self.lane.scope
-        root = scope.roots[-1]
-        if scope.leaf_parent and not self.frontier.has_page_under(self.lane.id, root):
-            root = root if (scope.landing or "").endswith("/") else scope.leaf_parent
+        scope, root = self._lane.scope, self._listing_root()
         top = urls.origin(root) + "/"
         named = [url for line in announced if (url := urls.resolve(line, top))]
-        self._listings(named, "robots", None, 1)
+        self._listings(named, Via.ROBOTS, None, 1)
+        guess_sitemaps = guess_sitemaps or not named
         guesses = [f"{root}llms.txt", f"{top}llms.txt"]
         if root != top and not any(url.startswith(root) for url in named):
             guesses.append(f"{root}sitemap.xml")
-        if guess_sitemaps or not named:
+        if guess_sitemaps:
             guesses.append(f"{top}sitemap.xml")
         if root == top and (version := version_folder(scope.landing or top)):
             guesses.append(f"{version.string[: version.end()]}sitemap.xml")
-        if root == top and (guess_sitemaps or not named):
+        if root == top and guess_sitemaps:
             guesses.append(f"{top}sitemap_index.xml")
         for url in guesses:
-            self.admit(Sighting(url, "listing", "probe", None, 1, Priority.LISTING))
+            self._admission.add(Sighting(url, Kind.LISTING, Via.PROBE, None, 1, Priority.LISTING))
 
-    def listing(self, job: UrlRow, listing: Listing) -> None:
-        scope, strangers = self.lane.scope, 0
-        unlisted = {row.id: row for row in self.frontier.listed_by(job)} if job.state == "stored" else {}
-        translated: set[str] = set()
-        for translations in dict.fromkeys(
-            entry.translations for entry in listing.pages if entry.translations
-        ):
-            scope.choice.learn_translations(translations)
-            unwanted = scope.choice.unwanted(translations)
-            if len(unwanted) < len({url for _, url in translations}):  # or else it is the only copy
-                translated |= unwanted
-        if scope.listing_seed and self.lane.settings.follow_links:
+    def _listing_root(self) -> str:
+        """The folder to look in: the seed's, or the one above a seed that seems to be a single page."""
+        scope = self._lane.scope
+        root, is_folder = scope.roots[-1], (scope.landing or "").endswith("/")
+        if scope.leaf_parent and not is_folder and not self._frontier.has_page_under(self._lane.id, root):
+            return scope.leaf_parent
+        return root
+
+    def listing(self, row: UrlRow, listing: Listing) -> None:
+        """Admit a listing's pages and the listings that it names, and note the pages that have left it."""
+        scope = self._lane.scope
+        was_listed = self._frontier.listed_by(row) if row.state is State.STORED else []
+        if scope.listing_seed and self._lane.settings.follow_links:
             scope.cover([entry.url for entry in listing.pages])
+        still_listed = set(self._listed_pages(row, listing))
+        for page in was_listed:
+            if page.id not in still_listed:
+                self._admission.unlist(page)
+        children = [scope.at_home(entry.url) for entry in listing.listings]
+        via = Via(listing.format)
+        if via is Via.LLMS and not scope.listing_seed:
+            children = [url for url in children if urls.site(url) == urls.site(row.url)]
+        children = [url for url in children if url != scope.landing]
+        self._listings(children, via, row.id, row.depth + 1)
+
+    def _listed_pages(self, row: UrlRow, listing: Listing) -> Iterable[int]:
+        scope, via, strangers = self._lane.scope, Via(listing.format), 0
+        translated = self._unwanted_translations(listing.pages)
         for entry in listing.pages:
             url = scope.at_home(entry.url)
-            stranger = scope.skip_reason(url, True) is Reason.OUT_OF_SCOPE and not url.startswith(
-                scope.leaf_parent or " "
-            )
-            strangers += stranger
-            if not stranger or strangers <= _RECORDED_STRANGERS:
-                priority = Priority.of_page(True, url.rstrip("/").count("/"))
-                find = Sighting(url, "page", listing.format, job.id, 1, priority, True, entry.lastmod)
-                if entry.url in translated and not scope.includes(url):
-                    find = find._replace(reason=Reason.OTHER_LANGUAGE)
-                unlisted.pop(self.admit(find), None)
-        for row in unlisted.values():
-            self._admission.unlist(row)
-        children = [scope.at_home(entry.url) for entry in listing.listings]
-        if listing.format == "llms" and not scope.listing_seed:
-            children = [url for url in children if urls.site(url) == urls.site(job.url)]
-        self._listings(
-            [url for url in children if url != scope.landing], listing.format, job.id, job.depth + 1
-        )
+            may_join = scope.leaf_parent is not None and url.startswith(scope.leaf_parent)
+            if not may_join and scope.skip_reason(url, True) is Reason.OUT_OF_SCOPE:
+                strangers += 1
+                if strangers > _RECORDED_STRANGERS:
+                    continue
+            priority = Priority.of_page(True, url.rstrip("/").count("/"))
+            seen = Sighting(url, Kind.PAGE, via, row.id, 1, priority, True, entry.lastmod, entry.label)
+            if entry.url in translated and not scope.includes(url):
+                seen = seen._replace(reason=Reason.OTHER_LANGUAGE)
+            yield self.admit(seen)
+
+    def _unwanted_translations(self, entries: Iterable[Entry]) -> set[str]:
+        choice, translated = self._lane.scope.choice, set[str]()
+        for translations in dict.fromkeys(entry.translations for entry in entries if entry.translations):
+            choice.learn_translations(translations)
+            unwanted = choice.unwanted(translations)
+            if len(unwanted) < len({url for _, url in translations}):  # or else it is the only copy
+                translated |= unwanted
+        return translated
 
     def _listings(self, addresses: list[str], via: Via, found_on: int | None, depth: int) -> None:
-        """A few listings, the likeliest, are read before any page. The rest must not hold the pages up."""
-        words = [word for word in urls.path(self.lane.scope.roots[-1]).lower().split("/") if word]
+        """Admit listings. The few whose names best fit the seed's path are read before any page."""
+        words = [word for word in urls.path(self._lane.scope.roots[-1]).lower().split("/") if word]
         names = {url: re.sub(r"sitemap|\.xml|\.gz", "", urls.target(url).lower()) for url in addresses}
-        hits = {url: sum(word in name for word in words) for url, name in names.items()}
-        reason = Reason.TOO_DEEP if depth > limits.LISTING_DEPTH else ""
-        many, best = len(hits) > _LISTINGS_BEFORE_PAGES, max(hits.values(), default=0)
-        for place, url in enumerate(sorted(hits, key=lambda url: -hits[url])):
-            likely = hits[url] == best and (best or not words)
-            priority = Priority.LATE_LISTING if likely else Priority.UNLIKELY_LISTING
-            if place < _LISTINGS_BEFORE_PAGES and (not many or hits[url] == best):
+        fits = {url: sum(word in name for word in words) for url, name in names.items()}
+        are_few, best = len(fits) <= _LISTINGS_BEFORE_PAGES, max(fits.values(), default=0)
+        reason = Reason.TOO_DEEP if depth > limits.LISTING_DEPTH else None
+        for place, url in enumerate(sorted(fits, key=lambda url: -fits[url])):
+            if are_few or (fits[url] == best and place < _LISTINGS_BEFORE_PAGES):
                 priority = Priority.LISTING
-            self.admit(Sighting(url, "listing", via, found_on, depth, priority, reason=reason))
+            elif fits[url] == best and (best or not words):
+                priority = Priority.LATE_LISTING
+            else:
+                priority = Priority.UNLIKELY_LISTING
+            self._admission.add(Sighting(url, Kind.LISTING, via, found_on, depth, priority, reason=reason))

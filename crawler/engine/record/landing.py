@@ -1,129 +1,157 @@
-"""What one visit teaches its lane: where the seed leads, its editions, twins and traps, and what to visit."""
+"""Where the seed leads, and so what the source covers.
+
+Nothing is kept that is never asked for again: when the seed moves for good, the pages that it leaves behind
+are superseded, and `removals.py` lets them go once the new ones are stored. A detour moves nothing.
+"""
 
 from crawler import urls
-from crawler.engine import outcome as policy
-from crawler.engine import twins
-from crawler.engine.outcome import Outcome, Result
+from crawler.engine.outcome import Outcome
 from crawler.engine.record.admission import Admission
-from crawler.engine.record.discovery import Discovery
-from crawler.models import Document, Failure, Listing, Page
-from crawler.reasons import Reason
-from crawler.scope import SCOPE_REASONS
-from crawler.store.frontier import Priority, UrlRow
+from crawler.engine.record.removals import is_shrunk
+from crawler.models import Document, Page
+from crawler.reasons import OUTSIDE, Reason
+from crawler.scope import section_of
+from crawler.scope.detours import former_release
+from crawler.store import pending, schedule
+from crawler.store.rows import Priority, UrlRow, Via
 
-# Such a page stands in for another, so it says nothing about the site.
-_INTERSTITIALS = (Reason.BOT_WALL, Reason.LOGIN)
 
+class Landing:
+    """Moves one lane's scope as its pages show, and says which of them do not belong to it."""
 
-class Lessons:
-    def __init__(self, admission: Admission, discovery: Discovery) -> None:
-        self._admission, self._discovery = admission, discovery
-        self._lane, self._scope = admission.lane, admission.lane.scope
+    def __init__(self, admission: Admission) -> None:
+        self._admission, self._lane = admission, admission.lane
+        self._frontier, self._documents = admission.frontier, admission.documents
 
-    def judge(self, job: UrlRow, outcome: Outcome) -> Result:
+    def is_on_seeds_way(self, row: UrlRow) -> bool:
+        """Whether the seed still leads to a row that was queued as its target."""
+        return row.via is Via.SEED or any(step.id == row.id for step in self._seeds_way())
+
+    def _seeds_way(self) -> list[UrlRow]:
+        seed = self._frontier.lookup(self._lane.id, self._lane.source.seed)
+        return self._frontier.redirect_chain(seed) if seed else []
+
+    def skip_reason(self, row: UrlRow, page: Page, outcome: Outcome) -> Reason | None:
         """Learn where a page lies. It may prove not to belong to the source after all."""
-        page, result = outcome.page, outcome.result
-        if isinstance(result, Listing) or outcome.reason is Reason.REDIRECT:
-            return result
-        if page is None or outcome.reason in _INTERSTITIALS:
-            if job.is_seed:
-                self._land_without_page(job, outcome)
-            return result
-        if job.is_seed and job.via != "seed" and self._scope.is_retired(page):
-            return Failure(Reason.RETIRED)
-        if refusal := self._place(job, page, outcome):
-            return Failure(refusal)
-        if isinstance(result, Document) and self._lane.bans.cover_content(job.lane_id, result):
-            return Failure(Reason.FORGOTTEN)
-        return result
+        scope = self._lane.scope
+        document = outcome.result if isinstance(outcome.result, Document) else None
+        if row.is_seed:
+            return self._land(row, page, document)
+        if self._stands_in(row, document):
+            return Reason.DETOUR
+        if scope.choice.learn(page):
+            self._withdraw_other_editions()
+        return scope.page_skip_reason(page)
 
-    def follow(self, job: UrlRow, outcome: Outcome, verdict: Result) -> None:
-        """Queue what a page leads to. This comes after it is stored, since it can change that row too."""
-        reason = verdict.reason if isinstance(verdict, Failure) else None
-        queued = self._admission.newly_queued
-        is_foreign = reason in SCOPE_REASONS and reason is not outcome.reason and not job.is_seed
-        if (
-            outcome.page
-            and not is_foreign
-            and reason not in (*_INTERSTITIALS, Reason.REDIRECT, Reason.RETIRED)
-        ):
-            self._note_twins(job, outcome.page, outcome)
-            self._note_text(job, outcome.page, outcome)
-            self._discovery.links(job, outcome.page)
-        if job.kind == "scout":
-            paid = is_foreign or self._admission.newly_queued > queued
-            self._lane.barren_scouts = 0 if paid else self._lane.barren_scouts + 1
-        if job.priority <= Priority.LISTING and reason is not Reason.RETIRED:
-            self._probe(job, outcome)
-
-    def _place(self, job: UrlRow, page: Page, outcome: Outcome) -> Reason | None:
-        scope = self._scope
-        if job.is_seed and outcome.reason is Reason.SOFT_404:
-            self._land_without_page(job, outcome)
-        elif job.is_seed:
-            scope.land(job.url, page)
-        elif scope.choice.learn(page):
-            self._admission.withdraw_other_editions()
-            self._lane.save(self._admission.frontier.db)
-        # The seed's own page gives way only to an edition that was asked for in its place.
-        return None if job.is_seed and not scope.choice.asked_for(page) else scope.page_skip_reason(page)
-
-    def _land_without_page(self, job: UrlRow, outcome: Outcome) -> None:
-        scope = self._scope
-        if scope.landing is None and outcome.reason is not Reason.PRIVATE_ADDRESS:
+    def land_without_page(self, row: UrlRow) -> None:
+        """Settle the scope of a seed that has never given a page."""
+        scope = self._lane.scope
+        if scope.landing is None:
             # The scope follows a redirect only to where something was found, or along the same path.
-            moved_whole = urls.path(job.url).rstrip("/") == urls.path(scope.seed).rstrip("/")
-            scope.land(job.url if moved_whole else scope.seed, None)
+            moved_whole = urls.path(row.url).rstrip("/") == urls.path(scope.seed).rstrip("/")
+            scope.land(row.url if moved_whole else scope.seed, None)
 
-    def _note_twins(self, job: UrlRow, page: Page, outcome: Outcome) -> None:
+    def _land(self, row: UrlRow, page: Page, document: Document | None) -> Reason | None:
+        scope = self._lane.scope
+        former = scope.landing
+        is_temporary = any(step.is_temporary for step in self._seeds_way() if step.id != row.id)
+        is_elsewhere = row.via is not Via.SEED and row.url != former
+        if is_elsewhere and self._is_detour(row, page, document, is_temporary):
+            return Reason.DETOUR
+        if row.via is not Via.SEED and scope.is_retired(page):
+            return Reason.RETIRED
+        former_roots = list(scope.roots)
+        scope.land(row.url, page, is_temporary)
+        if former not in (None, row.url):
+            self._move(row, former or "", former_roots)
+        # The seed's own page gives way only to an edition that was asked for in its place.
+        return scope.page_skip_reason(page) if scope.choice.asked_for(page) else None
+
+    def _is_detour(self, row: UrlRow, page: Page, document: Document | None, is_temporary: bool) -> bool:
+        """Whether the seed's new target is a passing notice, and not the manual's new home."""
+        scope = self._lane.scope
+        home = self._frontier.lookup(row.lane_id, scope.landing or scope.seed)
+        if home is None or not home.has_copy:
+            is_wider = section_of(scope.seed).startswith(section_of(row.url)) and not scope.covers(row.url)
+            return is_temporary and is_wider and not page.generator and not scope.is_retired(page)
+        if former_release(home.url, row.url) or (row.has_copy and scope.covers(row.url)):
+            return False
+        if not is_temporary:
+            old = self._documents.copy(home.id)
+            return bool(old and document and document.page.title != old.title and is_shrunk(old, document))
+        is_wider = home.url.startswith(section_of(row.url)) and not scope.covers(row.url)
+        return is_wider or not self._resembles(home, document)
+
+    def _stands_in(self, row: UrlRow, document: Document | None) -> bool:
+        """Whether a new address is only where a stored page leads for now, and shows something else."""
+        if row.has_copy or row.listed:
+            return False
+        is_temporary = False
+        for _ in range(row.hops):
+            if row.via is not Via.REDIRECT or (origin := self._frontier.get(row.found_on or 0)) is None:
+                break
+            row, is_temporary = origin, is_temporary or origin.is_temporary
+            if row.has_copy:
+                return is_temporary and not self._resembles(row, document)
+        return False
+
+    def _resembles(self, row: UrlRow, document: Document | None) -> bool:
+        old = self._documents.copy(row.id)
+        if old is None or document is None or is_shrunk(old, document):
+            return False
+        is_mostly_kept = 2 * self._documents.surviving_tokens(row.id, document) >= old.chunk_tokens
+        return is_mostly_kept or document.page.title == old.title
+
+    def _move(self, home: UrlRow, former: str, former_roots: list[str]) -> None:
+        """Supersede the pages that the seed has left. One that the new pages lead to is taken back."""
+        lane, scope = self._lane, self._lane.scope
+        new_root = scope.leaf_parent or scope.roots[-1]
+        release = former_release(former, home.url)
+        left = [release] if release else [root for root in former_roots if not home.url.startswith(root)]
+        for folder in () if lane.is_rescoped else left:
+            for row in self._frontier.stored_under(lane.id, folder):
+                has_stayed = row.url.startswith(new_root) and not release
+                if row.has_copy and row.due_at is not None and not has_stayed:
+                    self.supersede(row)
+        lane.seen_links.clear()
+        lane.has_sought_listings = False
+        self._admission.reconsider()
+        schedule.queue_listings(self._frontier.db, lane.id, self._admission.now, afresh=True)
+        for host in self._frontier.queued_hosts(lane.id):
+            self._admission.wake(lane, host)
+
+    def supersede(self, row: UrlRow) -> None:
+        """Stop asking for a copy that the site has put outside the source."""
+        if row.via is Via.SEED:
+            return  # it is asked for in any case, and goes as any page that redirects
+        self._frontier.mark_unwanted(row, Reason.SUPERSEDED)
+        self._documents.set_stale(row.id, True)
+        pending.record(self._frontier.db, row.id, row.lane_id, self._admission.now, None)
+
+    def _withdraw_other_editions(self) -> None:
+        """Withdraw what a first crawl took before a page declared that it is of another edition."""
         lane = self._lane
-        if page.twin:
-            lane.twins.learn(job.url, page.twin)
-            if isinstance(outcome.result, Document):
-                self._admission.pairing.declare(job, page.twin)
-        if job.kind == "scout":
-            self._hear_scout(job, outcome)
-        elif page.format == "html" and lane.html_folders is not None:
-            lane.html_folders.add(twins.folder(job.url))
-        elif page.format == "markdown" and job.listed and outcome.twin != "":
-            self._discovery.scout(job)
+        for root in () if lane.refreshing else lane.scope.choice.refused_roots():
+            for row in self._frontier.stored_under(lane.id, root):
+                if not row.is_seed and (reason := lane.scope.skip_reason(row.url, row.listed)):
+                    self._admission.withdraw(row, reason)
 
-    def _hear_scout(self, scout: UrlRow, outcome: Outcome) -> None:
-        """The HTML shows where a twin's page is, and may say what the twin cannot."""
-        frontier = self._admission.frontier
-        row = frontier.get(scout.found_on or 0)
-        while row and row.kind == "scout":  # the steps of its redirects
-            row = frontier.get(row.found_on or 0)
-        if row is None or twins.stem(row.url) != twins.stem(scout.url):
+    def settle_leaf(self) -> None:
+        """Widen a seed with no page under it to its siblings, once its links and listings are read."""
+        lane, scope = self._lane, self._lane.scope
+        if not scope.leaf_parent:
             return
-        is_opt_out = outcome.reason in policy.OPT_OUTS
-        if twins.is_markdown_address(row.url) and (is_opt_out or outcome.reason is Reason.TWIN):
-            self._admission.pairing.readdress(row, scout.url)
-        if is_opt_out and outcome.reason and (row := frontier.get(row.id)):
-            self._admission.withdraw(row, outcome.reason)
-            frontier.update(row.id, twin="")
-
-    def _note_text(self, job: UrlRow, page: Page, outcome: Outcome) -> None:
-        if job.listed or job.kind != "page":
+        # Widening to / would take in the whole host, so read even the low-priority sitemaps first.
+        below = Priority.LAST + 1 if urls.path(scope.leaf_parent) == "/" else Priority.UNLIKELY_LISTING
+        if self._frontier.next_queued(lane.id, urls.host(scope.leaf_parent), (), below):
             return
-        if isinstance(outcome.result, Document):
-            text, text_hash = page.markdown, hash(tuple(chunk.text for chunk in outcome.result.chunks))
-        elif outcome.reason is Reason.SOFT_404:
-            text, text_hash = "", hash(page.title)
-        else:  # a page that is not stored, such as a noindex list of articles, is worth its new links
-            own = job.url.partition("?")[0] + "?"
-            text = "\n".join(url for url in page.links if url not in self._lane.seen_links and own not in url)
-            text_hash = hash(text)
-        self._lane.traps.saw(job.id, job.url, job.found_on, text, text_hash)
-
-    def _probe(self, job: UrlRow, outcome: Outcome) -> None:
-        """Look for listings once the seed has landed, and again if one that was announced is not there."""
-        lane, scope = self._lane, self._scope
-        announced_in_vain = job.via == "robots" and outcome.reason not in (None, Reason.REDIRECT)
-        if scope.landing is None or scope.listing_seed or (lane.probed and not announced_in_vain):
+        if any(self._frontier.has_page_under(lane.id, root) for root in scope.roots):
+            scope.leaf_parent = None
             return
-        if job.is_seed and outcome.reason is Reason.REDIRECT:
-            return
-        lane.probed = True
-        robots = self._admission.door.known_robots(scope.landing, lane.profile)
-        self._discovery.probe(robots.sitemaps if robots else (), announced_in_vain)
+        scope.widen()
+        self._admission.reconsider()
+        for row in self._frontier.with_reason(lane.id, [Reason.SUPERSEDED]):
+            if scope.skip_reason(row.url, row.listed) not in OUTSIDE and not former_release(
+                row.url, scope.roots[-1]
+            ):
+                self._admission.queue(row, Priority.REVISIT)

@@ -1,238 +1,288 @@
 """One outcome into the store: its page, validators, links and next due time, in the caller's transaction."""
 
-import logging
-import sqlite3
-from dataclasses import dataclass
-
-from crawler import limits
-from crawler.engine import outcome as policy
-from crawler.engine import twins
-from crawler.engine.outcome import Outcome
+from crawler import limits, urls
+from crawler.engine import due
+from crawler.engine.outcome import Outcome, Result, Retry, final_state, reason_of
+from crawler.engine.record import noise, probes
 from crawler.engine.record.admission import Admission
 from crawler.engine.record.discovery import Discovery
-from crawler.engine.record.landing import Lessons
-from crawler.models import Document, Failure, Listing
-from crawler.reasons import Reason
-from crawler.scope import SCOPE_REASONS
-from crawler.settings.fields import DAY
+from crawler.engine.record.landing import Landing
+from crawler.engine.record.twin_rows import TwinRows, release_twins
+from crawler.engine.twin_addresses import is_markdown_address
+from crawler.models import Document, Failure, Listing, Redirect
+from crawler.reasons import (
+    BLOCKS,
+    FAILURES,
+    GONE,
+    INTERSTITIALS,
+    OPT_OUTS,
+    OUTSIDE,
+    SCOPE_REASONS,
+    TRANSIENT,
+    Reason,
+)
+from crawler.scope import detours
 from crawler.store import pending, runs
-from crawler.store.frontier import Priority, UrlRow
+from crawler.store.rows import Form, Kind, Priority, Provenance, State, UrlRow, Via
 
-log = logging.getLogger("crawler")
-
-_CLEAN = {"state": "stored", "reason": "", "detail": "", "failing_since": None}
-
-
-@dataclass(frozen=True)
-class Retry:
-    """A passing fault. The URL stays queued."""
-
-    failure: Failure
-    charged: bool  # it used up one of the URL's attempts
-    demoted: bool  # the host's other URLs go first
+# Such a page is not the source's, so its links are not followed.
+_LEADS_NOWHERE = INTERSTITIALS | {Reason.REDIRECT, Reason.RETIRED, Reason.DETOUR}
 
 
 class Recorder:
-    def __init__(self, db: sqlite3.Connection, admission: Admission, now: float) -> None:
-        self._db, self._admission, self._now, self._counts = db, admission, now, admission.counts
-        self._lane, self._frontier, self._documents = admission.lane, admission.frontier, admission.documents
-        self._discovery = Discovery(admission)
-        self._lessons = Lessons(admission, self._discovery)
+    """Records one lane's outcomes in one transaction. `finish` must be called before it commits."""
+
+    def __init__(self, admission: Admission) -> None:
+        self._admission, self._lane, self._counts = admission, admission.lane, admission.counts
+        self._frontier, self._documents, self._now = admission.frontier, admission.documents, admission.now
+        self._db = admission.frontier.db
+        self._twin_rows = TwinRows(admission)
+        self._discovery = Discovery(admission, self._twin_rows)
+        self._landing = Landing(admission)
 
     def finish(self, run_id: int) -> None:
-        self._admission.settle_leaf()
+        self._landing.settle_leaf()
+        self._lane.save(self._db)
+        self._lane.count_stored(self._frontier)
         if any(self._counts.values()):
             runs.count(self._db, run_id, self._lane.id, self._counts)
 
-    def _current(self, job: UrlRow) -> UrlRow | None:
-        """While a URL is on its way, its row may be given another address, or be withdrawn."""
-        row = self._frontier.get(job.id)
-        return (
-            None
-            if row is None or (row.state == "skipped" and not row.queued)
-            else row._replace(priority=job.priority)
-        )
+    def _current(self, asked: UrlRow) -> UrlRow | None:
+        """A row as it is now. While its URL was on its way, it may have been readdressed or withdrawn."""
+        row = self._frontier.get(asked.id)
+        if row is None or (not row.queued and (row.state is State.SKIPPED or row.due_at is None)):
+            return None
+        if Priority.SEED in (row.priority, asked.priority):
+            is_seed = asked.is_seed and self._landing.is_on_seeds_way(row)
+            return row._replace(priority=Priority.SEED if is_seed else Priority.REVISIT)
+        return row
 
-    def retry(self, job: UrlRow, retry: Retry) -> None:
-        if self._current(job) is None:
+    def retry(self, asked: UrlRow, retry: Retry) -> None:
+        """Leave a URL in the queue after a fault that may pass."""
+        if (row := self._current(asked)) is None:
             return
-        priority = job.priority
-        if retry.demoted and (not job.is_seed or self._lane.scope.landing):
+        priority = row.priority
+        if retry.demoted and (not row.is_seed or self._lane.scope.landing):
             # --max-pages must not hold back what is already stored.
-            priority = Priority.LISTED - 1 if job.state == "stored" or job.is_seed else Priority.LAST
-        failure, attempts = retry.failure, job.attempts + retry.charged
-        self._frontier.update(
-            job.id, attempts=attempts, priority=priority, reason=failure.reason, detail=failure.detail
-        )
+            priority = Priority.DEMOTED_REVISIT if row.state is State.STORED or row.is_seed else Priority.LAST
+        self._frontier.retry_later(row, retry.failure, priority, row.attempts + retry.charged)
 
-    def refuse(self, job: UrlRow, reason: Reason) -> None:
-        """A URL that is not fetched. A copy that has fallen out of scope stays until --prune."""
-        if self._current(job) is None:
+    def skip(self, asked: UrlRow, reason: Reason) -> None:
+        """Take a URL out of the queue without a request."""
+        if (row := self._current(asked)) is None:
             return
-        if reason in SCOPE_REASONS or reason is Reason.URL_TOO_LONG:
-            state = "stored" if job.has_copy else "skipped"
-            self._frontier.update(job.id, state=state, reason=reason, detail="", queued=False, due_at=None)
-        else:
-            self.record(job, Outcome(Failure(reason)))
+        if reason not in SCOPE_REASONS and reason is not Reason.URL_TOO_LONG:
+            self.record(asked, Outcome(Failure(reason)))
+        elif not row.has_copy:
+            self._frontier.mark_skipped(row, reason)
+        elif reason in OUTSIDE and not self._lane.is_rescoped:
+            self._landing.supersede(row)
+        else:  # what the user has put out of scope stays until --prune
+            self._frontier.mark_unwanted(row, reason)
 
-    def record(self, job: UrlRow, outcome: Outcome) -> None:
-        """An answer that cannot be recorded costs its own URL. Left queued, it would stop every later run."""
-        try:
-            self._record(job, outcome)
-        except (ValueError, LookupError, OverflowError) as error:
-            log.warning("The answer for %s could not be recorded (%s).", job.url, type(error).__name__)
-            state = "stored" if self._documents.copy(job.id) else "failed"
-            wait = policy.wait(self._lane.ttl(job.url), 1)
-            self._done(job, wait, state=state, reason=Reason.UNREADABLE, detail=type(error).__name__)
-
-    def _record(self, job: UrlRow, outcome: Outcome) -> None:
-        habit = dict(vars(self._lane.twins))
-        result = self._lessons.judge(job, outcome)
-        if twins.is_markdown_address(job.url):
-            self._take_page_address(job, outcome)
-        self._admission.obey_new_rules(job.url)
-        if (row := self._current(job)) is None:
-            return
-        if row.url != job.url and isinstance(result, Failure):
-            self._admission.queue(row, row.priority, twin="")  # that was the twin's failure, not the page's
-            return
-        job = row
+    def record(self, asked: UrlRow, outcome: Outcome) -> Reason | None:
+        """Record a visit. Return why it gave no content, which may be more than the visit could tell."""
+        self._admission.obey_new_rules(asked.url)
+        self._twin_rows.learn(asked, outcome)
+        if (row := self._row_for(asked, outcome)) is None or self._twin_rows.sends_back(row, outcome):
+            return outcome.reason
+        result = self._judged(row, outcome)
         match result:
-            case Document() if job.has_copy and self._is_emptied(job, result):
-                self._fail(job, Failure(Reason.EMPTY))
             case Document():
-                self._store(job, result, outcome)
+                self._store(row, result, outcome.provenance)
             case Listing():
-                self._read_listing(job, result, outcome)
-            case Failure(Reason.REDIRECT):
-                # A seed that is stored does not take the scope along to a passing notice.
-                is_detour = job.is_seed and job.has_copy and outcome.is_temporary
-                self._fail(
-                    job, self._followed(job._replace(priority=Priority.LINKED) if is_detour else job, result)
-                )
-            case Failure():
-                self._fail(job, result)
+                self._read_listing(row, result, outcome.provenance)
+            case Failure() | Redirect():
+                self._fail(row, result)
             case _:
-                self._confirm(job)
-        self._lessons.follow(job, outcome, result)
-        if job.is_seed or job.kind == "listing" or habit != vars(self._lane.twins):
-            self._lane.save(self._db)
+                self._confirm(row)
+        reason = reason_of(result)
+        self._count(row, reason)
+        # This comes last, since what a page leads to can change its own row.
+        self._follow(row, outcome, reason)
+        return reason
 
-    def _take_page_address(self, job: UrlRow, outcome: Outcome) -> None:
-        """A twin may name its page, or have given way to it."""
-        if isinstance(outcome.result, Document) and not job.is_seed:
-            page, row = outcome.result.page, self._frontier.get(job.id)
-            address = page.url if page.format == "html" else page.canonical or job.url
-            if row and row.url == job.url and address in twins.page_addresses(job.url):
-                self._admission.pairing.readdress(row, address)
+    def _row_for(self, asked: UrlRow, outcome: Outcome) -> UrlRow | None:
+        """The row that an outcome belongs to, or None if it no longer says anything about that row."""
+        row = self._current(asked)
+        if row is None or not is_markdown_address(asked.url) or asked.is_seed:
+            return row
+        if row.url == asked.url:
+            self._twin_rows.take_page_address(row, outcome)
+            return self._current(asked)
+        is_trusted = outcome.provenance.form is Form.TRUSTED and not outcome.reason
+        if is_trusted or outcome.page_address == row.url:
+            return row
+        self._admission.queue(row, row.priority)  # that was the twin's answer, and its page has turned up
+        return None
 
-    def _done(self, job: UrlRow, wait: float, **columns: object) -> None:
-        self._frontier.update(
-            job.id, queued=False, attempts=0, visited_at=self._now, due_at=self._now + wait, **columns
-        )
+    def _judged(self, row: UrlRow, outcome: Outcome) -> Result:
+        """An outcome's result in the light of the scope, the takedowns and the stored copy."""
+        page, result = outcome.page, outcome.result
+        if isinstance(result, Redirect):
+            return self._followed(row, result)
+        if isinstance(result, Listing):
+            return result
+        is_error_page = row.is_seed and outcome.reason is Reason.SOFT_404
+        if page is None or outcome.reason in INTERSTITIALS or is_error_page:
+            if row.is_seed and outcome.reason is not Reason.PRIVATE_ADDRESS:
+                self._landing.land_without_page(row)
+            return result
+        if reason := self._landing.skip_reason(row, page, outcome):
+            return Failure(reason)
+        if isinstance(result, Document) and self._lane.bans.cover_content(row.lane_id, result):
+            return Failure(Reason.FORGOTTEN)
+        if isinstance(result, Document) and row.has_copy and self._is_emptied(row, result):
+            return Failure(Reason.EMPTY)
+        return result
 
-    def _validators(self, outcome: Outcome) -> dict[str, object]:
-        twin = {} if outcome.twin is None else {"twin": outcome.twin}
-        return {
-            "etag": outcome.etag,
-            "last_modified": outcome.last_modified,
-            "recipe": self._lane.recipe_tag,
-            **twin,
-        }
-
-    def _is_emptied(self, job: UrlRow, document: Document) -> bool:
-        """Only headings are left of a page that had more."""
+    def _is_emptied(self, row: UrlRow, document: Document) -> bool:
+        """Whether only headings are left of a page that had more."""
         lines = document.page.markdown[:1_000].splitlines()
         if any(line and not line.startswith("#") for line in lines):
             return False
-        old = self._documents.copy(job.id)
+        old = self._documents.copy(row.id)
         return old is not None and old.chunk_tokens > 2 * document.chunk_tokens
 
-    def _store(self, job: UrlRow, document: Document, outcome: Outcome) -> None:
-        lane, ttl = self._lane, self._lane.ttl(job.url)
-        old = self._documents.copy(job.id) if job.has_copy else None
-        changed = old is not None and old.content_hash != document.content_hash
-        pace = policy.next_ttl_share(job.pace, changed)
-        if old and changed and 2 * self._documents.surviving_tokens(job.id, document) < old.chunk_tokens:
-            # Only the end of the refresh can tell a rewrite from one notice that has replaced every page.
-            replacement = pending.Replacement(document, {**self._validators(outcome), "pace": pace})
-            pending.record(self._db, job.id, lane.id, self._now, replacement)
-            self._done(job, min(policy.wait(ttl, 1), policy.wait(DAY, 1)))
-            return
-        if old:
-            pending.cancel(self._db, job.id)
-        self._documents.put(job.id, lane.id, job.url, document, self._now, ttl)
-        self._done(job, policy.wait(ttl, pace), kind="page", pace=pace, **_CLEAN, **self._validators(outcome))
-        self._counts["changed" if old else "added"] += changed or not old
-        lane.stored += not old
-        lane.twins.is_used |= document.page.format == "markdown" and outcome.twin != ""
-        if lane.twins.is_used and "?" not in job.url:
-            self._admission.pairing.reconcile(job)
-
-    def _confirm(self, job: UrlRow) -> None:
-        ttl, pace = self._lane.ttl(job.url), policy.next_ttl_share(job.pace, changed=False)
-        damage = job.detail if job.kind == "listing" and not job.reason else ""
-        if job.has_copy:
-            pending.cancel(self._db, job.id)
-            self._documents.confirm(job.id, self._now, ttl)
-        self._done(job, policy.wait(ttl, pace), pace=pace, **{**_CLEAN, "detail": damage})
-
-    def _read_listing(self, job: UrlRow, listing: Listing, outcome: Outcome) -> None:
-        if job.has_copy:
-            self._remove(job)
-        if job.is_seed:
-            self._lane.scope.land_on_listing(job.url)
-        self._discovery.listing(job, listing)
-        columns = {**_CLEAN, **self._validators(outcome), "detail": listing.problem, "kind": "listing"}
-        self._done(job, policy.wait(self._lane.settings.ttl, 1), **columns)
-
-    def _followed(self, job: UrlRow, redirect: Failure) -> Failure:
-        target = redirect.detail
-        if len(target) > limits.URL_LENGTH or job.hops >= limits.REDIRECTS:
+    def _followed(self, row: UrlRow, redirect: Redirect) -> Redirect | Failure:
+        """Queue a redirect's target, unless it leads to a login, round in a loop or on for too long."""
+        target = redirect.target
+        if len(target) > limits.URL_LENGTH or row.hops >= limits.REDIRECTS:
             return Failure(
                 Reason.BAD_REDIRECT, f"over {limits.REDIRECTS} redirects, or to a very long address"
             )
-        known = self._frontier.lookup(job.lane_id, target, job.kind)
-        chain = self._frontier.redirect_chain(known) if known else []
-        # A queued row is about to be asked again, so its old redirect proves no loop.
-        if any(row.id == job.id for row in chain) and not any(
-            row.queued and row.id != job.id for row in chain
-        ):
-            stale = [row for row in chain if row.id != job.id and (row.visited_at or 0) < self._lane.started]
-            if not stale:
-                return Failure(Reason.BAD_REDIRECT, "a loop")
-            for row in stale:
-                self._admission.queue(row, job.priority)
-        self._discovery.redirect(job, target)
-        if not job.listed and job.kind == "page":
-            self._lane.traps.saw_redirect(job.url, target)
+        # A login within the scope is fetched, and known by its form.
+        is_unfetched = not row.is_seed and self._lane.scope.skip_reason(target, row.listed)
+        is_errand = redirect.is_temporary or detours.has_way_back(target)
+        if is_unfetched and is_errand and detours.names_a_login(target, row.url):
+            return Failure(Reason.LOGIN, target.partition("?")[0])
+        if self._closes_a_loop(row, target):
+            return Failure(Reason.BAD_REDIRECT, "a loop")
+        self._discovery.redirect(row, target)
+        if not row.listed and row.kind is Kind.PAGE:
+            self._lane.traps.saw_redirect(row.url, target)
         return redirect
 
-    def _fail(self, job: UrlRow, failure: Failure) -> None:
-        reason, ttl = failure.reason, self._lane.ttl(job.url)
-        why = {"reason": reason, "detail": failure.detail}
-        if job.has_copy and reason not in policy.OPT_OUTS:
-            # A failure is never the truth: the copy and its validators stay.
-            if reason in policy.GONE:
-                pending.record(self._db, job.id, job.lane_id, self._now, None)
-            else:
-                pending.cancel(self._db, job.id)
-            self._done(
-                job, policy.wait_after_failure(ttl), failing_since=job.failing_since or self._now, **why
-            )
-            return
-        if job.has_copy:
-            self._remove(job)
-        self._done(
-            job,
-            policy.wait(ttl, 1),
-            state=policy.final_state(job, reason),
-            recipe=None,
-            failing_since=None,
-            **why,
-        )
+    def _closes_a_loop(self, row: UrlRow, target: str) -> bool:
+        """Whether this pass has seen the target lead back. Steps of earlier passes are asked again."""
+        known = self._frontier.lookup(row.lane_id, target, row.kind)
+        chain = self._frontier.redirect_chain(known) if known else []
+        others = [step for step in chain if step.id != row.id]
+        if len(others) == len(chain) or any(step.queued for step in others):
+            return False
+        unchecked = [step for step in others if not self._lane.has_visited(step)]
+        for step in unchecked:
+            self._admission.queue(step, row.priority)
+        return not unchecked
 
-    def _remove(self, job: UrlRow) -> None:
-        self._documents.remove([job.id])
+    # The four ends of a visit.
+
+    def _store(self, row: UrlRow, document: Document, made_of: Provenance) -> None:
+        lane, ttl = self._lane, self._lane.ttl(row.url)
+        old = self._documents.copy(row.id) if row.has_copy else None
+        # A first crawl may read a page again to choose its form. That is no change of the page.
+        is_second_reading = lane.has_visited(row) and not lane.refreshing
+        changed = old is not None and old.content_hash != document.content_hash and not is_second_reading
+        ttl_share = due.next_ttl_share(row.ttl_share, changed)
+        if old and changed and 2 * self._documents.surviving_tokens(row.id, document) < old.chunk_tokens:
+            # Only the end of the refresh can tell a rewrite from one notice that has replaced every page.
+            replacement = pending.Replacement(document, made_of, ttl_share)
+            pending.record(self._db, row.id, lane.id, self._now, replacement)
+            self._frontier.mark_visited(row, self._now, self._now + due.wait(ttl))
+            return
+        if old:
+            pending.cancel(self._db, row.id)
+        self._documents.put(row.id, lane.id, row.url, document, self._now, ttl)
+        due_at = self._now + due.wait(ttl, ttl_share)
+        self._frontier.mark_stored(row, made_of, lane.extraction_tag, self._now, due_at, ttl_share)
+        self._counts["added"] += old is None
+        self._counts["changed"] += changed
+        if not is_markdown_address(row.url):
+            self._twin_rows.absorb_twins(row, made_of.twin or document.page.twin)
+            self._twin_rows.reconcile(row)
+        self._note_recovery(row)
+
+    def _confirm(self, row: UrlRow) -> None:
+        ttl, ttl_share = self._lane.ttl(row.url), due.next_ttl_share(row.ttl_share, changed=False)
+        if row.state is not State.STORED:  # its copy was withdrawn while the site was being asked about it
+            self._admission.queue(row, row.priority)
+            return
+        if row.has_copy:
+            pending.cancel(self._db, row.id)
+            self._documents.confirm(row.id, self._now, ttl)
+        self._frontier.mark_confirmed(row, self._now, self._now + due.wait(ttl, ttl_share), ttl_share)
+        self._note_recovery(row)
+
+    def _read_listing(self, row: UrlRow, listing: Listing, made_of: Provenance) -> None:
+        if row.has_copy:
+            self._remove(row)
+        if row.is_seed:
+            self._lane.scope.land_on_listing(row.url)
+        self._discovery.listing(row, listing)
+        due_at = self._now + due.wait(self._lane.settings.ttl)
+        self._frontier.mark_listing_read(
+            row, made_of, self._lane.extraction_tag, self._now, due_at, listing.problem
+        )
+        self._note_recovery(row)
+
+    def _fail(self, row: UrlRow, answer: Failure | Redirect) -> None:
+        reason, due_at = reason_of(answer), self._now + due.wait(self._lane.ttl(row.url))
+        if row.has_copy and reason not in OPT_OUTS:
+            # A failure is never the truth: the copy and its validators stay.
+            if reason in GONE:
+                pending.record(self._db, row.id, row.lane_id, self._now, None)
+            else:
+                pending.cancel(self._db, row.id)
+            self._frontier.mark_stale(row, answer, self._now, due_at)
+            self._documents.set_stale(row.id, True)
+            return
+        if row.has_copy:
+            self._remove(row)
+        state = final_state(row, reason)
+        self._frontier.mark_unstored(row, state, answer, self._now, due_at, _is_missed(row, reason, state))
+        if reason in (Reason.NOT_FOUND, Reason.SOFT_404) and row.visited_at is None:
+            for twin in release_twins(self._frontier, row):
+                self._admission.wake(self._lane, urls.host(twin.url))
+
+    def _remove(self, row: UrlRow) -> None:
+        self._documents.remove([row.id])
         self._counts["removed"] += 1
-        self._lane.stored -= 1
+
+    # What follows from it.
+
+    def _note_recovery(self, row: UrlRow) -> None:
+        if row.reason or row.failing_since:
+            probes.revive(self._admission, row)
+
+    def _count(self, row: UrlRow, reason: Reason | None) -> None:
+        if row.kind is Kind.PAGE:
+            self._counts["visited"] += 1
+            self._counts["failed"] += reason in FAILURES
+
+    def _follow(self, row: UrlRow, outcome: Outcome, reason: Reason | None) -> None:
+        """Queue what a page leads to."""
+        is_foreign = reason in SCOPE_REASONS and reason is not outcome.reason and not row.is_seed
+        if outcome.page and not is_foreign and reason not in _LEADS_NOWHERE:
+            noise.note_text(self._admission, row, outcome.page, outcome)
+            self._discovery.links(row, outcome.page, outcome.provenance.form)
+        if row.priority <= Priority.LISTING and reason not in (Reason.RETIRED, Reason.DETOUR):
+            self._seek_listings(row, reason)
+
+    def _seek_listings(self, row: UrlRow, reason: Reason | None) -> None:
+        """Look for listings once the seed has landed, and again if one that was announced is not there."""
+        lane, scope = self._lane, self._lane.scope
+        if scope.landing is None or scope.listing_seed or (row.is_seed and reason is Reason.REDIRECT):
+            return
+        was_announced_in_vain = row.via is Via.ROBOTS and reason not in (None, Reason.REDIRECT)
+        if was_announced_in_vain or not lane.has_sought_listings:
+            lane.has_sought_listings = True
+            robots = self._admission.door.known_robots(scope.landing, lane.profile)
+            self._discovery.seek_listings(robots.sitemaps if robots else (), was_announced_in_vain)
+
+
+def _is_missed(row: UrlRow, reason: Reason | None, state: State) -> bool:
+    """Whether a URL that gave nothing is expected to give something again."""
+    if reason is Reason.REDIRECT:
+        return False
+    may_pass = state is State.FAILED and (reason in TRANSIENT or reason in BLOCKS)
+    return may_pass or row.state is State.STORED or row.failing_since is not None or row.via is Via.SEED

@@ -1,22 +1,39 @@
-"""The end of a refresh: pending removals are applied, unless they look like a broken deploy."""
+"""Only evidence removes a page: the site's answer for that page, in this run.
+
+Removals and rewrites wait for the end of their refresh. If most of a source would go, they are held as a
+broken deploy until the site repeats them a day later. A login, a wall, a detour or time alone removes
+nothing. An owner's opt-out does not come here: it applies at once.
+"""
 
 import sqlite3
 from collections import Counter
 from typing import NamedTuple
 
-from crawler.engine import outcome as policy
+from crawler.engine import due
 from crawler.engine.lane import Lane
-from crawler.reasons import Reason
+from crawler.engine.outcome import final_state
+from crawler.engine.record.twin_rows import release_twins
+from crawler.models import Document, Failure, Redirect
+from crawler.reasons import FAILURES, HOST_FAULTS, INTERSTITIALS, TRANSIENT, Reason
 from crawler.settings.fields import DAY
-from crawler.store import pending, runs
+from crawler.store import pending, runs, sources
 from crawler.store.documents import Copy, Documents
-from crawler.store.frontier import Frontier, UrlRow
+from crawler.store.frontier import Frontier
+from crawler.store.rows import UrlRow
 
-# Two pages may be merged into one. More than that is a notice or a redirect to the home page.
+# Two pages may be merged into one. More than that is a notice, or a redirect to the home page.
 _MOST_MERGED = 2
+_MOST_CUT_SHORT = 10
 _SHRUNK = 4
+_MISSING = (Reason.NOT_FOUND, Reason.SOFT_404)
+_INCONCLUSIVE = FAILURES | {Reason.EMPTY, Reason.NEEDS_BROWSER}
 
-Cases = list[tuple[pending.Pending, UrlRow]]
+
+class Case(NamedTuple):
+    """A page that is to go, or to be rewritten."""
+
+    entry: pending.Pending
+    row: UrlRow
 
 
 class Successor(NamedTuple):
@@ -28,63 +45,118 @@ class Successor(NamedTuple):
     changed_at: float
 
 
+def is_shrunk(old: Copy, new: Document | Successor) -> bool:
+    """Whether so little is left of a page that it may be a notice."""
+    return new.chunk_tokens * _SHRUNK < old.chunk_tokens
+
+
+def needs_another_look(entry: pending.Pending, row: UrlRow, now: float) -> bool:
+    """Whether a new run should ask for a pending page, so that it has the evidence to settle it."""
+    if row.reason is Reason.SUPERSEDED:
+        return False
+    return not entry.held or (row.reason is not Reason.DETOUR and now - entry.since >= due.SECOND_OPINION)
+
+
 class Removals:
+    """Settles what is pending for one lane, at the end of a pass."""
+
     def __init__(self, db: sqlite3.Connection, documents: Documents, lane: Lane, now: float) -> None:
         self._db, self._documents, self._lane, self._now = db, documents, lane, now
         self._frontier = Frontier(db)
         self.counts: Counter[str] = Counter()
 
     def settle(self, prune: bool, finished: bool) -> None:
-        """A refresh that is not `finished` may have seen only the start of a broken deploy."""
-        harmless, losses = self._sort()
-        pages = self._frontier.count_stored(self._lane.id)
-        lost_today, removed_today = runs.lost_since(self._db, self._lane.id, self._now - DAY)
-        agreed: Cases = []
-        doubted: Cases = []
-        for row, job in losses:
-            # A daily job starts at the same hour, not at the same second.
-            is_agreed = (job.visited_at or 0) - row.since >= policy.wait(DAY, 1)
-            (agreed if is_agreed else doubted).append((row, job))
-        if not prune and policy.is_mass_removal(lost_today + len(losses), pages + removed_today):
-            self._hold(doubted)
-            doubted = []
-        elif not prune and not finished:
-            doubted = [(row, job) for row, job in doubted if self._now - row.since > DAY]
-        self.counts["lost"] += len(agreed) + len(doubted)
-        self._apply([*harmless, *agreed, *doubted])
-        self._expire()
+        """Apply or hold what is pending. `prune` is the user's word that the site means it."""
+        cases = [Case(entry, self._row(entry.id)) for entry in pending.in_lane(self._db, self._lane.id)]
+        superseded = [case for case in cases if case.row.reason is Reason.SUPERSEDED]
+        moves, losses, detours = self._sort(
+            [case for case in cases if case.row.reason is not Reason.SUPERSEDED]
+        )
+        if prune:
+            believed = losses + detours
+        else:
+            is_mass = self._is_mass_removal(len(losses) + len(detours))
+            believed = [case for case in losses if self._is_believed(case, is_mass, finished)]
+            self._hold([*detours, *(losses if is_mass else ())])
+        believed = [case for case in believed if self._has_evidence(case.row)]
+        self.counts["lost"] += len(believed)
+        self._apply([case for case in moves if self._has_evidence(case.row)] + believed)
+        self._settle_superseded(superseded, prune)
+        self._expire(prune)
 
-    def _sort(self) -> tuple[Cases, Cases]:
-        """Moves and rewrites, and real losses. What is neither yet stays pending."""
-        losses: Cases = []
-        heirs: list[tuple[pending.Pending, UrlRow, Copy, Successor]] = []
-        for row in pending.in_lane(self._db, self._lane.id):
-            job, old = self._frontier.get(row.id), self._documents.copy(row.id)
-            assert job is not None and old is not None
-            end = self._frontier.redirect_chain(job)[-1]
-            if row.fingerprint:
-                heirs.append(
-                    (row, job, old, Successor(row.fingerprint, row.title, row.chunk_tokens, self._now))
+    def _row(self, url_id: int) -> UrlRow:
+        row = self._frontier.get(url_id)
+        assert row is not None
+        return row
+
+    def _has_evidence(self, row: UrlRow) -> bool:
+        return self._lane.has_visited(row) and not row.queued
+
+    def _is_mass_removal(self, losses: int) -> bool:
+        """Whether more than half of the pages that there were have gone within a day."""
+        if not losses:
+            return False
+        lost_today, removed_today = runs.lost_since(self._db, self._lane.id, self._now - DAY)
+        pages = sources.pages_before(self._db, self._lane.id) or self._lane.stored
+        return 2 * (lost_today + losses) > pages + removed_today
+
+    def _is_believed(self, case: Case, is_mass: bool, finished: bool) -> bool:
+        is_repeated = (case.row.visited_at or 0) - case.entry.since >= due.SECOND_OPINION
+        # A refresh that was cut short may have seen only the start of a broken deploy.
+        return is_repeated or (finished and not is_mass)
+
+    # Telling a move from a loss.
+
+    def _sort(self, cases: list[Case]) -> tuple[list[Case], list[Case], list[Case]]:
+        """Moves and rewrites, losses, and detours. What is none of these yet stays pending."""
+        losses: list[Case] = []
+        detours: list[Case] = []
+        heirs: list[tuple[Case, Successor]] = []
+        unsettled = {case.row.id for case in cases}
+        for case in cases:
+            chain = self._frontier.redirect_chain(case.row)
+            end, is_temporary = chain[-1], any(step.is_temporary for step in chain)
+            if case.row.reason is Reason.DETOUR:
+                detours.append(case)
+            elif case.entry.fingerprint:
+                heirs.append((case, Successor(case.entry.fingerprint, *case.entry[-2:], self._now)))
+            elif end.id == case.row.id:
+                losses += [case] if end.reason else []  # with none, its new text was discarded
+            elif end.queued:
+                continue
+            elif end.reason in _INCONCLUSIVE and end.reason is not Reason.MAINTENANCE:
+                self._keep_as_stale(case.row, Failure(end.reason or Reason.HTTP_ERROR, case.row.detail))
+            elif not end.reason and end.id not in unsettled and (to := self._documents.copy(end.id)):
+                heirs.append((case, Successor(to.fingerprint, to.title, to.chunk_tokens, to.changed_at)))
+            elif end.reason in (Reason.DETOUR, Reason.MAINTENANCE) or (
+                is_temporary and end.reason not in _MISSING
+            ):
+                detours.append(
+                    case._replace(row=self._mark(case.row, Failure(Reason.DETOUR, case.row.detail)))
                 )
-            elif end.id != job.id and not end.reason and (to := self._documents.copy(end.id)):
-                heirs.append(
-                    (row, job, old, Successor(to.fingerprint, to.title, to.chunk_tokens, to.changed_at))
-                )
-            elif not _is_undecided(end):
-                losses.append((row, job))
-        crowds = self._crowds([(old, new) for _, _, old, new in heirs])
-        began = min((row.since for row, *_ in heirs), default=0)
-        harmless: Cases = []
-        for row, job, old, new in heirs:
+            else:
+                losses.append(case)
+        moves, replaced = self._sort_heirs(heirs)
+        return moves, losses + replaced, detours
+
+    def _sort_heirs(self, heirs: list[tuple[Case, Successor]]) -> tuple[list[Case], list[Case]]:
+        """The pages that live on in their successors, and those lost to a notice or another page."""
+        moves: list[Case] = []
+        losses: list[Case] = []
+        changes = [(case, old, new) for case, new in heirs if (old := self._documents.copy(case.row.id))]
+        crowds = self._crowds([(old, new) for _, old, new in changes])
+        began = min((case.entry.since for case, _ in heirs), default=0)
+        for case, old, new in changes:
+            was_there_before = new.changed_at < began
             is_another_page = new.title != old.title and (
-                crowds[new.title] > _MOST_MERGED or new.changed_at < began
+                crowds[new.title] > _MOST_MERGED or was_there_before
             )
-            is_notice = (
-                crowds[new.fingerprint] > _MOST_MERGED or new.chunk_tokens * _SHRUNK < old.chunk_tokens
-            )
+            # An author may cut a page short, but keeps its title and does not cut many at once.
+            is_gutted = is_shrunk(old, new) and (new.title != old.title or len(changes) > _MOST_CUT_SHORT)
+            is_notice = crowds[new.fingerprint] > _MOST_MERGED or is_gutted
             is_lost = new.fingerprint != old.fingerprint and (is_another_page or is_notice)
-            (losses if is_lost else harmless).append((row, job))
-        return harmless, losses
+            (losses if is_lost else moves).append(case)
+        return moves, losses
 
     def _crowds(self, changes: list[tuple[Copy, Successor]]) -> Counter[object]:
         """How many pages have each title and each text, counting those of earlier refreshes."""
@@ -96,54 +168,93 @@ class Removals:
             crowds.update((new.title, new.fingerprint))
         return crowds
 
-    def _hold(self, rows: Cases) -> None:
-        for row, job in rows:
+    # Pages that the seed has left, and pages that have long failed.
+
+    def _settle_superseded(self, cases: list[Case], prune: bool) -> None:
+        """Remove them once the seed's new pages are stored. With half of those missing, wait a day."""
+        if not cases:
+            return
+        frontier, lane = self._frontier, self._lane
+        home = frontier.lookup(lane.id, lane.scope.landing or lane.source.seed)
+        is_home_well = home is not None and home.has_copy and not home.reason
+        is_full_size = 2 * frontier.count_copies(lane.id).get(None, 0) >= len(cases)
+        is_read = not frontier.count_queued().get(lane.id)
+        has_gaps = any(row.reason in TRANSIENT and not row.has_copy for row in frontier.failing(lane.id))
+        has_waited = self._now - min(case.entry.since for case in cases) >= due.SECOND_OPINION
+        is_replaced = (is_read and is_full_size and not has_gaps) or (
+            has_waited and (is_read or is_full_size)
+        )
+        if prune or (is_home_well and is_replaced):
+            self._documents.remove((case.row.id for case in cases), keep_text=True)
+            for case in cases:
+                frontier.mark_skipped(case.row, Reason.OUT_OF_SCOPE)
+            self.counts["removed"] += len(cases)
+        elif is_read:
+            self._hold(cases)
+
+    def _expire(self, prune: bool) -> None:
+        """Remove the copies that have failed for their whole lifetime, and again now, on a sound site."""
+        copies = self._frontier.count_copies(self._lane.id)
+        is_site_well = 2 * copies.get(None, 0) >= sum(copies.values())
+        if copies.keys() <= {None} or not (is_site_well or prune):
+            return
+        expired = []
+        for row in self._frontier.failing(self._lane.id):
+            is_old = self._now - (row.failing_since or 0) > due.stale_lifetime(self._lane.ttl(row.url))
+            is_no_answer = row.reason in INTERSTITIALS or row.reason in HOST_FAULTS
+            if row.has_copy and is_old and (prune or (self._has_evidence(row) and not is_no_answer)):
+                expired.append(row)
+        self._remove(expired)
+
+    # Applying.
+
+    def _mark(self, row: UrlRow, failure: Failure) -> UrlRow:
+        self._frontier.mark_stale(row, failure, row.visited_at or self._now, row.due_at or self._now)
+        return self._row(row.id)
+
+    def _keep_as_stale(self, row: UrlRow, failure: Failure) -> None:
+        pending.cancel(self._db, row.id)
+        self._mark(row, failure)
+
+    def _hold(self, cases: list[Case]) -> None:
+        for entry, row in cases:
             pending.hold(self._db, row.id)
-            if row.fingerprint:
-                self._frontier.update(
-                    row.id, reason=Reason.REPLACED, failing_since=job.failing_since or row.since
-                )
+            if row.queued:
+                continue
+            if entry.fingerprint:
+                row = self._mark(row, Failure(Reason.REPLACED))
+            second_opinion = entry.since + due.SECOND_OPINION
+            if row.reason is not Reason.DETOUR and second_opinion < (row.due_at or 0):
+                self._frontier.set_due(row, second_opinion)
 
-    def _apply(self, rows: Cases) -> None:
+    def _apply(self, cases: list[Case]) -> None:
         # Replacements first, so that a passage that only changes its page keeps its vector.
-        for row, job in rows:
-            if row.fingerprint:
-                self._replace(job)
-        self._remove([job for row, job in rows if not row.fingerprint])
+        for entry, row in cases:
+            if entry.fingerprint:
+                self._replace(row)
+        self._remove([row for entry, row in cases if not entry.fingerprint])
 
-    def _replace(self, job: UrlRow) -> None:
-        document, columns = pending.replacement(self._db, job.id)
-        seen_at, ttl = job.visited_at or self._now, self._lane.ttl(job.url)
-        pending.cancel(self._db, job.id)
-        self._documents.put(job.id, job.lane_id, job.url, document, seen_at, ttl)
-        due_at = seen_at + policy.wait(ttl, columns["pace"])
-        self._frontier.update(job.id, reason="", detail="", failing_since=None, due_at=due_at, **columns)
+    def _replace(self, row: UrlRow) -> None:
+        document, provenance, ttl_share = pending.replacement(self._db, row.id)
+        seen_at, ttl = row.visited_at or self._now, self._lane.ttl(row.url)
+        pending.cancel(self._db, row.id)
+        self._documents.put(row.id, row.lane_id, row.url, document, seen_at, ttl)
+        due_at = seen_at + due.wait(ttl, ttl_share)
+        self._frontier.mark_stored(row, provenance, self._lane.extraction_tag, seen_at, due_at, ttl_share)
         self.counts["changed"] += 1
 
-    def _remove(self, jobs: list[UrlRow]) -> None:
-        self._documents.remove(job.id for job in jobs)
-        for job in jobs:
-            state = (
-                "waiting" if job.queued else policy.final_state(job, Reason(job.reason or Reason.NOT_FOUND))
+    def _remove(self, rows: list[UrlRow]) -> None:
+        self._documents.remove((row.id for row in rows), keep_text=True)
+        for row in rows:
+            answer: Failure | Redirect = Failure(row.reason or Reason.NOT_FOUND, row.detail)
+            if row.reason is Reason.REDIRECT:
+                answer = Redirect(row.detail, row.is_temporary)
+            seen_at = row.visited_at or self._now
+            due_at = seen_at + due.wait(self._lane.ttl(row.url))
+            has_moved = row.reason is Reason.REDIRECT and not row.is_temporary
+            self._frontier.mark_unstored(
+                row, final_state(row, row.reason), answer, seen_at, due_at, not has_moved
             )
-            due_at = self._now + policy.wait(self._lane.ttl(job.url), 1)
-            self._frontier.update(
-                job.id, state=state, failing_since=None, recipe=None, twin=job.twin or None, due_at=due_at
-            )
-        self.counts["removed"] += len(jobs)
-
-    def _expire(self) -> None:
-        failing = pending.long_failing(self._db, self._lane.id, self._now - policy.stale_lifetime(0))
-        expired = [
-            row[0] for row in failing if self._now - row[2] > policy.stale_lifetime(self._lane.ttl(row[1]))
-        ]
-        self._remove([job for url_id in expired if (job := self._frontier.get(url_id))])
-
-
-def _is_undecided(end: UrlRow) -> bool:
-    """A redirect to a login, a wall or an error is a failure, and a failure removes nothing."""
-    return (
-        end.state == "waiting"
-        or end.reason in policy.FAILURES
-        or end.reason in (Reason.EMPTY, Reason.NEEDS_BROWSER)
-    )
+            if row.reason in _MISSING and row.twin:
+                release_twins(self._frontier, row)
+        self.counts["removed"] += len(rows)

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from crawler.engine.outcome import HOST_FAULTS
+from crawler.engine.outcome import ATTEMPTS
 from crawler.models import Failure
-from crawler.reasons import Reason
-from crawler.store.frontier import UrlRow
+from crawler.reasons import HOST_FAULTS, Reason
+from crawler.store.rows import UrlRow
 
 GRACE = 65.0
 OUTAGE_GRACE = 1_800.0
@@ -20,7 +20,7 @@ _LATE_ANSWER = 2.0  # an answer is counted only once a worker has read it
 
 
 class Health:
-    """The failures since the last real answer. Times are on the monotonic clock."""
+    """One host's faults since its last real answer to a lane. Times are on the monotonic clock."""
 
     def __init__(self) -> None:
         self.answered_at: float | None = None
@@ -34,42 +34,55 @@ class Health:
         self._failed_at = 0.0
         self._newly_failed = 0
 
-    def succeeded(self, job: UrlRow, now: float) -> None:
+    @property
+    def tries_far_end(self) -> bool:
+        """One broken section must not hide a sound site, so every other try is from the queue's far end."""
+        may_be_one_section = self.failure is not None and self.failure.reason in ATTEMPTS
+        return may_be_one_section and self.rests % 2 == 1
+
+    def succeeded(self, row: UrlRow, now: float) -> None:
         self.answered_at, self.failure, self.failing = now, None, False
         self.rest_until = self.rests = self._newly_failed = 0
         if self._failed or self.suspects:
             self.suspects.update(url for url, reason in self._failed.items() if reason is Reason.THROTTLED)
-            self.suspects.discard(job.id)
+            self.suspects.discard(row.id)
             self._failed.clear()
 
-    def failed(self, job: UrlRow, failure: Failure, started: float, now: float) -> bool:
-        """Note a passing fault. True if this URL has failed before with no answer in between."""
-        again = job.id in self._failed
-        self.since = self.since if self.failure else now
-        self.failure, self._failed[job.id] = failure, failure.reason
-        self._newly_failed += not again and not job.attempts
+    def failed(self, row: UrlRow, failure: Failure, started: float, now: float) -> bool:
+        """Note a fault that may pass. True if this URL has failed before with no answer in between."""
+        again = row.id in self._failed
+        if self.failure is None:
+            self.since = now
         if failure.reason is Reason.TIMEOUT:
             self.since = min(self.since, max(started, self.answered_at or 0))
+        self.failure, self._failed[row.id] = failure, failure.reason
+        if not again and not row.attempts:
+            self._newly_failed += 1
         is_lasting = len(self._failed) > 1 and now - self.since > GRACE - 10
         self.failing |= self._newly_failed >= _FAILED_URLS or is_lasting or failure.reason in HOST_FAULTS
         # Requests that were in flight together count as one.
         if self.failing and started >= self._failed_at:
-            # After a 429 the pace does the waiting, for every source on the host.
-            rest = 0 if failure.reason is Reason.THROTTLED else _RESTS[min(self.rests, len(_RESTS) - 1)]
-            self.rest_until, self.rests, self._failed_at = now + rest, self.rests + 1, now
+            self._rest(failure, now)
         return again
+
+    def _rest(self, failure: Failure, now: float) -> None:
+        # After a 429 the pace does the waiting, for every source on the host.
+        seconds = 0 if failure.reason is Reason.THROTTLED else _RESTS[min(self.rests, len(_RESTS) - 1)]
+        self.rest_until, self._failed_at = now + seconds, now
+        self.rests += 1
 
     def is_hopeless(self, pause: float, now: float) -> bool:
         """Whether the next try, after the host's pause, lies too far off to keep a run open for it alone."""
         if not self.failing or self.failure is None:
             return pause > _LONGEST_AWAITED_PAUSE
-        reason, reached = self.failure.reason, self.answered_at is not None
+        reason, was_reached = self.failure.reason, self.answered_at is not None
         if reason is Reason.THROTTLED and self.rests <= 1:
-            return pause > (_LONGEST_AWAITED_PAUSE if reached else _LONGEST_FIRST_PAUSE)
-        if not reached and reason is Reason.TLS:
+            return pause > (_LONGEST_AWAITED_PAUSE if was_reached else _LONGEST_FIRST_PAUSE)
+        if not was_reached and reason is Reason.TLS:
             return True
-        brief = not reached and reason in (Reason.UNREACHABLE, Reason.NO_EXIT)
-        return max(self.rest_until, now + pause) - self.since > (_GRACE_IF_NEVER_REACHED if brief else GRACE)
+        grace = _GRACE_IF_NEVER_REACHED if not was_reached and reason in _NO_CONNECTION else GRACE
+        next_try = max(self.rest_until, now + pause)
+        return next_try - self.since > grace
 
 
 def is_outage(waiting: Collection[tuple[str, Health]], last_answer: float, now: float) -> bool:

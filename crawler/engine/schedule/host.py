@@ -13,39 +13,60 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from crawler.engine import outcome as policy
 from crawler.engine.lane import Lane
-from crawler.engine.outcome import Outcome
-from crawler.engine.record.recorder import Retry
+from crawler.engine.outcome import Outcome, Retry, retry_delay, throttles_alone
+from crawler.engine.schedule.blocks import BlockWatch
 from crawler.engine.schedule.health import Health
+from crawler.engine.schedule.load import LaneLoad
 from crawler.engine.visit.fetcher import Fetcher
-from crawler.engine.visit.visit import Visit
+from crawler.engine.visit.visit import visit
 from crawler.engine.workers.pool import ExecutorLost
 from crawler.fetch.pace import Pace
 from crawler.models import Failure, Response
-from crawler.reasons import Reason
-from crawler.store.frontier import Frontier, Priority, UrlRow
+from crawler.reasons import BLOCKS, HOST_FAULTS, TRANSIENT, Reason
+from crawler.store.frontier import Frontier
+from crawler.store.rows import Priority, UrlRow
 
 log = logging.getLogger("crawler")
 
 WINDOW = 4
-_UNCOMMITTED_REFUSALS = 64
+_UNCOMMITTED_SKIPS = 64
+_TIMER_SLACK = 0.02  # a timer may fire a tick early, and must not find the rest still running
+
+Shortcut = Callable[[Lane, UrlRow], Outcome | None]
+"""Gives the outcome of an allowed URL that need not be requested."""
 
 
 @dataclass(eq=False)
 class HostQueue:
     """One lane's URLs on one host."""
 
-    lane: Lane
+    load: LaneLoad
     host: "Host"
+    blocks: BlockWatch
     busy: set[int] = field(default_factory=set)  # being visited, waiting for a commit, or for a retry
-    open: int = 0
+    open: int = 0  # visits that have started and not committed
     drained: bool = False
     health: Health = field(default_factory=Health)
 
     @property
+    def lane(self) -> Lane:
+        return self.load.lane
+
+    @property
     def has_work(self) -> bool:
+        if self.blocks.is_shut:
+            return self.open > 0
         return bool(self.busy) or not self.drained
+
+    @property
+    def must_wait(self) -> bool:
+        """Whether it may start nothing now. A host that is failing or in doubt gets one visit at a time."""
+        if self.drained or self.blocks.is_shut:
+            return True
+        if self.health.failing and time.monotonic() < self.health.rest_until:
+            return True
+        return self.open > 0 and (self.health.failing or self.blocks.is_in_doubt)
 
 
 @dataclass
@@ -53,18 +74,29 @@ class Finished:
     """A URL's result on its way to a commit."""
 
     queue: HostQueue
-    job: UrlRow
-    result: Outcome | Retry | Reason  # a bare reason is a refusal to fetch
+    row: UrlRow
+    result: Outcome | Retry | Reason  # a bare reason is why it is skipped
     visited: bool = True
     delay: float = 0.0  # before it may be picked again
-    size: int = 0
+    size: int = 0  # its share of the backlog
+    verdict: Reason | None = None  # why it gave no content, once it is recorded
+
+    @property
+    def failure(self) -> Failure | None:
+        if isinstance(self.result, Retry):
+            return self.result.failure
+        own = self.result.result if isinstance(self.result, Outcome) else None
+        if isinstance(own, Failure) and own.reason is self.verdict:
+            return own
+        return Failure(self.verdict) if self.verdict else None
 
 
-class Dispatcher(Protocol):
-    """What a host needs of the run."""
+class Supervisor(Protocol):
+    """What a host needs of the scheduler."""
 
     frontier: Frontier
     fetcher: Fetcher
+    shortcut: Shortcut
 
     def attend(self, host: "Host") -> None: ...
     def has_room(self, host: "Host") -> bool: ...
@@ -75,12 +107,14 @@ class Dispatcher(Protocol):
 
 
 class Host:
-    def __init__(self, name: str, pace: Pace, run: Dispatcher) -> None:
-        self.name, self.pace, self._run = name, pace, run
+    """One host's queues, and the window of its visits that have not committed."""
+
+    def __init__(self, name: str, pace: Pace, scheduler: Supervisor) -> None:
+        self.name, self.pace, self._scheduler = name, pace, scheduler
         self.queues: deque[HostQueue] = deque()
         self._open = 0
         self._fetching = 0
-        self._refusals = 0
+        self._skips = 0
 
     def advance(self) -> None:
         """Start whatever may start now."""
@@ -88,135 +122,145 @@ class Host:
         while idle_turns < len(self.queues) and self._may_start():
             queue = self.queues[0]
             self.queues.rotate(-1)
-            if job := self._pick(queue):
-                self._start(queue, job)
-            idle_turns = 0 if job else idle_turns + 1
+            if not queue.must_wait and (row := self._pick(queue)):
+                self._start(queue, row)
+                idle_turns = 0
+            else:
+                idle_turns += 1
 
     def _may_start(self) -> bool:
-        free = self._open < WINDOW and self._fetching < self.pace.in_flight_limit
-        return free and self._refusals < _UNCOMMITTED_REFUSALS and self._run.has_room(self)
+        is_free = self._open < WINDOW and self._fetching < self.pace.in_flight_limit
+        return is_free and self._skips < _UNCOMMITTED_SKIPS and self._scheduler.has_room(self)
 
     def _pick(self, queue: HostQueue) -> UrlRow | None:
-        lane, health = queue.lane, queue.health
-        if queue.drained or (health.failing and (queue.open or time.monotonic() < health.rest_until)):
-            return None
-        # Pages wait for the seed and the first listings, which may move the scope or name their twins.
-        below = Priority.LISTED if lane.is_full else Priority.LAST + 1
-        below = Priority.MODIFIED if lane.listings_open else below
-        job = None
-        if health.rests % 2 and health.failure and health.failure.reason in policy.ATTEMPTS:
-            # One broken section must not hide a sound site, so every other try is from the far end.
-            job = self._run.frontier.next_job(
-                lane.id, self.name, queue.busy, min(below, Priority.LAST), last=True
-            )
-        job = job or self._run.frontier.next_job(lane.id, self.name, queue.busy, below, last=False)
-        if job is None:
+        frontier, blocks, below = self._scheduler.frontier, queue.blocks, queue.load.priority_limit
+        place = (queue.lane.id, self.name, queue.busy)
+        row = frontier.next_queued(*place, below)
+        if row is None:
             queue.drained = True
             if below <= Priority.LAST:
-                self._run.wait_for_lane(queue)
-        return job
-
-    def _start(self, queue: HostQueue, job: UrlRow) -> None:
-        lane = queue.lane
-        queue.busy.add(job.id)
-        if settled := self._without_request(lane, job):
-            self._refusals += 1
-            self._run.submit(Finished(queue, job, settled, visited=False))
-            return
-        if "#" in job.url:
-            self._run.fetcher.shared_hosts.add(self.name)
-        self._count(queue, job, +1)
-        self._fetching += 1
-        lane.visits += not job.visited_at
-        self._run.start(asyncio.create_task(self._visit(queue, job)))
-
-    def _without_request(self, lane: Lane, job: UrlRow) -> Outcome | Reason | None:
-        if reason := lane.skip_reason(job):
-            return reason
-        door = self._run.fetcher.door
-        if (robots := door.known_robots(job.url, lane.profile)) is None:
+                self._scheduler.wait_for_lane(queue)
             return None
-        objection = door.robots_failure(robots, job.url, lane.profile)
-        return Outcome(objection) if objection else self._run.fetcher.shortcut(lane, job)
+        if queue.health.tries_far_end or blocks.tries_far_end:
+            row = frontier.next_queued(*place, min(below, Priority.LAST), last=True) or row
+        if blocks.needs_witness:
+            row = self._witness(queue) or row
+            blocks.witness = row.id
+        return row
 
-    def _count(self, queue: HostQueue, job: UrlRow, step: int) -> None:
-        self._open += step
-        queue.open += step
-        # One that has failed before may wait long for its host, and the pages must not.
-        if (job.priority <= Priority.LISTING or job.kind == "scout") and job.reason not in policy.TRANSIENT:
-            queue.lane.listings_open += step
-        if job.kind == "page" and not job.has_copy:
-            queue.lane.new_pages_open += step
+    def _witness(self, queue: HostQueue) -> UrlRow | None:
+        """A page that is known to have been open to this lane."""
+        frontier = self._scheduler.frontier
+        row = frontier.get(queue.blocks.last_welcome or 0) or frontier.healthy_copy(queue.lane.id, self.name)
+        return row if row and row.has_copy and row.id not in queue.busy else None
 
-    async def _visit(self, queue: HostQueue, job: UrlRow) -> None:
+    def _start(self, queue: HostQueue, row: UrlRow) -> None:
+        queue.busy.add(row.id)
+        if settled := self._without_request(queue.lane, row):
+            self._skips += 1
+            if queue.blocks.witness == row.id:
+                queue.blocks.witness = None
+            self._scheduler.submit(Finished(queue, row, settled, visited=False))
+            return
+        if "#" in row.url:
+            self._scheduler.fetcher.shared_hosts.add(self.name)
+        self._open += 1
+        self._fetching += 1
+        queue.open += 1
+        queue.load.begin(row)
+        self._scheduler.start(asyncio.create_task(self._visit(queue, row)))
+
+    def _without_request(self, lane: Lane, row: UrlRow) -> Outcome | Reason | None:
+        if reason := lane.skip_reason(row):
+            return reason
+        door = self._scheduler.fetcher.door
+        if (robots := door.known_robots(row.url, lane.profile)) is None:
+            return None
+        failure = door.robots_failure(robots, row.url, lane.profile)
+        return Outcome(failure) if failure else self._scheduler.shortcut(lane, row)
+
+    async def _visit(self, queue: HostQueue, row: UrlRow) -> None:
         sizes: list[int] = []
         started = time.monotonic()
 
-        def answered(response: Response) -> None:
-            self._fetching -= not sizes
-            sizes.append(self._run.hold(len(response.body)))
-            self._run.attend(self)
-
-        outcome = await _guarded(Visit(self._run.fetcher, queue.lane, job, answered), job)
-        finished = self._judge(queue, job, outcome, started)
-        finished.size = sum(sizes)
-        self._run.submit(finished)
-        if not sizes:
+        def end_fetching() -> None:
             self._fetching -= 1
-            self._run.attend(self)
+            self._scheduler.attend(self)
 
-    def _judge(self, queue: HostQueue, job: UrlRow, outcome: Outcome, started: float) -> Finished:
+        def answered(response: Response) -> None:
+            if not sizes:
+                end_fetching()
+            sizes.append(self._scheduler.hold(len(response.body)))
+
+        finished = self._judge(queue, row, await self._outcome(queue, row, answered), started)
+        finished.size = sum(sizes)
+        self._scheduler.submit(finished)
+        if not sizes:
+            end_fetching()
+
+    async def _outcome(self, queue: HostQueue, row: UrlRow, answered: Callable[[Response], None]) -> Outcome:
+        """Visit a URL. Whatever one page does to a parser costs that page alone."""
+        lane, fetcher = queue.lane, self._scheduler.fetcher
+        try:
+            if failure := await fetcher.door.ask_robots(row.url, lane.profile):
+                if failure.reason in BLOCKS:  # a wall in front of robots.txt is in front of everything
+                    queue.blocks.shut(failure)
+                return Outcome(failure)
+            return self._scheduler.shortcut(lane, row) or await visit(
+                fetcher, queue.load.orders(row), answered
+            )
+        except (sqlite3.Error, ExecutorLost):
+            raise
+        except Exception as error:
+            log.debug("could not read %s", row.url, exc_info=True)
+            return Outcome(Failure(Reason.UNREADABLE, type(error).__name__))
+
+    def _judge(self, queue: HostQueue, row: UrlRow, outcome: Outcome, started: float) -> Finished:
+        """Decide whether an outcome is final, or its URL is tried again."""
         health, now, failure = queue.health, time.monotonic(), outcome.result
-        if not isinstance(failure, Failure) or failure.reason not in policy.TRANSIENT:
-            health.succeeded(job, now)
-            return Finished(queue, job, outcome)
-        again = health.failed(job, failure, started, now)
-        if health.failing:
-            self._later(health.rest_until - now, lambda: None)
-            # A 503 may be one page's alone, so another URL is tried next.
-            is_throttle = failure.reason is Reason.THROTTLED
-            charged = is_throttle and job.id in health.suspects
-            if charged and policy.throttles_alone(job, failure):
-                health.succeeded(job, now)
-                return Finished(queue, job, outcome)
-            demoted = again or is_throttle or failure.reason not in policy.HOST_FAULTS
-            return Finished(queue, job, Retry(failure, charged, demoted))
-        if (delay := policy.retry_delay(job, failure.reason)) is None:
-            return Finished(queue, job, outcome)
-        return Finished(queue, job, Retry(failure, charged=True, demoted=False), delay=delay)
+        if not isinstance(failure, Failure) or failure.reason not in TRANSIENT:
+            health.succeeded(row, now)
+            return Finished(queue, row, outcome)
+        has_failed_before = health.failed(row, failure, started, now)
+        if not health.failing:
+            delay = retry_delay(row, failure.reason)
+            result = outcome if delay is None else Retry(failure, charged=True, demoted=False)
+            return Finished(queue, row, result, delay=delay or 0)
+        self._later(health.rest_until - now, lambda: None)
+        # A 429 or 503 may be one page's alone, so another URL is tried next.
+        is_throttle = failure.reason is Reason.THROTTLED
+        charged = is_throttle and row.id in health.suspects
+        if charged and throttles_alone(row, failure):
+            health.succeeded(row, now)
+            return Finished(queue, row, outcome)
+        demoted = has_failed_before or is_throttle or failure.reason not in HOST_FAULTS
+        return Finished(queue, row, Retry(failure, charged, demoted))
 
     def committed(self, finished: Finished) -> None:
-        queue, job = finished.queue, finished.job
+        """Free the place of a URL whose result is in the store."""
+        queue, row = finished.queue, finished.row
         if finished.visited:
-            self._count(queue, job, -1)
+            self._open -= 1
+            queue.open -= 1
+            queue.load.end(row, was_stored=finished.failure is None)
+            queue.blocks.note(row, finished.failure)
         else:
-            self._refusals -= 1
+            self._skips -= 1
 
         def release() -> None:
-            queue.busy.discard(job.id)
-            queue.drained = queue.drained and not isinstance(finished.result, Retry)
+            queue.busy.discard(row.id)
+            # It may still be queued: for a retry, or because its outcome called for another visit.
+            queue.drained = False
 
         if finished.delay:
             self._later(finished.delay, release)
         else:
             release()
-        self._run.attend(self)
+        self._scheduler.attend(self)
 
     def _later(self, delay: float, action: Callable[[], None]) -> None:
         def act() -> None:
             action()
-            self._run.attend(self)
+            self._scheduler.attend(self)
 
-        # A timer may fire a tick early, and must not find the rest still running.
-        asyncio.get_running_loop().call_later(delay + 0.02, act)
-
-
-async def _guarded(visit: Visit, job: UrlRow) -> Outcome:
-    """Whatever one page does to a parser costs that page alone."""
-    try:
-        return await visit.outcome()
-    except (sqlite3.Error, ExecutorLost):
-        raise
-    except Exception as error:
-        log.debug("could not read %s", job.url, exc_info=True)
-        return Outcome(Failure(Reason.UNREADABLE, type(error).__name__))
+        asyncio.get_running_loop().call_later(delay + _TIMER_SLACK, act)

@@ -1,15 +1,16 @@
 """How far a run has come, and what holds it up."""
 
+import math
 import time
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 
-from crawler.engine import outcome as policy
 from crawler.engine.lane import Lane
 from crawler.engine.outcome import Outcome
-from crawler.engine.record.recorder import Retry
 from crawler.engine.schedule.host import Finished, Host, HostQueue
+from crawler.reasons import FAILURES
 from crawler.store.frontier import Frontier
+from crawler.store.rows import Via
 
 _SLOWEST_SHOWN = 8
 _SPEED_SECONDS = 15
@@ -17,6 +18,8 @@ _SPEED_SECONDS = 15
 
 @dataclass(frozen=True)
 class HostProgress:
+    """One host's share of the work that is left."""
+
     host: str
     waiting: int
     seconds_left: float | None  # None while it is set aside
@@ -25,6 +28,8 @@ class HostProgress:
 
 @dataclass(frozen=True)
 class Progress:
+    """A run as it stands, for a live view."""
+
     elapsed: float
     stored: int  # pages in the sources of this run
     visited: int  # URLs settled in this run
@@ -39,6 +44,8 @@ class Progress:
 
 
 class Meter:
+    """Counts what a run commits, and estimates from that and each host's pace when it will end."""
+
     def __init__(self) -> None:
         self._started = time.monotonic()
         self._visited = 0
@@ -46,13 +53,13 @@ class Meter:
         self._history: deque[tuple[float, int]] = deque([(self._started, 0)])
 
     def count(self, finished: Finished) -> None:
-        result = finished.result
-        reason = result.failure.reason if isinstance(result, Retry) else None
-        if isinstance(result, Outcome) and finished.job.via != "probe":
-            reason = result.reason
-            self._visited += finished.visited
-        if reason is not None and reason in policy.FAILURES:
-            self._errors[reason.value] += 1
+        """Take in a result that has committed."""
+        is_final = isinstance(finished.result, Outcome)
+        if is_final and finished.row.via is Via.PROBE:
+            return  # a wrong guess at a listing's address is neither progress nor an error
+        self._visited += is_final and finished.visited
+        if (failure := finished.failure) and failure.reason in FAILURES:
+            self._errors[failure.reason.value] += 1
 
     def read(self, lanes: list[Lane], queues: list[HostQueue], frontier: Frontier, requests: int) -> Progress:
         now = time.monotonic()
@@ -90,7 +97,8 @@ def _shares(queues: list[HostQueue], queued: dict[int, int]) -> list[tuple[Host,
     for queue in queues:
         lane = queue.lane
         room = lane.settings.max_pages - (0 if lane.refreshing else lane.stored)
-        waiting[queue.host] += -(-min(queued.get(lane.id, 0), max(room, 1)) // hosts_of_lane[lane.id])
+        left = min(queued.get(lane.id, 0), max(room, 1))
+        waiting[queue.host] += math.ceil(left / hosts_of_lane[lane.id])
     domains: defaultdict[object, float] = defaultdict(float)
     for host, count in waiting.items():
         domains[host.pace.domain] += count * host.pace.domain.interval if host.pace.domain else 0

@@ -2,35 +2,37 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
 from crawler import urls
-from crawler.engine.lane import Lane
-from crawler.engine.outcome import Outcome
-from crawler.fetch.door import Door
+from crawler.fetch.door import Door, RequestProfile
 from crawler.models import Failure, Response
-from crawler.store.frontier import UrlRow
 
 if TYPE_CHECKING:
     from crawler.fetch.browser.browser import Browser
 
-Shortcut = Callable[[Lane, UrlRow], Outcome | None]
-"""Gives the outcome of an allowed URL that need not be requested."""
-
 _RECENT_BYTES = 24 * 1024 * 1024
+_HEADER_BYTES = 2_000
+_SHARED_STATUSES = (200, 301, 304, 308, 404)  # a retry could not improve these
 
 
 class Fetcher:
-    def __init__(self, door: Door, executor: Executor, shortcut: Shortcut = lambda lane, job: None) -> None:
-        self.door, self.executor, self.shortcut = door, executor, shortcut
+    """The way to the web for a run's visits.
+
+    On `shared_hosts`, sources that overlap and the routes of one shell ask once and share the answer.
+    """
+
+    def __init__(self, door: Door, executor: Executor) -> None:
+        self.door, self.executor = door, executor
         self.shared_hosts: set[str] = set()
         self._browsers: dict[str, Browser | None] = {}
         self._recent: OrderedDict[Hashable, asyncio.Future[Response | None]] = OrderedDict()
         self._recent_bytes = 0
 
     def browser(self, executable: str) -> "Browser | None":
+        """The browser, or None where it is not installed."""
         if executable not in self._browsers:
             from crawler.fetch.browser.browser import Browser
 
@@ -41,26 +43,19 @@ class Fetcher:
         for browser in filter(None, self._browsers.values()):
             await browser.close()
 
-    async def get(self, url: str, lane: Lane, headers: Mapping[str, str]) -> Response | Failure:
-        """Sources that overlap, and the routes of one shell, share an answer instead of asking twice."""
-        profile = lane.profile
+    async def get(self, url: str, profile: RequestProfile, headers: Mapping[str, str]) -> Response | Failure:
+        """Send one request through the door, unless the same one was just answered."""
         if urls.host(url) not in self.shared_hosts:
             return await self.door.get(url, profile, headers)
-        terms = (
-            *headers.items(),
-            *profile.headers.items(),
-            *profile.credentials.items(),
-            profile.obeys_signals,
-        )
-        key = (url.partition("#")[0], profile.route, profile.trusted_origins, terms)
+        sent = (*headers.items(), *profile.headers.items(), *profile.credentials.items())
+        key = (url.partition("#")[0], sent, profile.route, profile.trusted_origins, profile.obeys_signals)
         if (earlier := self._recent.get(key)) and (response := await asyncio.shield(earlier)):
             return response
         answer = self._recent[key] = asyncio.get_running_loop().create_future()
         kept = None
         try:
             reply = await self.door.get(url, profile, headers)
-            # Only an answer that a retry could not improve is shared.
-            if isinstance(reply, Response) and reply.status in (200, 301, 304, 308, 404):
+            if isinstance(reply, Response) and reply.status in _SHARED_STATUSES:
                 kept = reply
             return reply
         finally:
@@ -68,6 +63,7 @@ class Fetcher:
             self._trim(kept)
 
     def forget(self, response: Response) -> None:
+        """Share a response no longer, because it proved to be damaged."""
         for key, answer in list(self._recent.items()):
             if answer.done() and answer.result() is response:
                 del self._recent[key]
@@ -79,11 +75,13 @@ class Fetcher:
 
     def _trim(self, added: Response | None) -> None:
         self._recent_bytes += _weight(added)
-        while (
-            self._recent_bytes > _RECENT_BYTES and self._recent and next(iter(self._recent.values())).done()
-        ):
-            self._recent_bytes -= _weight(self._recent.popitem(last=False)[1].result())
+        while self._recent_bytes > _RECENT_BYTES and self._recent:
+            key, oldest = next(iter(self._recent.items()))
+            if not oldest.done():
+                return
+            del self._recent[key]
+            self._recent_bytes -= _weight(oldest.result())
 
 
 def _weight(response: Response | None) -> int:
-    return len(response.body) + 2_000 if response else 0
+    return len(response.body) + _HEADER_BYTES if response else 0

@@ -1,25 +1,31 @@
-"""What a worker does with an answer. Parsers are imported inside, so the coordinator never loads them."""
+"""What a worker runs. Parsers are imported inside, so that the coordinator never loads them."""
 
 import re
-from collections.abc import Set
 from dataclasses import dataclass, replace
-from typing import Literal
+from enum import Enum, auto
 
 from crawler import limits, urls
+from crawler.engine.workers.signals import with_signals
 from crawler.inflate import decoded_body
 from crawler.models import Chunking, Document, Failure, Listing, Page, Refusal, Response
 from crawler.reasons import Reason
 
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 """Raise this when the same bytes begin to give other Markdown: the next refresh then fetches everything."""
 
-Expectation = Literal["page", "listing", "either", "links"]
 Parsed = Document | Listing | Page | Failure
 """A bare Page has links to follow and nothing to store."""
 
-_OUTAGE_NOTICE = re.compile(r"maintenance|unavailable|be (?:right )?back", re.IGNORECASE)
 _CANONICAL_HEADER = re.compile(r'<([^<>]+)>[^<,]*;\s*rel="?canonical')
-_DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+
+
+class Expected(Enum):
+    """What an address was asked for as."""
+
+    PAGE = auto()
+    TWIN = auto()  # the Markdown that a site publishes for a page at another address
+    LISTING = auto()
+    PAGE_OR_LISTING = auto()  # a seed
 
 
 @dataclass(frozen=True)
@@ -32,34 +38,52 @@ class Extraction:
     remove_selectors: tuple[str, ...] = ()
     redact: tuple[str, ...] = ()
     obeys_signals: bool = True
+    keeps_bodies: bool = False
 
 
 def parse_response(
-    response: Response, recipe: Extraction, expected: Expectation, rendered: bool = False
+    response: Response, extraction: Extraction, expected: Expected, rendered: bool = False, label: str = ""
 ) -> Parsed:
+    """Read a good answer. `label` is the title for Markdown that has none."""
     try:
         body = decoded_body(response, limits.LISTING_BYTES)
         content_type = response.headers.get("content-type", "").rpartition("\n")[2]
-        if expected in ("listing", "either"):
+        if expected in (Expected.LISTING, Expected.PAGE_OR_LISTING):
             from crawler.parse.listings.listing import read_listing
 
             if listing := read_listing(body, response.url, content_type):
                 return listing
-            if expected == "listing":
+            if expected is Expected.LISTING:
                 return Failure(Reason.NOT_A_LISTING)
-        page = _read_page(response, body, content_type, recipe, rendered)
-        if expected == "links" or page.redirect or page.defect not in (None, Reason.BAD_TWIN):
+        page = _read_page(response, body, content_type, extraction, rendered)
+        if extraction.obeys_signals:
+            page = with_signals(page, response, extraction.agent, is_twin=expected is Expected.TWIN)
+        else:
+            page = replace(page, directives=frozenset())
+        if page.format == "markdown":
+            page = _checked_markdown(page, label)
+        if page.redirect or page.defect not in (None, Reason.BAD_TWIN):
             from crawler.parse.redact import redacted
 
-            return redacted(replace(page, markdown="", anchors=()), recipe.redact)
-        return recut(page, recipe.chunking, recipe.redact, body)
+            return redacted(replace(page, markdown="", anchors=()), extraction.redact)
+        return recut(page, extraction.chunking, extraction.redact, body)
     except Refusal as refusal:
         return refusal.failure
     except (MemoryError, RecursionError):
         return Failure(Reason.TOO_COMPLEX)
 
 
+def compare_forms(html: Page, twin: Page, chunking: Chunking) -> Document | None:
+    """The page with its twin's text, or None if the twin lacks something that the HTML holds."""
+    from crawler.parse.comparison import as_text_of, loss
+
+    if loss(html.markdown, twin.markdown):
+        return None
+    return recut(as_text_of(html, twin), chunking)
+
+
 def recut(page: Page, chunking: Chunking, redact: tuple[str, ...] = (), body: bytes = b"") -> Document:
+    """Cut a page into chunks, and make it ready for the store."""
     from crawler.parse.document import prepare
 
     return prepare(page, chunking, redact=redact, body=body)
@@ -67,15 +91,12 @@ def recut(page: Page, chunking: Chunking, redact: tuple[str, ...] = (), body: by
 
 def warm_up(chunking: Chunking) -> None:
     """Load the parsers and the tokenizer while robots.txt is on its way. A bad tokenizer fails here."""
-    parse_response(
-        Response("http://localhost/", 200, {}, b"<main><h1>A</h1><p>b</p></main>"),
-        Extraction(chunking),
-        "either",
-    )
+    sample = Response("http://localhost/", 200, {}, b"<main><h1>A</h1><p>b</p></main>")
+    parse_response(sample, Extraction(chunking), Expected.PAGE_OR_LISTING)
 
 
 def _read_page(
-    response: Response, body: bytes, content_type: str, recipe: Extraction, rendered: bool
+    response: Response, body: bytes, content_type: str, extraction: Extraction, rendered: bool
 ) -> Page:
     from crawler.parse.page import extract
 
@@ -85,57 +106,20 @@ def _read_page(
         body,
         response.url,
         content_type=content_type,
-        content_selector=recipe.content_selector,
-        remove_selectors=recipe.remove_selectors,
-        agent=recipe.agent,
+        content_selector=extraction.content_selector,
+        remove_selectors=extraction.remove_selectors,
+        agent=extraction.agent,
         hash_routes=rendered,
     )
     if not page.canonical and (declared := _CANONICAL_HEADER.search(response.headers.get("link", ""))):
-        page = replace(page, canonical=urls.resolve(declared[1], response.url))
-    return (
-        _with_signals(page, response, recipe)
-        if recipe.obeys_signals
-        else replace(page, directives=frozenset())
-    )
+        return replace(page, canonical=urls.resolve(declared[1], response.url))
+    return page
 
 
-def _with_signals(page: Page, response: Response, recipe: Extraction) -> Page:
-    """Add the header's directives to the page's own, and turn an opt-out into its defect."""
-    header = response.headers.get("x-robots-tag", "")
-    directives = page.directives | header_directives(header, recipe.agent, page.format == "markdown")
-    if not directives:
-        return page
-    if "none" in directives:
-        directives |= {"noindex", "nofollow"}
-    defect = opt_out(directives) or page.defect
-    # Error and challenge pages say noindex about themselves, not about the page that they stand in for.
-    if page.defect in (Reason.BOT_WALL, Reason.LOGIN, Reason.SOFT_404):
-        defect = page.defect
-    elif defect is Reason.NOINDEX and len(page.markdown) < 500 and _OUTAGE_NOTICE.search(page.title):
-        defect = Reason.REPLACED
-    return replace(page, directives=directives, defect=defect)
+def _checked_markdown(page: Page, label: str) -> Page:
+    """Markdown under its label if it has no title, and marked if a placeholder stands for its content."""
+    from crawler.parse.comparison import has_placeholder, with_title
 
-
-def opt_out(directives: Set[str]) -> Reason | None:
-    return (
-        Reason.NOAI if "noai" in directives else Reason.NOINDEX if directives & {"noindex", "none"} else None
-    )
-
-
-def header_directives(header: str, agent: str, on_twin: bool) -> set[str]:
-    """The X-Robots-Tag directives that address every crawler, or ours."""
-    found: set[str] = set()
-    for line in header.lower().splitlines():
-        addressed = True
-        for part in line.split(","):
-            name, colon, rest = part.partition(":")
-            if (
-                colon
-                and re.fullmatch(r"[\w*-]+", name := name.strip())
-                and name not in _DIRECTIVES_WITH_VALUES
-            ):
-                addressed, part = name in ("*", agent.lower()), rest
-            if addressed:
-                found.update(part.split())
-    # Hosts mark each Markdown copy noindex so that search engines list the HTML instead.
-    return found - {"noindex", "nofollow", "none"} if on_twin else found
+    if not page.defect and has_placeholder(page.markdown):
+        page = replace(page, defect=Reason.BAD_TWIN)
+    return with_title(page, label)

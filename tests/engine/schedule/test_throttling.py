@@ -1,11 +1,12 @@
 """A page that answers 429 or 503 slows its host, and costs no other page."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from crawler.engine.schedule.health import Health, is_outage
 from crawler.models import Failure
 from crawler.reasons import Reason
-from crawler.store.frontier import UrlRow
 from tests.support.site import Reply, prose
 
 
@@ -49,7 +50,7 @@ async def test_pages_that_always_answer_503_fail_alone(site, crawl):
 
 def test_requests_that_are_throttled_together_get_one_long_pause():
     health, failure = Health(), Failure(Reason.THROTTLED)
-    jobs = [UrlRow(n, 1, "http://a.example/", "page", "link", None, 1, 300) for n in range(4)]
+    jobs = [SimpleNamespace(id=n, attempts=0) for n in range(4)]
     health.succeeded(jobs[3], now=1)
     for job in jobs[:3]:
         health.failed(job, failure, started=2, now=3)
@@ -63,7 +64,7 @@ def test_requests_that_are_throttled_together_get_one_long_pause():
     [(Reason.UNREACHABLE, 9, True), (Reason.UNREACHABLE, 15, False), (Reason.CUT_OFF, 9, False)],
 )
 def test_an_outage_is_when_hosts_stop_connecting_and_none_answers(reason, last_answer, outage):
-    job, healths = UrlRow(1, 1, "http://a.example/", "page", "link", None, 1, 300), [Health() for _ in "abc"]
+    job, healths = SimpleNamespace(id=1, attempts=0), [Health() for _ in "abc"]
     for health in healths:
         health.succeeded(job, now=9)
         health.failed(job, Failure(reason), started=10, now=10)

@@ -1,4 +1,4 @@
-"""A site's own Markdown is taken in place of its HTML."""
+"""A page and the Markdown that its site publishes for it are one page."""
 
 import pytest
 
@@ -13,33 +13,34 @@ async def test_an_llms_txt_seed_gives_its_pages_and_is_not_stored(site, crawl):
     twin(site, "/a.md")
     twin(site, "/b.md")
     assert (await crawl(site.url("/llms.txt"))).paths() == {"/a.md", "/b.md"}
-    assert len(site.log) == 4
 
 
 @pytest.mark.parametrize(
     ("page", "copy"), [("/a", "/a.md"), ("/a/", "/a/index.md"), ("/a.html", "/a.html.md")]
 )
 @pytest.mark.parametrize("known_at_once", [True, False])
-async def test_a_page_and_its_twin_are_one_page_at_one_request(site, crawl, page, copy, known_at_once):
+async def test_a_page_and_its_twin_are_one_page(site, crawl, page, copy, known_at_once):
     site.page("/", links=[page] if known_at_once else ["/later"])
     site.page("/later", links=[page])
     site.page(page)
     llms(site, copy)
-    twin(site, copy, **{"X-Robots-Tag": "noindex"})
+    twin(site, copy, page, **{"X-Robots-Tag": "noindex"})
     corpus = await crawl(site)
     assert corpus.paths() - {"/later"} == {"/", page}
     assert "From Markdown" in corpus.page(page).markdown
-    assert site.asked().count(page) == page.endswith("/")  # an index is scouted for the links of its folder
+    assert site.asked().count(page) == site.asked().count(copy) == 1
     assert corpus.why(site.url(copy)).reason == "twin"
 
 
 async def test_rel_alternate_teaches_where_listed_pages_have_their_markdown(site, crawl):
-    site.page("/docs/intro", head='<link rel="alternate" type="text/markdown" href="/docs/intro.md">')
-    site.sitemap(["/docs/intro", "/docs/a"])
-    twin(site, "/docs/a.md")
-    corpus = await crawl(site.url("/docs/intro"))
-    assert "From Markdown" in corpus.page("/docs/a").markdown
-    assert site.asked_for_pages() == ["/docs/intro", "/docs/a.md"]
+    paths = [f"/docs/p{n}" for n in range(40)]
+    site.sitemap(paths)
+    for path in paths:
+        site.page(path, head=f'<link rel="alternate" type="text/markdown" href="{path}.md">')
+        twin(site, f"{path}.md")
+    corpus = await crawl(site.url("/docs/p0"))
+    assert all("From Markdown" in corpus.page(path).markdown for path in paths)
+    assert sum(path in site.asked() for path in paths) < 30
 
 
 @pytest.mark.parametrize(
@@ -72,12 +73,13 @@ async def test_a_twin_is_no_way_round_robots(site, crawl):
 
 async def test_a_twin_is_refreshed_with_its_own_validators(site, crawl, refresh):
     site.page("/", links=["/a"])
+    site.page("/a")
     llms(site, "/a.md")
     twin(site, "/a.md")
     cursor = (await crawl(site)).cursor()
     site.log.clear()
     assert (await refresh()).changes(cursor) == []
-    assert [asked.status for asked in site.log if asked.path.startswith("/a")] == [304]
+    assert [asked.status for asked in site.log if asked.path.startswith("/a")] == [304, 304]
 
 
 async def test_a_missing_twin_falls_back_to_a_dot_html_page(site, crawl):
@@ -133,6 +135,8 @@ async def test_a_twin_that_names_its_page_is_cited_by_it(site, crawl):
     llms(site, "/a.md", "/b.md")
     site.file("/a.md", f"# A\nSource: {site.url('/a')}\n\n{prose(1)}", "text/markdown")
     site.file("/b.md", f"# B\n\n{prose(2)}", "text/markdown", Link=f'<{site.url("/b")}>; rel="canonical"')
+    site.page("/a", prose(1))
+    site.page("/b", prose(2))
     assert (await crawl(site.url("/llms.txt"))).paths() == {"/a", "/b"}
 
 

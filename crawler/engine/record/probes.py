@@ -1,0 +1,59 @@
+"""Whatever went can come back, soon.
+
+Of the URLs that failed or went for one reason, a few are probed, at gaps that lengthen from an hour to the
+TTL. When one of them is well again, all are asked for at once.
+"""
+
+from collections import defaultdict
+
+from crawler.engine import due
+from crawler.engine.lane import Lane
+from crawler.engine.record.admission import Admission
+from crawler.reasons import Reason
+from crawler.store import schedule
+from crawler.store.frontier import Frontier
+from crawler.store.rows import UrlRow
+
+PROBES = 3
+"""For each reason, and besides the seed."""
+
+
+def schedule_probes(frontier: Frontier, lane: Lane, now: float) -> None:
+    """Bring the due time of a few failing URLs forward. An emptied source is asked for nothing else."""
+    by_reason: defaultdict[Reason | None, list[UrlRow]] = defaultdict(list)
+    for row in frontier.failing(lane.id):
+        by_reason[row.reason].append(row)
+    is_emptied = bool(by_reason) and not frontier.count_copies(lane.id)
+    if is_emptied:
+        schedule.postpone_pages(frontier.db, lane.id, now + due.wait(lane.settings.ttl))
+    for rows in by_reason.values():
+        last_visit = max(row.visited_at or 0 for row in rows)
+        failing_for = last_visit - max(row.failing_since or 0 for row in rows)
+        for row in sorted(rows, key=_turn)[:PROBES]:
+            probe_at = last_visit + due.probe_gap(lane.ttl(row.url), failing_for)
+            if is_emptied or probe_at < (row.due_at or 0):
+                frontier.set_due(row, probe_at)
+
+
+def _turn(row: UrlRow) -> tuple[float, float]:
+    """The latest to fail go first, as they are the likeliest to be back. Then they take turns."""
+    visited_at = row.visited_at or 0
+    is_untried = visited_at == row.failing_since
+    return (-(visited_at // due.HOUR) if is_untried else 0), visited_at
+
+
+def revive(admission: Admission, recovered: UrlRow) -> None:
+    """Queue all that failed as a URL did which is well again. For an emptied source that is everything."""
+    lane, frontier = admission.lane, admission.frontier
+    reason = recovered.reason if lane.stored else None
+    if reason in lane.recovered_from or None in lane.recovered_from:
+        return
+    lane.recovered_from.add(reason)
+    alike = [row for row in frontier.failing(lane.id) if reason in (None, row.reason)]
+    for row in alike:
+        if not lane.has_visited(row):
+            admission.queue(row, row.revisit_priority)
+    if alike and lane.refreshing:
+        schedule.queue_listings(frontier.db, lane.id, lane.started)
+        for host in frontier.queued_hosts(lane.id):
+            admission.wake(lane, host)

@@ -1,4 +1,7 @@
-"""Time the commands on an input and on one ten times its size. Linear growth is a ratio of ten or less."""
+"""Time the commands on an input and on one ten times its size. Linear growth is a ratio of ten or less.
+
+With --upkeep, time those that repair, compare and delete, on corpora that are written with no crawl.
+"""
 
 import argparse
 from collections.abc import Iterator
@@ -6,6 +9,9 @@ from pathlib import Path
 
 from benchmarks import madepages, measure
 from benchmarks.madeweb import MadeWeb, addresses
+from crawler.engine.workers.jobs import Expected, Extraction, parse_response
+from crawler.models import Chunking, Document, Response
+from crawler.store.scratch import build_corpus
 
 Timings = Iterator[tuple[str, measure.Usage]]
 
@@ -35,6 +41,41 @@ def on_a_corpus(folder: Path, pages: int, port: int) -> Timings:
         yield name, measure.crawler(*command, *db)
 
 
+def made_documents(pages: int) -> Iterator[tuple[str, str, Document]]:
+    """Short pages of two sources, with their bodies."""
+    extraction = Extraction(Chunking(), keeps_bodies=True)
+    for number in range(pages):
+        source = ("first.example", "second.example")[number % 2]
+        url = f"https://{source}{madepages.path(number)}"
+        response = Response(url, 200, {"content-type": "text/html"}, madepages.page(url, [], sections=2))
+        document = parse_response(response, extraction, Expected.PAGE)
+        assert isinstance(document, Document)
+        yield source, "", document
+
+
+def on_upkeep(folder: Path, pages: int) -> Timings:
+    db, page = folder / "upkeep.db", f"https://first.example{madepages.path(2)}"
+    build_corpus(db, made_documents(pages))
+    commands = {
+        "reextract, every page changed": ["reextract", "--remove-selector", "pre"],
+        "diff": ["diff"],
+        "diff --list": ["diff", "--list"],
+        "diff of one page": ["diff", page],
+        "export changes of two sources": [
+            "export",
+            "changes",
+            "--source",
+            "first.example",
+            "--source",
+            "second.example",
+        ],
+        "remove half the pages": ["remove", "second.example"],
+        "forget one page": ["forget", page],
+    }
+    for name, command in commands.items():
+        yield name, measure.crawler(*command, "--db", db)
+
+
 def on_a_page(folder: Path, size: int) -> Timings:
     file = folder / "page.html"
     file.write_bytes(madepages.page("long", [], sections=size // madepages.SECTION_BYTES))
@@ -52,6 +93,8 @@ def on_a_sitemap(folder: Path, entries: int, port: int) -> Timings:
 
 def timings(args: argparse.Namespace, factor: int) -> dict[str, measure.Usage]:
     with measure.scratch() as folder:
+        if args.upkeep:
+            return dict(on_upkeep(folder, args.pages * factor))
         return dict(
             [
                 ("--help", measure.crawler("--help")),
@@ -68,14 +111,17 @@ def main() -> None:
     parser.add_argument("--page-mb", type=float, default=1, help="of the small page")
     parser.add_argument("--sitemap", type=int, default=5_000, help="URLs of the small sitemap")
     parser.add_argument("--port", type=int, default=8481, help="of every site")
+    parser.add_argument("--factor", type=int, default=10, help="how many times larger the large inputs are")
+    parser.add_argument("--upkeep", action="store_true", help="time reextract, diff, remove and forget")
     args = parser.parse_args()
-    small, large = timings(args, 1), timings(args, 10)
+    small, large = timings(args, 1), timings(args, args.factor)
     measure.table(
         [
             {
                 "command": name,
                 "small, s": small[name].seconds,
                 "large, s": large[name].seconds,
+                "large, CPU s": large[name].cpu,
                 "CPU ratio": large[name].cpu / small[name].cpu,
                 "small, MB": round(small[name].peak_mb),
                 "large, MB": round(large[name].peak_mb),

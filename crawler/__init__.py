@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from crawler.engine.api import crawl, refresh
     from crawler.engine.forget import forget
     from crawler.engine.rechunk import rechunk
+    from crawler.engine.reextract import reextract
     from crawler.engine.remove import remove
     from crawler.engine.schedule.session import Summary
     from crawler.errors import CrawlerError, UsageError
@@ -27,6 +28,7 @@ __all__ = [
     "extract",
     "forget",
     "rechunk",
+    "reextract",
     "refresh",
     "remove",
 ]
@@ -37,6 +39,7 @@ _HOMES = {
     "engine.api": ("crawl", "refresh"),
     "engine.forget": ("forget",),
     "engine.rechunk": ("rechunk",),
+    "engine.reextract": ("reextract",),
     "engine.remove": ("remove",),
     "engine.schedule.session": ("Summary",),
     "errors": ("CrawlerError", "UsageError"),

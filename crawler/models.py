@@ -192,6 +192,7 @@ class Body:
     headers: Mapping[str, str]  # only those that a parser reads, and the validators
     rendered: bool  # it is the DOM that a browser made
     data: bytes = field(repr=False)  # zstd
+    twin: "Body | None" = None  # the page's published Markdown, where that was compared with it and kept
 
 
 @dataclass(frozen=True)
@@ -199,6 +200,9 @@ class EmptyPage(Page):
     """A page in which no content was found. Its body is kept, since a selector may find some."""
 
     body: Body | None = None
+
+    def without_body(self) -> Page:
+        return Page(**{name: value for name, value in vars(self).items() if name != "body"})
 
 
 @dataclass(frozen=True)

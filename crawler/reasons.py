@@ -106,5 +106,8 @@ OUTSIDE = _reasons("out_of_scope not_listed other_language other_version")
 SCOPE_REASONS = OUTSIDE | _reasons("excluded asset generated trap")
 """The source does not want the URL. Another seed or other settings might."""
 
+NO_CONTENT = _reasons("empty needs_browser")
+"""A page answered, and no content was found in it. A selector or a better extractor may find some."""
+
 NO_PAGE = _reasons("asset generated not_found not_text redirect soft_404 twin detour")
 """There is no page at the URL itself."""

@@ -27,6 +27,7 @@ _COMMANDS = {
     "eval": "search:evaluate",
     "serve": "serve:serve",
     "mcp": "serve:mcp",
+    "reextract": "reextract:reextract",
     "rechunk": "maintain:rechunk",
     "remove": "maintain:remove",
     "forget": "maintain:forget",

@@ -10,7 +10,7 @@ from crawler.engine.likeness import link_near_duplicates
 from crawler.errors import CrawlerError, UsageError
 from crawler.reasons import Reason
 from crawler.seeds import parse_seed
-from crawler.store import bodies, history, pending, sources, takedowns
+from crawler.store import history, pending, sources, takedowns
 from crawler.store.database import (
     StrPath,
     open_writer,
@@ -87,7 +87,6 @@ def _take_down(
     history.drop_repeats(db, url_ids)
     documents.remove(copy_ids)
     history.erase(db, url_ids)
-    bodies.erase(db, url_ids)
     takedowns.ban(db, target, kind, marks if source else marks | takedowns.content_marks(db, copies))
     for job in (job for job in jobs if job.reason != Reason.TWIN):
         frontier.mark_skipped(job, Reason.FORGOTTEN)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from crawler.models import Document, Failure, Listing, Page, Redirect
+from crawler.models import Body, Document, EmptyPage, Failure, Listing, Page, Redirect
 from crawler.reasons import FAILURES, TRANSIENT, Reason
 from crawler.store.rows import Provenance, State, UrlRow, Via
 
@@ -47,6 +47,13 @@ class Outcome:
     @property
     def reason(self) -> Reason | None:
         return reason_of(self.result)
+
+    @property
+    def body(self) -> Body | None:
+        """The answer as it was served, if the source keeps bodies."""
+        if isinstance(self.result, Document):
+            return self.result.body
+        return self.page.body if isinstance(self.page, EmptyPage) else None
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,9 @@ A URL's body is that of its copy, or of a later answer in which no content was f
 
 import json
 import sqlite3
-from collections.abc import Collection
 
 from crawler.models import Body
-from crawler.reasons import Reason
-
-EMPTY_REASONS = (Reason.EMPTY, Reason.NEEDS_BROWSER)
-"""Why a page is left out, or its copy is stale, when a selector or a better extractor might read it."""
+from crawler.reasons import NO_CONTENT
 
 
 def save(db: sqlite3.Connection, url_id: int, body: Body | None, was_empty: bool = False) -> None:
@@ -19,19 +15,29 @@ def save(db: sqlite3.Connection, url_id: int, body: Body | None, was_empty: bool
     if body is None:
         db.execute("DELETE FROM bodies WHERE id = ?", (url_id,))
         return
-    row = (url_id, was_empty, body.url, json.dumps(body.headers), body.rendered, body.data)
-    db.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?, ?, ?, ?, ?)", row)
+    own = (body.url, json.dumps(body.headers), body.rendered, body.data)
+    twin = (body.twin.url, json.dumps(body.twin.headers), body.twin.data) if body.twin else (None,) * 3
+    db.execute("INSERT OR REPLACE INTO bodies VALUES (?,?,?,?,?,?,?,?,?)", (url_id, was_empty, *own, *twin))
 
 
 def load(db: sqlite3.Connection, url_id: int, is_empty: bool) -> Body | None:
-    """A URL's body. That of an empty answer is given only while the URL `is_empty` still."""
-    sql = "SELECT url, headers, rendered, data FROM bodies WHERE id = ? AND (? OR NOT was_empty)"
-    row = db.execute(sql, (url_id, is_empty)).fetchone()
-    return Body(row["url"], json.loads(row["headers"]), bool(row["rendered"]), row["data"]) if row else None
+    """The body of a URL's copy or, while the URL `is_empty`, that of its last answer."""
+    row = db.execute("SELECT * FROM bodies WHERE id = ? AND was_empty = ?", (url_id, is_empty)).fetchone()
+    if row is None:
+        return None
+    twin = None
+    if row["twin_url"]:
+        twin = Body(row["twin_url"], json.loads(row["twin_headers"]), False, row["twin_data"])
+    return Body(row["url"], json.loads(row["headers"]), bool(row["rendered"]), row["data"], twin)
 
 
-def erase(db: sqlite3.Connection, url_ids: Collection[int]) -> None:
-    db.execute("DELETE FROM bodies WHERE id IN (SELECT value FROM json_each(?))", (json.dumps([*url_ids]),))
+def rereadable(db: sqlite3.Connection, lane_id: int) -> list[int]:
+    """The ids of a lane's pages that are stored or were left out as empty, whether or not a body is kept."""
+    sql = """
+        SELECT id FROM urls WHERE lane_id = ? AND kind = 'page'
+        AND (state = 'stored' OR reason IN (SELECT value FROM json_each(?))) ORDER BY id
+    """
+    return [row[0] for row in db.execute(sql, (lane_id, json.dumps([*NO_CONTENT])))]
 
 
 def erase_source(db: sqlite3.Connection, source_id: int) -> None:

@@ -123,6 +123,14 @@ class Documents:
         clocks = _Clocks(fetched_at, clock.now(), expires_at, seq)
         self._write(url_id, lane_id, url, document, self.copy(url_id), clocks)
 
+    def date_change(self, url_id: int, now: float) -> None:
+        """Say that a copy which was just put is new from now on, though its answer came earlier."""
+        sql = """
+            UPDATE documents SET changed_at = ?1, added_at = iif(added_at = fetched_at, ?1, added_at)
+            WHERE id = ?2
+        """
+        self._db.execute(sql, (now, url_id))
+
     def confirm(self, url_id: int, now: float, ttl: float) -> None:
         """Note that the stored copy is still true."""
         self._db.execute(

@@ -3,9 +3,9 @@
 import json
 import sqlite3
 from dataclasses import asdict, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from crawler.models import Chunk, Document, Page
+from crawler.models import Body, Chunk, Document, Page
 from crawler.store.rows import Form, Provenance, Validators
 
 
@@ -62,8 +62,16 @@ def replacement(db: sqlite3.Connection, url_id: int) -> Replacement:
     fields["page"] = Page(**fields["page"])
     fields["chunks"] = tuple(Chunk(**chunk) for chunk in fields["chunks"])
     fields["fingerprint"], fields["sketch"] = map(bytes.fromhex, (fields["fingerprint"], fields["sketch"]))
+    fields["body"] = _body(fields["body"])
     provenance = Provenance(Form(form), Validators(*validators), twin, Validators(*html_validators))
     return Replacement(Document(**fields), provenance, ttl_share)
+
+
+def _body(fields: dict[str, Any] | None) -> Body | None:
+    if fields is None:
+        return None
+    fields["data"], fields["twin"] = bytes.fromhex(fields["data"]), _body(fields["twin"])
+    return Body(**fields)
 
 
 def discard_replacements(db: sqlite3.Connection) -> None:

@@ -1,5 +1,6 @@
 """A row of the table of URLs, and the values that it is made of. `frontier.py` says how a row changes."""
 
+from collections.abc import Mapping
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
@@ -84,6 +85,11 @@ class Validators(NamedTuple):
 
     etag: str | None = None
     last_modified: str | None = None
+
+    @classmethod
+    def of(cls, headers: Mapping[str, str]) -> "Validators":
+        """Of a header that is repeated, the first is taken."""
+        return cls(*(headers.get(name, "").partition("\n")[0] or None for name in ("etag", "last-modified")))
 
 
 class Provenance(NamedTuple):

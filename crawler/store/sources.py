@@ -117,6 +117,10 @@ def save_source(
     return int(saved)
 
 
+def save_settings(db: sqlite3.Connection, source_id: int, settings: dict[str, Any]) -> None:
+    db.execute("UPDATE sources SET settings = ? WHERE id = ?", (json.dumps(settings), source_id))
+
+
 def pause_source(db: sqlite3.Connection, source_id: int, paused: bool = True) -> None:
     db.execute("UPDATE sources SET paused = ? WHERE id = ?", (paused, source_id))
 

@@ -17,7 +17,7 @@ from crawler.reasons import FAILURES, SCOPE_REASONS, Reason
 from crawler.scope import Scope
 from crawler.settings.fields import CHUNK_FIELDS, Effect, Options, affecting, retry_when_changed
 from crawler.settings.layers import build_chunking
-from crawler.store import pending, schedule, sources
+from crawler.store import bodies, history, pending, schedule, sources
 from crawler.store.database import get_meta, read_chunking, write_chunking
 from crawler.store.documents import Documents
 from crawler.store.frontier import Frontier
@@ -76,10 +76,19 @@ class Planner:
             self._frontier.add(
                 lane.id, Sighting(lane.source.seed, Kind.PAGE, Via.SEED, None, 0, Priority.SEED)
             )
+            self._erase_unwanted(lane)
             self._note_size(lane)
             self._apply_changes(lane)
             self._requeue(lane, self._newly_possible(lane))
         return lanes
+
+    def _erase_unwanted(self, lane: Lane) -> None:
+        """Erase the bodies and earlier texts that a source's settings do not let it keep."""
+        if not lane.extraction.keeps_bodies:
+            self._db.execute("PRAGMA secure_delete = ON")  # or they would stay in the file's free pages
+            bodies.erase_source(self._db, lane.source.id)
+        if history.obey_redaction(self._db, lane.source.id, lane.settings.redact):
+            pending.discard_replacements(self._db)
 
     def _note_size(self, lane: Lane) -> None:
         """Note how many pages a lane has, unless pending removals are measured against an earlier size."""

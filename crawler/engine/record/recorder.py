@@ -7,6 +7,7 @@ from crawler.engine.record import noise, probes
 from crawler.engine.record.admission import Admission
 from crawler.engine.record.discovery import Discovery
 from crawler.engine.record.landing import Landing
+from crawler.engine.record.removals import is_emptied
 from crawler.engine.record.twin_rows import TwinRows, release_twins
 from crawler.engine.twin_addresses import is_markdown_address
 from crawler.models import Document, Failure, Listing, Redirect
@@ -15,6 +16,7 @@ from crawler.reasons import (
     FAILURES,
     GONE,
     INTERSTITIALS,
+    NO_CONTENT,
     OPT_OUTS,
     OUTSIDE,
     SCOPE_REASONS,
@@ -22,7 +24,7 @@ from crawler.reasons import (
     Reason,
 )
 from crawler.scope import detours
-from crawler.store import pending, runs
+from crawler.store import bodies, pending, runs
 from crawler.store.rows import Form, Kind, Priority, Provenance, State, UrlRow, Via
 
 # Such a page is not the source's, so its links are not followed.
@@ -97,6 +99,8 @@ class Recorder:
             case _:
                 self._confirm(row)
         reason = reason_of(result)
+        if reason in NO_CONTENT and outcome.body:
+            bodies.save(self._db, row.id, outcome.body, was_empty=True)
         self._count(row, reason)
         # This comes last, since what a page leads to can change its own row.
         self._follow(row, outcome, reason)
@@ -132,17 +136,10 @@ class Recorder:
             return Failure(reason)
         if isinstance(result, Document) and self._lane.bans.cover_content(row.lane_id, result):
             return Failure(Reason.FORGOTTEN)
-        if isinstance(result, Document) and row.has_copy and self._is_emptied(row, result):
+        old = self._documents.copy(row.id) if row.has_copy else None
+        if isinstance(result, Document) and old and is_emptied(old, result):
             return Failure(Reason.EMPTY)
         return result
-
-    def _is_emptied(self, row: UrlRow, document: Document) -> bool:
-        """Whether only headings are left of a page that had more."""
-        lines = document.page.markdown[:1_000].splitlines()
-        if any(line and not line.startswith("#") for line in lines):
-            return False
-        old = self._documents.copy(row.id)
-        return old is not None and old.chunk_tokens > 2 * document.chunk_tokens
 
     def _followed(self, row: UrlRow, redirect: Redirect) -> Redirect | Failure:
         """Queue a redirect's target, unless it leads to a login, round in a loop or on for too long."""

@@ -45,6 +45,13 @@ class Successor(NamedTuple):
     changed_at: float
 
 
+def is_emptied(old: Copy, new: Document) -> bool:
+    """Whether only headings are left of a page that had more."""
+    lines = new.page.markdown[:1_000].splitlines()
+    has_text = any(line and not line.startswith("#") for line in lines)
+    return not has_text and old.chunk_tokens > 2 * new.chunk_tokens
+
+
 def is_shrunk(old: Copy, new: Document | Successor) -> bool:
     """Whether so little is left of a page that it may be a notice."""
     return new.chunk_tokens * _SHRUNK < old.chunk_tokens

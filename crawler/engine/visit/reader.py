@@ -202,9 +202,7 @@ def _end_alike(first: bytes, second: bytes) -> bool:
 def _reading(url: str, parsed: Parsed, response: Response | None) -> Reading:
     if isinstance(parsed, Failure):
         return Reading(url, parsed)
-    headers = response.headers if response else {}
-    etag, modified = (headers.get(name, "").partition("\n")[0] or None for name in ("etag", "last-modified"))
-    validators = Validators(etag, modified)
+    validators = Validators.of(response.headers if response else {})
     if isinstance(parsed, Page):
         result = Redirect(parsed.redirect) if parsed.redirect else Failure(parsed.defect or Reason.EMPTY)
         return Reading(url, result, parsed, validators, response)

@@ -18,12 +18,11 @@ from crawler.engine.visit.orders import Orders
 from crawler.engine.visit.reader import Reader, Reading
 from crawler.engine.workers.jobs import Expected, compare_forms
 from crawler.models import Document, Failure, Page, Redirect
-from crawler.reasons import BLOCKS, FAILURES, HOST_FAULTS, OPT_OUTS, TRANSIENT, Reason
+from crawler.reasons import BLOCKS, FAILURES, HOST_FAULTS, NO_CONTENT, OPT_OUTS, TRANSIENT, Reason
 from crawler.store.rows import Form, Provenance, UrlRow, Validators
 
 _FIRST_COMPARED = 20
 _ONE_IN = 10
-_SHELLS = (Reason.NEEDS_BROWSER, Reason.EMPTY)
 _FROM_TWIN = (Form.TRUSTED, Form.COMPARED)
 _WHOLE_SITE = re.compile(r"/llms[\w-]*\.txt$")
 _NO_VALIDATORS = Validators()
@@ -110,14 +109,16 @@ class PageReader:
         chosen = await self._reader.work(
             compare_forms, html.page, twin.page, self._orders.extraction.chunking
         )
-        lacks_content = twin.page.defect and html.reason in _SHELLS
+        lacks_content = twin.page.defect and html.reason in NO_CONTENT
         if not isinstance(chosen, Document) or lacks_content:
             outcome = await self._from_html(html, address, TwinFinding.UNSAFE)
             # Markdown that lacks something is still better than a shell that no browser fills.
-            if outcome.reason not in _SHELLS or not isinstance(chosen, Document):
+            if outcome.reason not in NO_CONTENT or not isinstance(chosen, Document):
                 return outcome
         if isinstance(html.result, Document):
             chosen = replace(chosen, body_tokens=html.result.body_tokens)
+        if body := html.outcome().body:
+            chosen = replace(chosen, body=replace(body, twin=twin.outcome().body))
         made_of = Provenance(Form.COMPARED, twin.validators, twin.url, html.validators)
         return Outcome(chosen, chosen.page, made_of, TwinFinding.SOUND)
 
@@ -231,7 +232,7 @@ def _stands_alone(twin: Reading) -> bool:
 def _is_comparable(html: Reading) -> bool:
     if html.page is None or html.page.format != "html":
         return False
-    return isinstance(html.result, Document) or html.reason in _SHELLS
+    return isinstance(html.result, Document) or html.reason in NO_CONTENT
 
 
 def _may_be_twin(declared: str, page: str) -> bool:

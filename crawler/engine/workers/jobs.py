@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from crawler import limits, urls
+from crawler.engine.workers.bodies import packed, unpacked
 from crawler.engine.workers.signals import with_signals
 from crawler.inflate import decoded_body
-from crawler.models import Chunking, Document, Failure, Listing, Page, Refusal, Response
-from crawler.reasons import Reason
+from crawler.models import Body, Chunking, Document, EmptyPage, Failure, Listing, Page, Refusal, Response
+from crawler.reasons import NO_CONTENT, Reason
 
 EXTRACTOR_VERSION = 2
 """Raise this when the same bytes begin to give other Markdown: the next refresh then fetches everything."""
@@ -65,12 +66,32 @@ def parse_response(
         if page.redirect or page.defect not in (None, Reason.BAD_TWIN):
             from crawler.parse.redact import redacted
 
-            return redacted(replace(page, markdown="", anchors=()), extraction.redact)
-        return recut(page, extraction.chunking, extraction.redact, body)
+            page = redacted(replace(page, markdown="", anchors=()), extraction.redact)
+            if extraction.keeps_bodies and page.defect in NO_CONTENT:
+                return EmptyPage(**vars(page), body=packed(response, body, rendered))
+            return page
+        document = recut(page, extraction.chunking, extraction.redact, body)
+        return (
+            replace(document, body=packed(response, body, rendered)) if extraction.keeps_bodies else document
+        )
     except Refusal as refusal:
         return refusal.failure
     except (MemoryError, RecursionError):
         return Failure(Reason.TOO_COMPLEX)
+
+
+def parse_again(body: Body, extraction: Extraction, expected: Expected, label: str) -> Parsed:
+    """Read a kept body as its visit did, with the twin that it was compared with."""
+    extraction = replace(extraction, keeps_bodies=False)
+    parsed = parse_response(unpacked(body), extraction, expected, body.rendered, label)
+    html = parsed.page if isinstance(parsed, Document) else parsed
+    if body.twin is None or not isinstance(html, Page) or html.defect not in (None, *NO_CONTENT):
+        return parsed
+    twin = parse_response(unpacked(body.twin), extraction, Expected.TWIN, label=label)
+    chosen = compare_forms(html, twin.page, extraction.chunking) if isinstance(twin, Document) else None
+    if chosen and isinstance(parsed, Document):
+        return replace(chosen, body_tokens=parsed.body_tokens)
+    return chosen or parsed
 
 
 def compare_forms(html: Page, twin: Page, chunking: Chunking) -> Document | None:
@@ -79,6 +100,7 @@ def compare_forms(html: Page, twin: Page, chunking: Chunking) -> Document | None
 
     if loss(html.markdown, twin.markdown):
         return None
+    html = html.without_body() if isinstance(html, EmptyPage) else html
     return recut(as_text_of(html, twin), chunking)
 
 

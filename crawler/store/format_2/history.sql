@@ -37,7 +37,11 @@ CREATE TABLE bodies (
     url TEXT NOT NULL,
     headers TEXT NOT NULL,  -- JSON
     rendered INTEGER NOT NULL,
-    data BLOB NOT NULL  -- zstd
+    data BLOB NOT NULL,  -- zstd
+    -- The same of the page's published Markdown, where that was compared with it and kept.
+    twin_url TEXT,
+    twin_headers TEXT,
+    twin_data BLOB
 );
 
 -- A URL's past goes with its row, whose id may be used again.
@@ -48,6 +52,10 @@ END;
 -- An owner may opt out after the copy has gone.
 CREATE TRIGGER past_opt_out AFTER UPDATE OF reason ON urls WHEN new.reason IN ('robots', 'noindex', 'noai') BEGIN
     UPDATE earlier_texts SET title = '', markdown = NULL WHERE id = new.id;
+END;
+-- With no copy, a body is of use only while its page is left out as empty.
+CREATE TRIGGER body_unwanted AFTER UPDATE OF reason ON urls
+WHEN new.state IN ('skipped', 'failed') AND new.reason NOT IN ('empty', 'needs_browser') BEGIN
     DELETE FROM bodies WHERE id = new.id;
 END;
 

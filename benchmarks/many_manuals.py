@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import measure, testweb
+from crawler.search import Question
 
 FOLDER = Path(__file__).parent / "manuals"
 PORT = 8490
@@ -42,9 +43,24 @@ def manuals() -> list[Manual]:
     return found
 
 
-def publish(manual: Manual, cache: Path, web: Path) -> None:
+def questions(split: str) -> tuple[list[Question], list[str]]:
+    """Read the model-labelled questions of a split, and those that the corpus does not cover."""
+    rows = [json.loads(line) for line in (FOLDER / f"{split}.jsonl").read_text("utf-8").splitlines()]
+    return [Question(**row) for row in rows if "url" in row], [
+        row["question"] for row in rows if "url" not in row
+    ]
+
+
+def web(cache: Path) -> Path:
+    return cache.resolve() / "many-manuals"
+
+
+def publish(manual: Manual, cache: Path) -> None:
     """Link a manual's pages into the server's folder. Redirects stay out: some lead elsewhere."""
-    root, site = testweb.html_root(manual.package, cache), web / "sites" / manual.address / manual.version
+    root, site = (
+        testweb.html_root(manual.package, cache),
+        web(cache) / "sites" / manual.address / manual.version,
+    )
     for file in root.rglob("*.html"):
         copy = site / file.relative_to(root)
         if file.is_file() and not copy.exists() and not testweb.REDIRECT.search(file.read_bytes()[:4_000]):
@@ -58,19 +74,19 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=testweb.CACHE, help="where packages are kept")
     parser.add_argument("--code", type=Path, default=Path.cwd(), help="the checkout whose crawler to run")
     args = parser.parse_args()
-    web, chosen, database = args.cache.resolve() / "many-manuals", manuals(), args.db.resolve()
+    served, chosen, database = web(args.cache), manuals(), args.db.resolve()
     for manual in chosen:
-        publish(manual, args.cache, web)
-    (web / "testweb.conf").write_text(testweb.nginx_conf(sorted({each.address for each in chosen}), PORT))
+        publish(manual, args.cache)
+    (served / "testweb.conf").write_text(testweb.nginx_conf(sorted({each.address for each in chosen}), PORT))
     sources = (f"[[source]]\nurl = {json.dumps(each.seed)}\nmax_pages = {each.pages}\n" for each in chosen)
-    (web / "seeds.toml").write_text("\n".join(sources))
-    subprocess.run(["nginx", "-p", f"{web}/", "-c", "testweb.conf"], check=True)
+    (served / "seeds.toml").write_text("\n".join(sources))
+    subprocess.run(["nginx", "-p", f"{served}/", "-c", "testweb.conf"], check=True)
     try:
-        os.chdir(args.code)
+        os.chdir(args.code)  # python -m takes the package from the current folder
         options = ["--rate", measure.UNPACED, "--render", "never", "--db", database]
-        usage = measure.crawler("crawl", "--seeds", web / "seeds.toml", *options)
+        usage = measure.crawler("crawl", "--seeds", served / "seeds.toml", *options)
     finally:
-        testweb.down(web)
+        testweb.down(served)
     counts = {rows: measure.count(database, rows) for rows in ("sources", "pages", "passages")}
     measure.figures({**counts, "CPU_seconds": usage.cpu})
 

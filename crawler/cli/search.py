@@ -79,7 +79,7 @@ def search(
         filters = " with these filters" * any(map(options.get, _FILTERS))
         click.echo(f"No passage matches{filters}{f' within {context} tokens' if context else ''}.", err=True)
         return
-    if hits[0].weak:
+    if hits[0].weak and (as_json or not context):  # the cited passages say so themselves
         click.echo(WEAK_MATCH, err=True)
     if as_json:
         click.echo("\n".join(json.dumps(hit.as_json()) for hit in hits))

@@ -1,5 +1,6 @@
 """BM25 over every passage that holds a term of the query. No passage is passed over, at any size."""
 
+import math
 import sqlite3
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crawler.search.products import Products, rarity
-from crawler.search.query import Query
+from crawler.search.products import Products
+from crawler.search.query import HINT, Query
 from crawler.store.database import get_meta
 from crawler.store.index import keywords, segments
 from crawler.store.index.segments import Segment
@@ -16,9 +17,9 @@ from crawler.store.index.segments import Segment
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 
-K1, B = 1.2, 0.75  # BM25's usual constants
+K1, B = 1.0, 0.5  # BM25's constants. Passages are cut to a limit, so their length matters less than usual.
 # A term in one of these places counts as so many occurrences in a text of average length.
-_PLACES = {segments.IN_TITLE: 1.0, segments.IN_SECTION: 0.5, segments.IN_HEADING: 1.5}
+_PLACES = {segments.IN_TITLE: 1.5, segments.IN_SECTION: 1.5, segments.IN_HEADING: 1.5}
 _WORTH_OF_FLAGS = np.array(
     [
         sum(worth for flag, worth in _PLACES.items() if flag >> segments.FLAGS_SHIFT & flags)
@@ -27,6 +28,7 @@ _WORTH_OF_FLAGS = np.array(
     np.float32,
 )
 _COMPLETIONS = 16
+_SURE = 0.8
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,11 @@ class Sought:
     rows: Integers  # the passages that hold it, as rows of the index
     strengths: Floats  # how strongly each of them holds it, from 0 to 1
     implied: Floats  # for each source id, how far the term goes without saying there, from 0 to 1
-    named: frozenset[int]  # the ids of the sources whose product it names
+    named: dict[int, float]  # for the sources whose product it may name, how surely, from 0 to 1
+
+    @property
+    def names_a_product(self) -> bool:
+        return any(sureness >= _SURE for sureness in self.named.values())
 
 
 class _Piece(NamedTuple):
@@ -72,15 +78,18 @@ class KeywordIndex:
         self.size = int(self._alive.sum())
         usual_length = max(1, slots["length"][self._alive].sum() / max(1, self.size))
         self._per_occurrence = (1 / (1 - B + B * slots["length"] / usual_length)).astype(np.float32)
-        self._row_of_id = np.zeros(self.ids.max(initial=0) + 1, np.int32)
-        self._row_of_id[self.ids[self._alive]] = np.flatnonzero(self._alive)
+        self.row_by_id = np.zeros(self.ids.max(initial=0) + 1, np.int32)
+        self.row_by_id[self.ids[self._alive]] = np.flatnonzero(self._alive)
+        self.source_by_id = np.zeros_like(self.row_by_id)
+        self.source_by_id[self.ids[self._alive]] = self.sources[self._alive]
         self.products = Products(db, self.sources[self._alive])
 
-    def rows_of(self, ids: "list[int] | Integers") -> NDArray[np.int32]:
-        return self._row_of_id[ids]
-
     def look_up(self, db: sqlite3.Connection, query: Query) -> list[Sought]:
-        return [self._sought(db, term, weight) for term, weight in query.terms.items()]
+        sought = [self._sought(db, term, weight) for term, weight in query.terms.items()]
+        # The "py" of SciPy is no further clue.
+        products = {each.term for each in sought if each.names_a_product}
+        hints = {term for word, terms in query.hints.items() if word not in products for term in terms}
+        return sought + [self._sought(db, term, HINT) for term in sorted(hints - query.terms.keys())]
 
     def scores(self, sought: list[Sought]) -> Floats:
         """Score every row by BM25, less the part of each term that its source implies."""
@@ -100,8 +109,8 @@ class KeywordIndex:
             postings = np.concatenate([each[1] for each in found])[first]
         occurrences = (postings & segments.COUNT).astype(np.float32) * self._per_occurrence[rows]
         occurrences += _WORTH_OF_FLAGS[postings >> segments.FLAGS_SHIFT & 7]
-        implied, named = self.products.judge(term, self.sources[rows])
-        worth = weight * float(rarity(len(rows), self.size))
+        implied, named = self.products.judge(term, self.sources[rows], may_name=weight == 1)
+        worth = weight * math.log((self.size + 1) / (len(rows) + 0.5))
         return Sought(term, tuple(forms), worth, rows, occurrences / (occurrences + K1), implied, named)
 
     def _postings(self, db: sqlite3.Connection, term: str) -> tuple[Integers, NDArray[np.uint32]]:

@@ -56,7 +56,9 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class _Truth:
+class Truth:
+    """What the corpus holds for one question."""
+
     passages: frozenset[str]  # the ids of those that answer
     why_missed: Why
 
@@ -82,8 +84,8 @@ def evaluate(
     scores = []
     for chunking in _chunkings(read_chunking(db), chunk_tokens, overlap):
         with _chunked(db, chunking, modes != ["keyword"], on_progress) as corpus, snapshot(corpus):
-            truths = _truths(corpus, asked)
-            scores += [_score(corpus, chunking, mode, asked, truths) for mode in modes]
+            known = truths(corpus, asked)
+            scores += [_score(corpus, chunking, mode, asked, known) for mode in modes]
     return scores
 
 
@@ -115,7 +117,8 @@ def _chunked(
             yield trial
 
 
-def _truths(db: sqlite3.Connection, asked: list[Question]) -> list[_Truth]:
+def truths(db: sqlite3.Connection, asked: list[Question]) -> list[Truth]:
+    """Find the passages that answer each question."""
     by_name: dict[str, list[tuple[int, str]]] = {}
     for document_id, url in retrieval.page_urls(db):
         by_name.setdefault(page_name(url), []).append((document_id, url))
@@ -127,21 +130,21 @@ def _truths(db: sqlite3.Connection, asked: list[Question]) -> list[_Truth]:
     ]
 
 
-def _truth(db: sqlite3.Connection, question: Question, pages: set[int]) -> _Truth:
+def _truth(db: sqlite3.Connection, question: Question, pages: set[int]) -> Truth:
     holding = [page for page in pages if question.answered_by(retrieval.page_markdown(db, page))]
     passages = (passage for page in holding for passage in retrieval.page_passages(db, page))
     if answers := frozenset(key for key, text in passages if question.answered_by(text)):
-        return _Truth(answers, "ranked too low")
+        return Truth(answers, "ranked too low")
     if holding:
-        return _Truth(answers, "answer split between chunks")
-    return _Truth(answers, "answer not in the corpus" if pages else "page not in the corpus")
+        return Truth(answers, "answer split between chunks")
+    return Truth(answers, "answer not in the corpus" if pages else "page not in the corpus")
 
 
 def _score(
-    db: sqlite3.Connection, chunking: Chunking, mode: str, asked: list[Question], truths: list[_Truth]
+    db: sqlite3.Connection, chunking: Chunking, mode: str, asked: list[Question], known: list[Truth]
 ) -> Evaluation:
     searcher, ranks, misses = Searcher(db), [], []
-    for question, truth in zip(asked, truths, strict=True):
+    for question, truth in zip(asked, known, strict=True):
         hits = searcher.search(question.question, CUT, mode=mode)
         rank = next((place for place, hit in enumerate(hits, 1) if _answers(hit, question, truth)), None)
         ranks.append(rank)
@@ -160,7 +163,7 @@ def _score(
     )
 
 
-def _answers(hit: Hit, question: Question, truth: _Truth) -> bool:
+def _answers(hit: Hit, question: Question, truth: Truth) -> bool:
     """A hit may cite the labelled page among its near-duplicates, but must hold the answer itself."""
     cited = [hit.id, *(each.id for each in hit.near_duplicates)]
     return not truth.passages.isdisjoint(cited) and question.answered_by(hit.text)

@@ -88,4 +88,7 @@ def within(hits: Iterable[Hit], max_tokens: int, tokenizer: str) -> list[Hit]:
 
 def _cited(number: int, hit: Hit) -> str:
     path = " ".join(hit.path.split())
-    return f"[{number}] {path}\nSource: {hit.link} (fetched {hit.fetched_at[:10]})\n\n{hit.text.strip()}\n"
+    warning = f"{WEAK_MATCH}\n\n" if hit.weak and number == 1 else ""
+    version = f"version {hit.version}, " if hit.version else ""
+    source = f"{hit.link} ({version}fetched {hit.fetched_at[:10]})"
+    return f"{warning}[{number}] {path}\nSource: {source}\n\n{hit.text.strip()}\n"

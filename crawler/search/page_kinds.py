@@ -34,11 +34,13 @@ def is_history(url: str, title: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def is_contents(url: str, title: str) -> bool:
+def _is_contents_page(url: str, title: str) -> bool:
     """Whether a page only repeats others: a table of contents, an index, or a listing of source code."""
     return bool(_CONTENTS_ADDRESS.search(urlsplit(url).path) or _CONTENTS_TITLE.fullmatch(title))
 
 
-def share_of_labels(text: str) -> float:
-    """How much of a passage is list items too short to be sentences, as in a table of contents."""
+def contents(url: str, title: str, text: str) -> float:
+    """How much of a passage only points elsewhere: all, or its list items that are too short to be sentences."""
+    if _is_contents_page(url, title):
+        return 1
     return sum(map(len, _LIST_ITEM.findall(text))) / max(1, len(text))

@@ -9,7 +9,7 @@ import re
 import sqlite3
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from crawler.store.index import retrieval
 from crawler.store.index.terms import stems
@@ -33,11 +33,6 @@ _NAME_IMPLIED = 0.9  # not 1, so that a query of the name alone still finds the 
 _SHORTEST_NICKNAME = 4
 
 
-def rarity(holders: ArrayLike, passages: ArrayLike) -> NDArray[np.float64]:
-    """BM25's inverse document frequency."""
-    return np.asarray(np.log((np.asarray(passages) + 1) / (np.asarray(holders) + 0.5)))
-
-
 class Products:
     """The words by which each source may be called, from its name and the title of its first page."""
 
@@ -48,31 +43,45 @@ class Products:
         for source_id, name, title in retrieval.first_titles(db):
             self._in_name[source_id] = _telling(_SHARED_HOST.sub("", name))
             self._in_title[source_id] = next(filter(None, map(_telling, _TITLE_PARTS.split(title))), set())
-        self._sizes = np.bincount(sources, minlength=max(self._in_name, default=0) + 1)
+        self.count = max(self._in_name, default=0) + 1  # the length of an array that is indexed by source id
+        self._sizes = np.bincount(sources, minlength=self.count)
 
-    def judge(self, term: str, holders: NDArray[np.int64]) -> tuple[NDArray[np.float32], frozenset[int]]:
-        """Say how far each source implies a term, and which it names, from the source of each holder."""
+    def judge(
+        self, term: str, holders: NDArray[np.int64], may_name: bool
+    ) -> tuple[NDArray[np.float32], dict[int, float]]:
+        """Say how far each source implies a term, and how surely it names any, from the source of each holder."""
         counts = np.bincount(holders, minlength=len(self._sizes))
-        passages = max(1, int(self._sizes.sum()))
-        within = rarity(counts + _PRIOR * len(holders) / passages, self._sizes + _PRIOR)
-        implied = np.clip(1 - within / rarity(len(holders), passages), 0, _NAME_IMPLIED)
-        named = self._named(term, counts) if term.isalnum() else []
-        implied[named] = _NAME_IMPLIED
-        return implied.astype(np.float32), frozenset(named)
+        overall = (len(holders) + 0.5) / (self._sizes.sum() + 1)
+        # One mention says nothing about a source.
+        within = (np.maximum(0, counts - 1) + _PRIOR * overall) / (self._sizes + _PRIOR)
+        implied = np.clip(1 - np.log(within) / np.log(overall), 0, _NAME_IMPLIED)
+        named = self._named(term, counts) if may_name else {}
+        for source, sureness in named.items():
+            implied[source] = max(implied[source], sureness * _NAME_IMPLIED)
+        return implied.astype(np.float32), named
 
-    def _named(self, term: str, counts: NDArray[np.int64]) -> list[int]:
-        named = {source for source, called in self._in_name.items() if term in called}
+    def _named(self, term: str, counts: NDArray[np.int64]) -> dict[int, float]:
         share = counts / (self._sizes + _PRIOR)
         elsewhere = (counts.sum() - counts + 5) / (self._sizes.sum() - self._sizes + 100)
-        # A first page may be about anything, so a word of its title must also be typical of the source.
-        for source in np.flatnonzero((share > 0.02) & (share > 2 * elsewhere)).tolist():
-            called = self._in_title.get(source, set()) | self._in_name.get(source, set())
-            is_nickname = len(term) >= _SHORTEST_NICKNAME and any(word.startswith(term) for word in called)
-            # Some first pages are called "Introduction". Then the name is a word peculiar to the source.
-            is_peculiar = not called and share[source] > 0.1 and share[source] > 30 * elsewhere[source]
-            if term in called or is_nickname or is_peculiar:
-                named.add(source)
-        return sorted(named)
+        typical = share / elsewhere
+        named = {}
+        for source, in_name in self._in_name.items():
+            in_title = self._in_title[source]
+            # "Apache" is enough for Apache HTTP Server, since few others say it. "Server" is not.
+            peculiarity = float(np.clip(np.log10(max(1, typical[source])) / 1.5, 0, 1))
+            if term in in_name:
+                named[source] = max(1 / len(in_name), peculiarity)
+            elif term in in_title and typical[source] > 2:  # a first page may be about anything
+                named[source] = max(1 / len(in_title), peculiarity)
+            elif (
+                typical[source] > 20
+                and len(term) > 2
+                and any(word.startswith(term) for word in in_name | in_title)
+            ):
+                named[source] = peculiarity  # Postgres
+            elif typical[source] > 30 and share[source] > 0.1 and not in_name | in_title:
+                named[source] = peculiarity  # its first page is called "Introduction"
+        return named
 
 
 def _telling(text: str) -> set[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from crawler.store.index.terms import pairs, stems, symbols, word_terms
+from crawler.store.index.terms import WORD_BYTES, encoded, pairs, stems, symbols, terms_of_word, word_terms
 from crawler.store.index.words import UNSPACED, words
 
 # The words that make a sentence a question. Manuals rarely say "I" or "how", so BM25 would prize them.
@@ -33,7 +33,7 @@ _ASKS_FOR_HISTORY = re.compile(
 )
 _ASKS_FOR_CONTENTS = re.compile(r"\b(?:table of contents|contents|index of|list of|all the)\b", re.IGNORECASE)
 
-_HINT = 0.3  # the weight of a lone CJK character, or of another spelling
+HINT = 0.3  # the weight of a lone CJK character, or of another spelling
 _PAIR = 0.5  # of two neighbours in a compound name, whose words count too
 _MOST_WORDS = 64
 _SHORT = 2  # words; in a query so short, none is mere filling
@@ -45,6 +45,7 @@ class Query:
 
     text: str
     terms: dict[str, float]  # each with its weight
+    hints: dict[str, list[str]]  # for the stem of a word such as getUser, the terms of its other spellings
     stems: tuple[str, ...]  # of all its words, in order
     names: tuple[str, ...]  # what reads as code: max_size, getUser, --force, %x, :=
     versions: tuple[str, ...]  # numbers that may name a version
@@ -61,6 +62,13 @@ def read_query(text: str) -> Query:
     return Query(
         text=text,
         terms=dict(list(terms.items())[: 2 * _MOST_WORDS]),
+        hints={
+            stem: others
+            for stem, *others in map(
+                terms_of_word, encoded(" ".join(items)).translate(WORD_BYTES).split()[:_MOST_WORDS]
+            )
+            if others
+        },
         stems=tuple(stems(words(text)[:_MOST_WORDS])),
         names=tuple(dict.fromkeys(filter(is_code, map(bare, items)))),
         versions=tuple(_VERSION.findall(text)),
@@ -92,10 +100,9 @@ def _weighted_terms(items: list[str]) -> Iterator[tuple[str, float]]:
         stemmed = stems(typed)
         for word, stem in zip(typed, stemmed, strict=True):
             if word not in ignored:
-                yield stem, _HINT if _UNSPACED.match(word) else 1
+                yield stem, HINT if _UNSPACED.match(word) else 1
         # With no spaces to go by, two characters stand for a word.
         yield from ((pair, 1 if _UNSPACED.match(pair) else _PAIR) for pair in pairs(stemmed))
-        yield from ((term, _HINT) for term in word_terms(item) if term not in stemmed)
 
 
 def _mere_filling(text: str) -> frozenset[str]:

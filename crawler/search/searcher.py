@@ -3,6 +3,7 @@
 import sqlite3
 import string
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Literal, get_args
 from urllib.parse import quote
@@ -12,6 +13,7 @@ from crawler.errors import CrawlerError, UsageError
 from crawler.search import editions, weights
 from crawler.search.bm25 import KeywordIndex, Sought
 from crawler.search.candidate import Candidate
+from crawler.search.confidence import is_weak
 from crawler.search.duplicates import collapse
 from crawler.search.excerpts import excerpt
 from crawler.search.hits import Hit, NearDuplicate, within
@@ -33,7 +35,6 @@ from crawler.wording import iso, some
 Mode = Literal["keyword", "vector", "hybrid"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 
-_WEIGHTS = {"keyword": weights.KEYWORD, "vector": weights.VECTOR, "hybrid": weights.HYBRID}
 _CANDIDATES = 60  # from each side, at the least
 _DEEPER = 4  # how much wider to look when near-duplicates have used the candidates up
 _HALF_LIFE = 90 * 86_400
@@ -113,28 +114,37 @@ class Searcher:
 
     def _find(self, text: str, k: int, mode: str, filters: Filters, recent: bool) -> list[tuple[int, Hit]]:
         """Return the hits, each with the id of the document that it cites."""
-        ranking = self.ranking(text, filters)
-        meaning = None if mode == "keyword" else self.meaning(text)
+        ranking, meaning = self._ranking(text, filters), self._meaning(text, mode)
         least = max(_CANDIDATES, 2 * k)
         for depth in least, _DEEPER * least:
-            ranked = ranking.candidates(_WEIGHTS[mode], meaning, depth)
+            ranked = ranking.candidates(weights.BY_MODE[mode], meaning, depth)
             best = collapse(_by_recency(ranked) if recent else ranked, k, text)
             if len(best) == k or len(ranked) < depth // 2:
                 break
-        return [(each.place.document_id, self._hit(each, ranking.sought, filters)) for each in best]
+        weak = is_weak(ranked, ranking.passages, has_vectors=meaning is not None)
+        return [(each.place.document_id, self._hit(each, ranking.sought, filters, weak)) for each in best]
 
-    def ranking(self, text: str, filters: Filters) -> Ranking:
+    def candidates(self, query: str, mode: str, depth: int = _CANDIDATES) -> list[Candidate]:
+        """Rank as `search` does, and return every candidate with its signals, for studying the ranking."""
+        with snapshot(self._db):
+            ranking = self._ranking(query, Filters())
+            return ranking.candidates(weights.BY_MODE[mode], self._meaning(query, mode), depth)
+
+    def _ranking(self, text: str, filters: Filters) -> Ranking:
         self._follow_changes()
         if filters.version and not any(editions.covers(filters.version, label) for label in self._labels):
             known = f"there are {some(self._labels, 10)}" if self._labels else "no page declares one"
             raise UsageError(f"no page has version {filters.version}; {known}")
         state = self._seq, keywords.version(self._db)
         index = self._shared.keywords.at(state, partial(KeywordIndex, self._db))
-        query = read_query(text)
-        asked = "" if filters.version else editions.asked_version(query, self._labels)
-        return Ranking(self._db, index, query, self._select(filters), asked)
+        query, selections = read_query(text), [self._select(filters)]
+        if asked := "" if filters.version else editions.asked_version(query, self._labels):
+            selections.append(self._select(replace(filters, version=asked)))
+        return Ranking(self._db, index, query, selections, asked)
 
-    def meaning(self, text: str) -> Meaning:
+    def _meaning(self, text: str, mode: str) -> Meaning | None:
+        if mode == "keyword":
+            return None
         model = stored_model(self._db)
         assert model, "vectors are saved only under a model"
         try:
@@ -150,7 +160,7 @@ class Searcher:
             self._select = lru_cache(maxsize=16)(partial(retrieval.select, self._db))
             self._seq = seq
 
-    def _hit(self, found: Candidate, sought: list[Sought], filters: Filters) -> Hit:
+    def _hit(self, found: Candidate, sought: list[Sought], filters: Filters, weak: bool) -> Hit:
         place = found.place
         public_id, content_hash, tokens = retrieval.identity(self._db, found.id)
         shown, highlights = excerpt(found.text, sought)
@@ -174,6 +184,7 @@ class Searcher:
             highlights=highlights,
             also_at=tuple(retrieval.other_places(self._db, found.id, place.url, filters)),
             near_duplicates=tuple(map(self._near_duplicate, found.repeats)),
+            weak=weak,
         )
 
     def _near_duplicate(self, found: Candidate) -> NearDuplicate:

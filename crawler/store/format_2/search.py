@@ -14,11 +14,13 @@ from crawler.store.index import keywords, names
 
 _LONGEST_LINE = 600
 _PROBE = 120  # characters of a line by which its passage is found
+_FARTHEST = 200  # passages between two such lines
 _NAME = r"[A-Za-z_$][\w$]*(?:(?:\.|::|-)[A-Za-z_$][\w$]*)*"
 _MARKUP = re.compile(r"\]\([^ )]*\)|\*\*|[\\`\[\]]")
 _HEAD = re.compile(r"#{1,6} |[ >]*(?:\*\*|`|[-*|] (?:\*\*)?\[?`--)")
 _OPTIONS = re.compile(r"(?:\A|[,|] ?| )(--?[A-Za-z\d][\w-]*)")
-_LEADING_NAME = re.compile(rf"(?:Class: |Static method: )?({_NAME})(?:\Z| ?[(:=]| Directive\Z)")
+_LEADING_FARTHEST = 200  # passages between two such lines
+_NAME = re.compile(rf"(?:Class: |Static method: )?({_NAME})(?:\Z| ?[(:=]| Directive\Z)")
 _CODE_LIKE = re.compile(r"_|::|\w\.\w|[a-z][A-Z]|[A-Z]\d\d")
 _QUALIFIED = re.compile(r"(?:module-)?([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)")  # Sphinx
 _RUST_MEMBER = re.compile(r"(?:method|tymethod|variant|structfield|associated\w+)\.(\w+)(?:-\d+)?")
@@ -39,30 +41,42 @@ def fill(db: sqlite3.Connection) -> None:
 
 def _defined(
     title: str, anchors: list[tuple[int, str]], markdown: str, passages: list[str]
-) -> Iterator[tuple[str, int, str]]:
+) -> list[tuple[str, int, str]]:
     """Give (name, position of its passage, anchor) for each definition of a page."""
     subject = match[1] if (match := _TITLED.fullmatch(title)) else ""
-    if _CODE_LIKE.search(subject) or "-" in subject:
-        yield subject, 0, ""
+    stated: list[tuple[str, int, str]] = []
+    shown = [(subject, 0, "")] if _CODE_LIKE.search(subject) or "-" in subject else []
+    enclosing = ""
+    for line, fragments, position in _heads(anchors, markdown, passages):
+        enclosing = fragments[0] if fragments else enclosing
+        named = [(_named_by(unquote(fragment), line, subject), fragment) for fragment in fragments]
+        if any(name for name, _ in named):
+            stated += [(name, position, fragment) for name, fragment in named if name]
+        else:
+            shown += [(name, position, enclosing) for name in _shown_by(line, bool(fragments))]
+    known = {name for name, _, _ in stated}
+    return stated + [each for each in shown if each[0] not in known]
+
+
+def _heads(
+    anchors: list[tuple[int, str]], markdown: str, passages: list[str]
+) -> Iterator[tuple[str, list[str], int]]:
+    """Give each line that may open a definition, with its anchors and the position of its passage."""
     fragments: dict[int, list[str]] = {}
     for number, fragment in anchors:
         fragments.setdefault(number, []).append(fragment)
-    position, offset, enclosing = 0, 0, ""
+    position = offset = 0
     for number, line in enumerate(markdown.split("\n")):
-        here = fragments.get(number, [])
-        if not here and not _HEAD.match(line):
+        if number not in fragments and not _HEAD.match(line):
             continue
-        enclosing = here[0] if here else enclosing
         plain = _plain(line)[:_LONGEST_LINE]
         # Lines and passages come in the same order, so the search goes on from the last find.
-        for later in range(position, len(passages)):
+        for later in range(position, min(len(passages), position + _FARTHEST)):
             found = passages[later].find(plain[:_PROBE], offset if later == position else 0)
             if found >= 0:
                 position, offset = later, found + 1
                 break
-        stated = [(name, each) for each in here if (name := _named_by(unquote(each), plain, subject))]
-        for name, anchor in stated or [(name, enclosing) for name in _shown_by(plain, bool(here))]:
-            yield name, position, anchor
+        yield plain, fragments.get(number, []), position
 
 
 def _plain(markdown: str) -> str:

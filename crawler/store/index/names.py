@@ -26,6 +26,7 @@ class Definition(NamedTuple):
     passage_id: int
     document_id: int
     position: int
+    source_id: int
     version: str | None
 
 
@@ -75,7 +76,7 @@ def titled(db: sqlite3.Connection, title: str, filters: Filters) -> list[Definit
 
 def _between(db: sqlite3.Connection, first: str, last: str, filters: Filters) -> list[Definition]:
     rows = db.execute(
-        f"""SELECT n.name, n.anchor, o.passage_id, d.id, n.position, d.version FROM definitions n
+        f"""SELECT n.name, n.anchor, o.passage_id, d.id, n.position, s.id, d.version FROM definitions n
         CROSS JOIN documents d ON d.id = n.document_id
         CROSS JOIN lanes l ON l.id = d.lane_id CROSS JOIN sources s ON s.id = l.source_id
         CROSS JOIN occurrences o ON o.document_id = d.id AND o.position = n.position

@@ -76,7 +76,9 @@ def build(after: int, until: int, passages: list[Passage]) -> Segment:
     (words, stems), symbols = bulk.word_terms(fields), bulk.symbols(fields[:: len(_FIELDS)])
     by_passage = np.arange(len(passages), dtype=np.uint64) << SLOT_SHIFT
     by_field = (by_passage[:, None] | _FIELDS).ravel()
-    occurrences = np.concatenate([words.hashes, symbols.hashes]) * np.uint64(_MIX) >> HASH_SHIFT << HASH_SHIFT
+    occurrences: Numbers = np.concatenate([words.hashes, symbols.hashes])
+    occurrences *= np.uint64(_MIX)
+    occurrences &= ~np.uint64((1 << HASH_SHIFT) - 1)
     occurrences |= np.concatenate([by_field[words.texts], by_passage[symbols.texts]])
     lengths = np.bincount(words.texts, minlength=len(fields))[:: len(_FIELDS)].tolist()
     slots = [(each.id, each.source_id, length) for each, length in zip(passages, lengths, strict=True)]

@@ -49,11 +49,11 @@ def symbols(text: str) -> list[str]:
 
 def word_terms(text: str) -> Iterator[str]:
     """Give the terms of a text, but for its runs of symbols. bulk.py finds the same ones in bulk."""
-    return chain.from_iterable(map(_terms_of_token, tokens(text)))
+    return chain.from_iterable(map(terms_of_token, tokens(text)))
 
 
 @lru_cache(maxsize=1 << 15)
-def _terms_of_token(token: bytes) -> tuple[str, ...]:
+def terms_of_token(token: bytes) -> tuple[str, ...]:
     by_word = [terms_of_word(word) for word in token.translate(WORD_BYTES).split()]
     return (*chain.from_iterable(by_word), *pairs([terms[0] for terms in by_word]))
 

@@ -1,7 +1,7 @@
 """Fit the weights of crawler/search/weights.py to labelled questions.
 
-It finds the weights under which the right passage is likeliest to come first, if a passage's chance grows with
-the exponential of its score. Fit on the development questions only, and round what it prints.
+It finds the weights under which the right passage is likeliest to come first, if a passage's chance grows
+with the exponential of its score. Fit on the development questions only, and round what it prints.
 """
 
 from dataclasses import dataclass

@@ -40,7 +40,7 @@ def _is_contents_page(url: str, title: str) -> bool:
 
 
 def contents(url: str, title: str, text: str) -> float:
-    """How much of a passage only points elsewhere: all, or its list items that are too short to be sentences."""
+    """How much of a passage only points elsewhere: all, or its list items too short to be sentences."""
     if _is_contents_page(url, title):
         return 1
     return sum(map(len, _LIST_ITEM.findall(text))) / max(1, len(text))

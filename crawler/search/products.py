@@ -49,7 +49,7 @@ class Products:
     def judge(
         self, term: str, holders: NDArray[np.int64], may_name: bool
     ) -> tuple[NDArray[np.float32], dict[int, float]]:
-        """Say how far each source implies a term, and how surely it names any, from the source of each holder."""
+        """Say how far each source implies a term, and how surely it names any. `holders` are source ids."""
         counts = np.bincount(holders, minlength=len(self._sizes))
         overall = (len(holders) + 0.5) / (self._sizes.sum() + 1)
         # One mention says nothing about a source.

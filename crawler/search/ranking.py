@@ -49,7 +49,7 @@ class Ranking:
         selections: list[Selection],
         version: str,
     ) -> None:
-        """The first selection is the search's. If the query names a `version`, a second narrows it to that."""
+        """The first selection is the search's. A second narrows it to the `version` that the query names."""
         self._db, self._index, self._selections, self._version = db, index, selections, version
         self.passages = len(selections[0].ids or ()) or index.size  # about how many are searched
         self.sought = index.look_up(db, query)

@@ -19,8 +19,7 @@ _NAME = r"[A-Za-z_$][\w$]*(?:(?:\.|::|-)[A-Za-z_$][\w$]*)*"
 _MARKUP = re.compile(r"\]\([^ )]*\)|\*\*|[\\`\[\]]")
 _HEAD = re.compile(r"#{1,6} |[ >]*(?:\*\*|`|[-*|] (?:\*\*)?\[?`--)")
 _OPTIONS = re.compile(r"(?:\A|[,|] ?| )(--?[A-Za-z\d][\w-]*)")
-_LEADING_FARTHEST = 200  # passages between two such lines
-_NAME = re.compile(rf"(?:Class: |Static method: )?({_NAME})(?:\Z| ?[(:=]| Directive\Z)")
+_LEADING_NAME = re.compile(rf"(?:Class: |Static method: )?({_NAME})(?:\Z| ?[(:=]| Directive\Z)")
 _CODE_LIKE = re.compile(r"_|::|\w\.\w|[a-z][A-Z]|[A-Z]\d\d")
 _QUALIFIED = re.compile(r"(?:module-)?([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)")  # Sphinx
 _RUST_MEMBER = re.compile(r"(?:method|tymethod|variant|structfield|associated\w+)\.(\w+)(?:-\d+)?")

@@ -4,6 +4,7 @@ import logging
 import signal
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,7 +12,7 @@ import click
 
 from crawler.cli import options
 from crawler.cli.shared import Duration, db_option
-from crawler.errors import CrawlerError, MissingExtra
+from crawler.errors import CrawlerError, MissingExtra, UsageError
 
 if TYPE_CHECKING:
     import asyncio
@@ -64,10 +65,8 @@ def crawl(
     """
     from crawler.cli.display import Display
     from crawler.engine import api
-    from crawler.engine.plan.sources import with_names_resolved
 
     _check_embedding(embed)
-    arguments["seeds"] = with_names_resolved(db, arguments["seeds"], arguments.pop("source"))
     if dry_run or not db.exists():
         _import_sqlite_utils_lightly()
     with Display(db, log_format, quiet, arguments["max_time"]) as display:
@@ -75,7 +74,7 @@ def crawl(
             from crawler.cli.summary import show_dry_runs
             from crawler.engine.dry_run import dry_run as preview
 
-            for name in ("retry_failed", "prune", "reset", "cluster"):
+            for name in ("retry_failed", "prune", "cluster"):
                 del arguments[name]
             previewed, _ = _until_signal(
                 lambda stop: preview(
@@ -97,6 +96,7 @@ def crawl(
 
 
 @click.command()
+@click.argument("targets", nargs=-1, metavar="[NAME|URL]...")
 @click.option("--all", is_flag=True, help="Visit every page, due or not.")
 @click.option("--source", metavar="NAME", multiple=True, help="Only this source. Repeatable.")
 @click.option("--force", is_flag=True, help="Fetch and read every page again, without validators.")
@@ -104,8 +104,19 @@ def crawl(
 @click.option("--watch", is_flag=True, help="Keep running, and sleep until the next page is due.")
 @click.option("--prune", is_flag=True, help="Apply removals that are held as a broken deploy.")
 @_run_options
-def refresh(db: Path, embed: bool, strict: bool, log_format: str, quiet: bool, **arguments: Any) -> None:
-    """Visit the pages that are due, and store what changed."""
+def refresh(
+    targets: tuple[str, ...],
+    db: Path,
+    embed: bool,
+    strict: bool,
+    log_format: str,
+    quiet: bool,
+    **arguments: Any,
+) -> None:
+    """Visit the pages that are due, and store what changed.
+
+    With a NAME it keeps to that source. With a URL it visits just that page, due or not.
+    """
     from crawler.cli.display import Display
     from crawler.engine import api
 
@@ -118,6 +129,8 @@ def refresh(db: Path, embed: bool, strict: bool, log_format: str, quiet: bool, *
             logging.getLogger("crawler").warning("Embedding will be tried again next round: %s", error)
 
     _check_embedding(embed)
+    names, arguments["urls"] = _names_and_urls(targets, db)
+    arguments["source"] += names
     with Display(db, log_format, quiet, arguments["max_time"]) as display:
         summary, caught = _until_signal(
             lambda stop: api.refresh(
@@ -128,6 +141,21 @@ def refresh(db: Path, embed: bool, strict: bool, log_format: str, quiet: bool, *
         )
         display.summary(summary)
     _finish(summary, caught, db, embed, strict, arguments["cluster"])
+
+
+def _names_and_urls(targets: tuple[str, ...], db: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Tell the names of sources from the addresses of pages."""
+    from crawler.seeds.address import with_scheme
+    from crawler.store.database import open_reader
+    from crawler.store.sources import all_sources
+
+    with closing(open_reader(db)) as connection:
+        known = {source.name for source in all_sources(connection)}
+    addresses = tuple(word for word in targets if word not in known and ("/" in word or with_scheme(word)))
+    names = tuple(word for word in targets if word not in addresses)
+    if names and addresses:
+        raise UsageError(f"refresh either sources or pages, not both {names[0]} and a URL")
+    return names, addresses
 
 
 def _until_signal(

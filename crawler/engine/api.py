@@ -17,7 +17,7 @@ from crawler.engine import due
 from crawler.engine.lane import Lane, Source
 from crawler.engine.outcome import UNCHANGED, Outcome
 from crawler.engine.plan.queueing import Planner, Round, agree_chunking, check_tokenizer
-from crawler.engine.plan.sources import SourceRegistry
+from crawler.engine.plan.sources import SourceRegistry, with_names_resolved
 from crawler.engine.schedule.scheduler import OnProgress
 from crawler.engine.schedule.session import Session, Summary
 from crawler.engine.workers.dask import Cluster, open_executor
@@ -50,6 +50,7 @@ async def crawl(
     db: StrPath = "crawl.db",
     *,
     seed_file: StrPath | None = None,
+    source: str | Iterable[str] = (),
     max_time: float | str | None = None,
     retry_failed: bool = False,
     prune: bool = False,
@@ -61,11 +62,13 @@ async def crawl(
 ) -> Summary:
     """Crawl the seeds into a database or, with none, continue what it holds.
 
-    A seed is a URL, or the Path of a seed file. Other keywords are settings, such as `rate=2`.
+    A seed is a URL, the Path of a seed file, or a source's name. `source` names sources to continue.
+    Other keywords are settings, such as `rate=2`.
     Setting the event `stop` ends the crawl cleanly. `cluster` is the address of a Dask scheduler, or a
     `concurrent.futures` executor of your own.
     """
-    given, options, deadline = read_seeds(seeds, seed_file), check_options(settings), deadline_after(max_time)
+    given = read_seeds(with_names_resolved(db, seeds, source), seed_file)
+    options, deadline = check_options(settings), deadline_after(max_time)
     if not given and not os.path.exists(db):
         raise UsageError("name a site to crawl, or a seed file with --seeds")
     with open_writer(db, create=True) as connection, open_executor(cluster) as executor:

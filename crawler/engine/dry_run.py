@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from crawler import urls
 from crawler.engine.api import deadline_after, plan_crawl
 from crawler.engine.lane import Lane
 from crawler.engine.outcome import Outcome
+from crawler.engine.plan.sources import with_names_resolved
 from crawler.engine.record.discovery import LISTING_NAME
 from crawler.engine.schedule.scheduler import OnProgress
 from crawler.engine.schedule.session import Session
@@ -55,6 +57,7 @@ async def dry_run(
     remembered: StrPath | None = None,
     *,
     seed_file: StrPath | None = None,
+    source: str | Iterable[str] = (),
     max_time: float | None = None,
     reset: bool = False,
     stop: asyncio.Event | None = None,
@@ -65,7 +68,7 @@ async def dry_run(
 
     The settings, back-off and takedowns in the database `remembered` hold here too. It is not changed.
     """
-    given = read_seeds(seeds, seed_file)
+    given = read_seeds(with_names_resolved(remembered, seeds, source), seed_file)
     if not given and not remembered:
         raise UsageError("a dry run needs a site, or a seed file with --seeds")
     with tempfile.TemporaryDirectory() as folder, open_writer(Path(folder, "dry_run.db"), create=True) as db:

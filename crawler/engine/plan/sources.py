@@ -37,15 +37,16 @@ from crawler.store.takedowns import Bans
 log = logging.getLogger("crawler")
 
 
-def with_names_resolved(db: StrPath, seeds: Seeds, names: str | Iterable[str] = ()) -> Seeds:
+def with_names_resolved(db: StrPath | None, seeds: Seeds, names: str | Iterable[str] = ()) -> Seeds:
     """The seeds, with the sources of the database that they or `names` call by name."""
     items = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
     names = [names] if isinstance(names, str) else list(names)
     # A file that a crawl has only just created may be empty.
-    if not names and not (os.path.isfile(db) and os.path.getsize(db) and items):
-        return items
-    with closing(open_reader(db)) as connection:
-        known = sources.all_sources(connection)
+    if db and os.path.isfile(db) and os.path.getsize(db):
+        with closing(open_reader(db)) as connection:
+            known = sources.all_sources(connection)
+    else:
+        known = []
     named = {source.name: Seed(source.seed, source.name, by_name=True) for source in known}
 
     def resolved(item: str | os.PathLike[str] | Seed) -> str | os.PathLike[str] | Seed:

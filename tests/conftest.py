@@ -8,6 +8,7 @@ from click.testing import CliRunner
 import crawler
 from crawler.cli import main
 from crawler.engine.workers.pool import WorkerPool
+from tests.support.calendar import Calendar
 from tests.support.crawled import Crawled
 from tests.support.site import Site
 
@@ -58,6 +59,13 @@ def site(new_site):
 @pytest.fixture
 def db(tmp_path):
     return tmp_path / "crawl.db"
+
+
+@pytest.fixture
+def calendar(monkeypatch):
+    """Lets days pass, or the clock go back, for crawls in this process."""
+    monkeypatch.setattr("crawler.clock.now", (days := Calendar()).now)
+    return days
 
 
 @pytest.fixture(scope="session")

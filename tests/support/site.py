@@ -19,7 +19,7 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0
-    fault: str = ""  # "reset", "cut" (half the body) or "hang"
+    fault: str = ""  # "reset", "cut" (half the body), "hang", or "unframed" (it ends with the connection)
 
 
 @dataclass
@@ -193,7 +193,8 @@ class Site:
                     if etag and asked.headers.get("if-none-match") == etag:
                         asked.status, body = 304, b""
                 self.send_response_only(asked.status)
-                for name, value in {**headers, "Content-Length": str(len(body))}.items():
+                length = "" if reply.fault == "unframed" else str(len(body))
+                for name, value in {**headers, "Content-Length": length}.items():
                     if value:
                         self.send_header(name, value)
                 self.end_headers()

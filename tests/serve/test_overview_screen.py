@@ -145,6 +145,7 @@ async def test_a_refresh_shows_each_cause_and_what_changed(site, db, crawl, refr
         await expect(tab.locator(".attention li p")).to_contain_text(
             ["2 pages stale (forbidden)", "1 page stale (http_error)"]
         )
+        await expect(tab.locator(".counts")).to_contain_text(re.compile(r"13 visited\s+3 failed\s+0 waiting"))
         await expect(tab.locator("#changes")).to_contain_text("0 added, 1 changed, 1 removed")
         await tab.get_by_text("1 line added, 1 removed").click()
         await expect(tab.locator(".diff mark")).to_have_text(["ten", re.compile("two")])
@@ -152,6 +153,27 @@ async def test_a_refresh_shows_each_cause_and_what_changed(site, db, crawl, refr
     await tab.get_by_role("link", name="Timeouts").click()
     await expect(tab.locator(".diff del")).to_contain_text("-Wait ten seconds.")
     assert await tab.locator(".diff ins b").count() == 0
+
+
+async def test_a_refresh_counts_what_it_has_yet_to_visit_and_says_why_it_stopped(
+    site, db, crawl, refresh, serve, tab
+):
+    site.pages(9)
+    await crawl(site)
+    await refresh(rate=1, max_time=0.2)
+    await open_overview(tab, serve, db)
+    await expect(tab.locator(".run")).to_contain_text(re.compile("Stopped.*--max-time", re.DOTALL))
+    await expect(tab.locator(".counts")).to_contain_text(re.compile(r"\b(9|10) waiting"))
+    await expect(tab.locator(".sources")).to_contain_text(re.compile(r"(9|10) waiting"))
+
+
+async def test_the_command_for_a_source_that_was_cut_short_completes_it(site, db, crawl, serve, tab, cli):
+    site.pages(4)
+    corpus = await crawl(site, max_pages=2)
+    await open_overview(tab, serve, db)
+    await run_as_shown(tab.locator(".attention code"), cli)
+    assert len(corpus.pages()) == 5
+    await expect(tab.locator(".attention")).to_have_count(0)
 
 
 async def test_pages_past_their_ttl_need_attention(site, db, crawl, serve, tab, monkeypatch):

@@ -48,7 +48,8 @@ def reextract(
     names = [source] if isinstance(source, str) else list(source or ())
     with open_writer(db) as connection:
         chosen = sources.select(sources.all_sources(connection), names)
-        repairs = [_Repair(connection, known, selectors) for known in chosen]
+        is_meant = bool(names) or len(chosen) == 1
+        repairs = [_Repair(connection, known, selectors, is_meant) for known in chosen]
         check_tokenizer(read_chunking(connection))
         done, total = count(1), sum(repair.size for repair in repairs)
 
@@ -65,8 +66,11 @@ def reextract(
 class _Repair:
     """One source, with the selectors that are to be tried on it."""
 
-    def __init__(self, db: sqlite3.Connection, known: sources.StoredSource, selectors: Options) -> None:
-        self._db, self._known, self._selectors = db, known, selectors
+    def __init__(
+        self, db: sqlite3.Connection, known: sources.StoredSource, selectors: Options, is_meant: bool
+    ) -> None:
+        """A source `is_meant` if it was named, or is the only one."""
+        self._db, self._known, self._selectors, self._is_meant = db, known, selectors, is_meant
         self._layers = _with_selectors(known.settings, selectors)
         source = Source(known.id, known.name, known.seed, _offline_settings(known.seed, self._layers))
         chunking, bans = read_chunking(db), Bans(db)
@@ -93,17 +97,20 @@ class _Repair:
     def _objection(self) -> str:
         """What shows that the given selectors are a mistake, if anything does."""
         result = self._result
-        if self._selectors.get("content_selector") and result.matched == 0:
-            return "the content selector matches none of its pages"
-        if any(self._selectors.values()) and len(result.emptied) > result.pages / 2:
+        if not any(self._selectors.values()):
+            return ""
+        if result.matched == 0:
+            return "the selectors match none of its pages"
+        if result.matched is None and not self._is_meant:
+            return "it has no HTML to try the selectors on; name it with --source to set them anyway"
+        if len(result.emptied) > result.pages / 2:
             return f"the selectors would empty {len(result.emptied):,} of its {result.pages:,} pages"
         return ""
 
     def _remember(self) -> None:
         known = self._known
         sources.save_settings(self._db, known.id, self._layers)
-        if self._selectors:
-            pending.discard_replacements(self._db)  # they were made with the old selectors
+        pending.discard_replacements(self._db)  # they were extracted in the old way
         own = known.settings.get("own", {})
         for name, value in self._selectors.items():
             if own.get(name, value) != value:

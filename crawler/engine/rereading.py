@@ -35,7 +35,7 @@ class Reextracted:
 
     source: str
     pages: int = 0  # read again from their bodies
-    matched: int | None = None  # of those, how many the content selector matched; None without one
+    matched: int | None = None  # of those, how many the selectors matched; None if none was tried
     changed: int = 0
     added: int = 0  # they were empty before
     emptied: list[str] = field(

@@ -68,7 +68,8 @@ async def test_selectors_can_be_cleared_and_with_none_nothing_changes(manual, cr
     before, cursor = corpus.content(), corpus.cursor()
     assert (reextract().changed, corpus.cursor()) == (0, cursor)
     assert reextract(remove_selectors=[".offer"]).changed == 2
-    assert reextract().changed == 0
+    again = reextract()
+    assert (again.matched, again.changed) == (2, 0)
     assert reextract(remove_selectors="").changed == 2
     assert corpus.content() == before
 
@@ -105,7 +106,8 @@ async def test_a_selector_repairs_pages_that_were_empty(site, crawl, refresh, re
 @pytest.mark.parametrize(
     "selectors,why",
     [
-        ({"content_selector": ".typo"}, "matches none"),
+        ({"content_selector": ".typo"}, "match none"),
+        ({"remove_selectors": ".typo"}, "match none"),
         ({"content_selector": "h1"}, "would empty 4 of its 4"),
         ({"remove_selectors": ["main"]}, "would empty"),
     ],
@@ -117,6 +119,21 @@ async def test_a_bad_selector_changes_nothing(manual, crawl, refresh, reextract,
     assert (corpus.content(), corpus.cursor()) == (before, cursor)
     await refresh()
     assert downloads(manual) == []
+
+
+async def test_a_selector_for_one_site_leaves_the_other_sources_alone(
+    manual, new_site, crawl, refresh, db, workers
+):
+    unlike, private = new_site(), new_site()
+    for other in (unlike, private):
+        other.page("/", f"<p>{prose(other.origin)}</p>")
+    await crawl(manual, unlike)
+    await crawl(private, keep_bodies=False)
+    results = crawler.reextract(db, content_selector=".text", cluster=workers)
+    assert [bool(result.refused) for result in results] == [False, True, True]
+    private.log.clear()
+    await refresh()
+    assert downloads(private) == []
 
 
 async def test_a_page_that_a_selector_would_empty_keeps_its_text(manual, crawl, reextract):

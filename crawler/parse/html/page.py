@@ -51,9 +51,11 @@ def extract_html(
     names = members.read(root, generator.name if generator else "")
     has_tex = maths.is_typeset_by_script(root, html)
 
+    has_removed = False if remove_selectors else None
     for selector in remove_selectors:
         for node in tree.select(root, selector):
             tree.remove(node)
+            has_removed = True
     paragraphs = gaps.running_text(root)
     chosen = tree.outermost(tree.select(root, content_selector)) if content_selector else []
     found = content.Content(chosen) if chosen else content.find(root, generator, url)
@@ -88,7 +90,7 @@ def extract_html(
         versions=other_versions,
         generator=generator.name if generator else None,
         defect=defect,
-        selector_matched=bool(chosen) if content_selector else None,
+        selector_matched=bool(chosen) if content_selector else has_removed,
         incomplete=not (defect or redirect) and gaps.is_incomplete(found.roots, html, blocks),
         text_kept=gaps.share_kept(paragraphs, markdown),
     )

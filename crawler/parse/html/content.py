@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, islice, pairwise
 
-from crawler.parse.html import article, bars, overlooked, roles
+from crawler.parse.html import bars, overlooked, roles
+from crawler.parse.html.articles import choice, signs
 from crawler.parse.html.generators import Generator
 from crawler.parse.html.markdown import LISTING
 from crawler.parse.html.tree import (
@@ -31,10 +32,6 @@ _SMALL_PRINT = re.compile(
     r"©|\(c\) \d|copyright|all rights reserved|last (?:modified|updated?|changed)|generated (?:on|by|using)",
     re.IGNORECASE,
 )
-_ADDRESS_OF_A_MANUAL = re.compile(
-    r"//(?:[\w-]+\.)*(?:docs?|developers?|help|support|api|kb|manual)\.[\w-]+\."
-    r"|/(?:docs?|documentation|reference|api|api-reference|manual|hc|kb)/"
-)
 _REFERS_ON = re.compile(r"^see also|\.$", re.IGNORECASE)
 _LONGEST_SMALL_PRINT = 250
 
@@ -56,17 +53,17 @@ def find(page: Node, generator: Generator | None, url: str) -> Content:
 def _locate(page: Node, generator: Generator | None, url: str) -> Content:
     if generator and (roots := _generated(page, generator)):
         return Content(overlooked.add_to(roots))
+    genres = None if generator else signs.genres(page, url)
     body = page.css_first("body") or page
     for node in body.css("style,script:not([type^='math/'])"):
         remove(node)
-    root = _semantic(body) or _named(body)
-    if generator:
-        return Content([root or body], whole_page=not root)
-    if root and (_ADDRESS_OF_A_MANUAL.search(url) or not article.is_cluttered(root)):
+    if genres is not None and (roots := choice.find(body, genres)):
+        return Content(roots)
+    if root := _semantic(body) or _named(body):
         return Content([root])
-    if root or article.is_unclear(body):
-        root = article.find(body) or root
-    root = root or _densest(body)
+    if generator:
+        return Content([body], whole_page=True)
+    root = _densest(body)
     _trim(root)
     return Content([root], whole_page=True)
 

@@ -75,11 +75,12 @@ GENERATORS = (
     Generator("Hugo Book", marks=".book-page", content=("article.markdown", "article.book-article")),
     Generator("Hugo Relearn", "relearn", "#R-body-inner #body-inner",
               content=("#R-body-inner article", "#body-inner"), drop=".footline, .tab-nav-hidden"),
-    Generator("Just the Docs", marks=".main-content-wrap", content=("#main-content > main", "#main-content"),
+    Generator("Just the Docs", marks=".main-content-wrap",
+              content=("#main-content > main", "#main-content.main-content"),
               drop="h2.text-delta:not([id])"),
     Generator("Docsify", marks=".markdown-section", content=("article.markdown-section",)),
     Generator("Quarto", "quarto", content=("main",)),
-    Generator("pkgdown", marks=".template-reference-topic .template-article",
+    Generator("pkgdown", marks=".template-reference-topic .dont-index #pkgdown-sidebar",
               content=("main", "div.contents"), drop="small.dont-index"),
     Generator("Documenter", marks="#documenter", content=("#documenter-page",), drop=".docs-sourcelink"),
     Generator("DocFX", "docfx", "#_content", content=("article",), drop=".mobile-hide, .header-action"),
@@ -95,7 +96,7 @@ GENERATORS = (
               drop=".Documentation-index, .Documentation-examples, .Documentation-declarationLink, "
                    ".UnitFiles, .UnitReadme-expandLink, .UnitReadme-collapseLink, "
                    ".UnitBuildContext-titleContext"),
-    Generator("Doxygen", "doxygen", content=(".headertitle .title, div.contents",),
+    Generator("Doxygen", "doxygen", ".headertitle", content=(".headertitle .title, div.contents",),
               drop=".ingroups, .dynheader, a[href='#details'], tr.inherit_header, .levels",
               title=".headertitle .title",
               copies="div.contents > div.fragment a[name=l00001], div.contents > .qindex"),

@@ -59,13 +59,14 @@ def suggested_by(names: str) -> Role | None:
     return None
 
 
-def _role(node: Node) -> Role | None:
+def of(node: Node) -> Role | None:
+    """What an element's class, or else its id, says that it is for."""
     attributes = node.attributes
     return suggested_by(attributes.get("class") or "") or suggested_by(attributes.get("id") or "")
 
 
 def is_menu(node: Node) -> bool:
-    return node.tag in ("nav", "aside") or _role(node) == "menu"
+    return node.tag in ("nav", "aside") or of(node) == "menu"
 
 
 def is_frame(node: Node) -> bool:
@@ -75,6 +76,4 @@ def is_frame(node: Node) -> bool:
     if "header" in (node.id, classes(node)):
         # A site's header leads home. One that has a heading of lower rank and no link opens this page.
         return node.css_first("h2") is None or node.css_first("a[href]:not([href^='#']),img,form") is not None
-    return (
-        node.tag in ("div", "ul", "table", "td") and "sect" not in classes(node) and _role(node) is not None
-    )
+    return node.tag in ("div", "ul", "table", "td") and "sect" not in classes(node) and of(node) is not None

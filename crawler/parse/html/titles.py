@@ -115,6 +115,8 @@ def of(markdown: str, declared: str) -> str:
     if _squeezed(text) == _squeezed(declared):
         # A style sheet may draw the dots of `Gtk.Window.new`, which the <title> has to spell.
         return max(text, declared, key=lambda title: len(_NOT_ALPHANUMERIC.split(title.strip(" .:`"))))
+    if f"\n# {declared}\n" in markdown[: first.end() + _LONGEST_PREAMBLE]:
+        return declared  # the first heading was the site's
     second = _HEADING.match(markdown, first.end() + len("\n\n"))
     if second and _is_subtitle(_plain(second[2]), text, declared):
         return declared

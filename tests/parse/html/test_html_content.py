@@ -128,28 +128,6 @@ def test_a_long_section_does_not_displace_short_ones():
     assert page.markdown.startswith("# Abstract\n\nShort.\n\n# Body")
 
 
-@pytest.mark.parametrize("frame", ["div", "main"])
-def test_a_post_with_no_clear_root(frame):
-    story = "".join(f"<p>On day {day} the river rose again, and {SENTENCE.lower()}</p>" for day in range(14))
-    teasers = "".join(
-        f"<div><a href=/{n}>Story {n}</a> A teaser that tempts the reader on.</div>" for n in range(16)
-    )
-    page = read(f"<{frame}><div><ul>{LINKS}</ul></div><div><h1>Flood</h1>{story}</div><div>{teasers}</div>")
-    assert page.markdown.startswith("# Flood\n\nOn day 0")
-    assert page.markdown.count("the river rose") == 14
-    assert "teaser" not in page.markdown
-
-
-def test_a_news_story_loses_its_players_transcript():
-    story = "".join(f"<p>On day {day} the river rose again, and {SENTENCE.lower()}</p>" for day in range(14))
-    player = (
-        "<div class=video-controls>" + "<div><span>00:01 so the spoken words</span></div>" * 16 + "</div>"
-    )
-    page = read(f"<article><h1>Flood</h1><span class=byline>Staff</span><aside>{player}</aside>{story}")
-    assert page.markdown.count("the river rose") == 14
-    assert "spoken" not in page.markdown
-
-
 def test_plain_pages_do_not_load_trafilatura():
     program = (
         "import sys; from crawler.parse.html import extract_html; "

@@ -21,6 +21,7 @@ TEXT = f"<p>{SENTENCE}</p>"
             f"<h2>Modules: module API</h2>{TEXT}",
             "Modules: module API",
         ),
+        ("Queues", f"<h1>Acme 2.0</h1><p>Released in May</p><h1>Queues</h1>{TEXT}", None),
         ("Untitled :: Acme", f"<h2>Wiring</h2>{TEXT}", "Wiring"),
         ("Queues — Acme 2.1 documentation", TEXT, "Queues"),
         ("Acme Docs | Queues", TEXT, "Queues"),

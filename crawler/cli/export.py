@@ -10,6 +10,7 @@ import click
 from crawler.cli.shared import db_option
 from crawler.errors import UsageError
 from crawler.export.columns import COLUMNS, Row
+from crawler.store.rows import State
 from crawler.wording import count
 
 if TYPE_CHECKING:
@@ -48,9 +49,7 @@ _ONLY_FOR = {
 @click.option("--no-near-duplicates", is_flag=True, help="Leave out pages that nearly repeat another.")
 @click.option("--vectors", is_flag=True, help="For chunks and changes: add each chunk's vector.")
 @click.option("--touch", is_flag=True, help="For changes: add rows for new fetch times of unchanged chunks.")
-@click.option(
-    "--state", type=click.Choice(["waiting", "stored", "skipped", "failed"]), help="For urls: only these."
-)
+@click.option("--state", type=click.Choice([state.value for state in State]), help="For urls: only these.")
 @click.option("--reason", metavar="REASON", help="For urls: only those with this reason, such as timeout.")
 @db_option
 def export(kind: str, form: str | None, output: str | None, db: Path, **selection: Any) -> None:

@@ -5,16 +5,14 @@ import shlex
 from collections.abc import Sequence
 
 from crawler.notes import Note, NoteKind
-from crawler.reasons import Reason
+from crawler.reasons import TRANSIENT, Reason
 from crawler.store.database import StrPath
 from crawler.store.status import SourceStatus
 
 DEFAULT_DB = "crawl.db"
 _MOST_NAMED = 5
-WORTH_RETRYING = frozenset(
-    {Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CUT_OFF, Reason.THROTTLED, Reason.UNREACHABLE, Reason.TLS}
-    | {Reason.HTTP_ERROR, Reason.ROBOTS_UNREADABLE, Reason.NO_EXIT, Reason.MAINTENANCE, Reason.RENDER_FAILED}
-)
+WORTH_RETRYING = TRANSIENT | {Reason.HTTP_ERROR, Reason.MAINTENANCE}
+"""Failures that may be over by now. The others need something changed first."""
 
 
 def command_line(db: StrPath, *words: str) -> str:

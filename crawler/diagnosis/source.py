@@ -7,9 +7,8 @@ command of its own, if listing its URLs is not enough.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from crawler.diagnosis.commands import WORTH_RETRYING
 from crawler.notes import Note, NoteKind
-from crawler.reasons import Reason
+from crawler.reasons import FAILURES, Reason
 from crawler.store.status import FEW_PAGES, SourceStatus
 from crawler.wording import some, tally
 
@@ -132,7 +131,7 @@ def _old_copies(status: SourceStatus) -> Iterator[Note]:
         yield Note(NoteKind.HELD, status.held)
     explained = {note.reason for note in status.run_notes}
     for reason, count in status.stale.items():
-        if reason not in explained and not (status.held and reason not in WORTH_RETRYING):
+        if reason not in explained and not (status.held and reason not in FAILURES):
             yield Note(NoteKind.STALE, count, Reason(reason))
     is_being_visited = status.running or (status.stopped_by and status.queued) or any(explained)
     if not is_being_visited and status.expired - status.stale.total() > status.stored / 2:

@@ -12,18 +12,18 @@ from crawler.store import sources
 from crawler.store.database import StrPath, snapshot
 from crawler.store.documents import Documents
 from crawler.store.frontier import Frontier
-from crawler.store.rows import Kind, UrlRow
+from crawler.store.rows import Kind, State, UrlRow, Via
 from crawler.store.status import SourceStatus, source_statuses
 from crawler.wording import iso
 
 _FOUND = {
-    "seed": "it is the seed",
-    "probe": "listings are often at this address",
-    "robots": "robots.txt names it",
-    "sitemap": "listed in {}",
-    "llms": "listed in {}",
-    "link": "linked from {}",
-    "redirect": "{} redirects to it",
+    Via.SEED: "it is the seed",
+    Via.PROBE: "sitemaps and llms.txt files are often at this address",
+    Via.ROBOTS: "robots.txt names it",
+    Via.SITEMAP: "listed in {}",
+    Via.LLMS: "listed in {}",
+    Via.LINK: "linked from {}",
+    Via.REDIRECT: "{} redirects to it",
 }
 
 
@@ -34,13 +34,13 @@ class Fate:
     url: str
     source: str
     country: str | None
-    state: str  # waiting, stored, skipped or failed
-    reason: str | None
+    state: State
+    reason: Reason | None
     explanation: str
     found: str
     visited_at: str | None
     due_at: str | None
-    found_on: str | None = None  # the page or listing that names it
+    found_on: str | None = None  # the page or sitemap that names it
     command: str | None = None  # what would get it stored, where one command can
 
 
@@ -65,25 +65,25 @@ def fates_at(db: sqlite3.Connection, url: str, path: StrPath) -> list[Fate]:
 def _fate(db: sqlite3.Connection, row: UrlRow, source: str, country: str, path: StrPath) -> Fate:
     frontier = Frontier(db)
     parent = frontier.get(row.found_on) if row.found_on else None
-    found = _FOUND["sitemap" if row.listed and row.via == "link" else row.via]
+    found = _FOUND[Via.SITEMAP if row.listed and row.via is Via.LINK else row.via]
     end = row if row.has_copy else frontier.redirect_chain(row)[-1]
     obstacle = command = None
-    if end.state == "waiting" or end.reason in (*WORTH_RETRYING, Reason.NEEDS_BROWSER):
+    if end.state is State.WAITING or end.reason in (*WORTH_RETRYING, Reason.NEEDS_BROWSER):
         [status] = source_statuses(db, (source,))
         if obstacle := _obstacle(end, status, country):
             command = command_for(obstacle, [status], path)
     explanation = _sentence(db, end, obstacle)
-    if row.reason == Reason.REDIRECT and not row.has_copy:
+    if row.reason is Reason.REDIRECT and not row.has_copy:
         target = row.detail if end is row else end.url
         explanation = f"It redirects to {target}." + (
-            "" if end.reason == Reason.REDIRECT else f" {explanation}"
+            "" if end.reason is Reason.REDIRECT else f" {explanation}"
         )
     return Fate(
         url=row.url,
         source=source,
         country=country or None,
         state=row.state,
-        reason=row.reason or None,
+        reason=row.reason,
         explanation=explanation,
         found=found.format(parent.url if parent else "a page that is gone"),
         visited_at=iso(row.visited_at) if row.visited_at else None,
@@ -103,10 +103,10 @@ def _same_site(frontier: Frontier, lane: sources.StoredLane, url: str) -> UrlRow
 
 def _obstacle(row: UrlRow, status: SourceStatus, country: str) -> Note | None:
     """What stands between a URL and a fresh copy. None if a run is on its way to it."""
-    if row.reason == Reason.NEEDS_BROWSER:
+    if row.reason is Reason.NEEDS_BROWSER:
         return Note(NoteKind.RENDER_OFF if status.render == "never" else NoteKind.NEEDS_BROWSER)
     if row.reason:
-        return Note(NoteKind.FAILED, reason=Reason(row.reason)) if row.reason in WORTH_RETRYING else None
+        return Note(NoteKind.FAILED, reason=row.reason) if row.reason in WORTH_RETRYING else None
     if status.running:
         return None
     # A note that names a host is about that host's URLs, which then have a reason of their own.
@@ -116,15 +116,15 @@ def _obstacle(row: UrlRow, status: SourceStatus, country: str) -> Note | None:
 
 def _sentence(db: sqlite3.Connection, row: UrlRow, obstacle: Note | None) -> str:
     detail = f" ({row.detail})" if row.detail else ""
-    advice = f"{Reason(row.reason).advice}{detail}" if row.reason else ""
+    advice = f"{row.reason.advice}{detail}" if row.reason else ""
     if obstacle and obstacle.kind is NoteKind.RENDER_OFF:
         advice = 'scripts build its content, and this source has render = "never"'
-    if row.state == "waiting":
+    if row.state is State.WAITING:
         return f"Waiting: {advice}." if advice else _why_waiting(obstacle)
-    if row.state != "stored":
+    if row.state is not State.STORED:
         return f"{row.state.capitalize()}: {advice}."
-    if row.kind == "listing":
-        return f"Read as a listing{detail}." + (f" The last visit failed: {advice}." if advice else "")
+    if row.kind is Kind.LISTING:
+        return f"Read as a list of pages{detail}." + (f" The last visit failed: {advice}." if advice else "")
     original = Documents(db).alias_of(row.id)
     stored = f"Stored as an alias of {original}, which has the same content." if original else "Stored."
     return f"{stored} This copy is stale: {advice}." if advice else stored

@@ -14,6 +14,7 @@ from crawler.settings.layers import merged
 from crawler.store import runs, sources
 from crawler.store.database import database_path, is_being_written, open_reader, snapshot
 from crawler.store.frontier import Frontier
+from crawler.store.rows import Kind, State
 from crawler.store.runs import Ending, StoredRun
 from crawler.wording import iso
 
@@ -113,18 +114,18 @@ def current_run(db: sqlite3.Connection) -> StoredRun | None:
 def _add_tallies(db: sqlite3.Connection, lane_id: int, paused: bool, status: SourceStatus) -> None:
     sql = "SELECT kind, state, reason, listed, queued, n FROM tallies WHERE lane_id = ? AND n"
     for kind, state, reason, listed, queued, count in db.execute(sql, (lane_id,)):
-        if kind == "listing" and (state == "failed" or reason == Reason.TOO_DEEP):
+        if kind == Kind.LISTING and (state == State.FAILED or reason == Reason.TOO_DEEP):
             status.listing_problems[reason] += count
-        if kind == "listing" and queued and not paused:
+        if kind == Kind.LISTING and queued and not paused:
             status.queued_listings += count
-        if kind != "page":
+        if kind != Kind.PAGE:
             continue
         _add_pages(status, state, reason, count)
         if queued and not paused:
             status.queued += count
         if listed and reason not in _NOT_OWED:
             status.listed += count
-            if state == "stored":
+            if state == State.STORED:
                 status.listed_stored += count
             elif reason in _MISSING:
                 status.listed_missing += count
@@ -132,11 +133,11 @@ def _add_tallies(db: sqlite3.Connection, lane_id: int, paused: bool, status: Sou
 
 def _add_pages(status: SourceStatus, state: str, reason: str, count: int) -> None:
     status.found += count
-    if state == "waiting":
+    if state == State.WAITING:
         status.waiting += count
-    elif state == "failed":
+    elif state == State.FAILED:
         status.failed[reason] += count
-    elif state == "skipped":
+    elif state == State.SKIPPED:
         status.skipped[reason] += count
     else:
         status.stored += count
@@ -179,17 +180,18 @@ def _add_last_run(
 
 
 def _add_scope(db: sqlite3.Connection, lane_id: int, learnt: sources.Learnt, status: SourceStatus) -> None:
+    """Add what the source left out and, for a small one, the facts that may explain its size."""
     status.other_languages = learnt.other_languages
     status.other_versions = learnt.other_versions
     frontier = Frontier(db)
     if status.pages >= _SMALL_SOURCE or (seed := frontier.lookup(lane_id, status.seed)) is None:
         return
     end = frontier.redirect_chain(seed)[-1]
-    status.seed_reason = end.reason if end.state in ("skipped", "failed") else None
+    status.seed_reason = end.reason if end.state in (State.SKIPPED, State.FAILED) else None
     if status.pages >= FEW_PAGES and end is seed:
         return  # the user chose this section
     top = urls.origin(end.url) + "/"
-    refused = "SELECT url FROM urls WHERE lane_id = ? AND reason = 'out_of_scope'"
+    refused = f"SELECT url FROM urls WHERE lane_id = ? AND reason = '{Reason.OUT_OF_SCOPE}'"
     sql = f"{refused} AND key > ? AND key < ? LIMIT 500"
     if outside := [row[0] for row in db.execute(sql, (lane_id, top, top + "\x7f"))]:
         status.wider_seed, status.outside = urls.common_folder([end.url, *outside]), len(outside)

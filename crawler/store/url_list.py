@@ -7,8 +7,7 @@ from typing import Any
 from crawler.errors import UsageError
 from crawler.reasons import Reason
 from crawler.store import sources
-
-STATES = ("waiting", "stored", "skipped", "failed")
+from crawler.store.rows import State
 
 # A sitemap or llms.txt is no page, so it is listed only where it was not read, as `status` counts it.
 _WANTED = """
@@ -28,8 +27,8 @@ def url_rows(
     db: sqlite3.Connection, names: tuple[str, ...], country: str | None, state: str | None, reason: str | None
 ) -> Iterator[dict[str, Any]]:
     """The URLs of these sources, or of all, by source and address. A wrong filter is refused at once."""
-    if state is not None and state not in STATES:
-        raise UsageError(f"there is no state {state!r}; choose from {', '.join(STATES)}")
+    if state is not None and state not in list(State):
+        raise UsageError(f"there is no state {state!r}; choose from {', '.join(State)}")
     if reason is not None and reason not in list(Reason):
         raise UsageError(f"there is no reason {reason!r}; choose from {', '.join(sorted(Reason))}")
     selections = [

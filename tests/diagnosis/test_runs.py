@@ -51,9 +51,11 @@ async def test_a_refresh_at_its_time_limit_counts_what_is_left_and_continues_as_
 ):
     site.pages(30)
     await crawl(site)
+    site.status("/", 403)
     await refresh(rate=20, max_time=0.5)
-    run, [finding] = last_run(db)
-    assert (run.state, run.cause) == ("stopped", "time_limit")
+    run, (finding, _) = last_run(db)
+    assert (run.state, run.cause, run.failed) == ("stopped", "time_limit", 1)
+    assert run.visited + run.waiting == 31
     assert run.waiting > 10 and f"{run.waiting} URLs still to visit" in finding.message
     assert run.next.startswith("crawler refresh") and finding.command.startswith("crawler refresh")
 

@@ -23,7 +23,7 @@ from crawler.serve.readers import Library
 from crawler.serve.searching import Found
 from crawler.store import browsing
 from crawler.store.index import vectors
-from crawler.store.url_list import STATES
+from crawler.store.rows import State
 
 _LISTED = 100
 _CHANGES = 50
@@ -123,7 +123,7 @@ class Pages:
             else:
                 found = urls_behind(corpus, outcomes, **given.place())
             rows, after = turn(found, given.number("after", 0), _LISTED)
-        values = {"given": given, "rows": rows, "after": after, "outcomes": outcomes, "states": STATES}
+        values = {"given": given, "rows": rows, "after": after, "outcomes": outcomes, "states": [*State]}
         return self.show("urls.html", choices=self._library.choices(), **values)
 
     def changes(self, request: Request) -> HTMLResponse:

@@ -5,6 +5,8 @@ Gaps between requests are measured on the monotonic clock instead, which no corr
 
 import time
 
+DAY = 86_400.0
+
 
 def now() -> float:
     """Seconds since the epoch."""

@@ -1,6 +1,6 @@
 """When a URL is next due. Each function gives seconds from its last visit."""
 
-from crawler.settings.fields import DAY
+from crawler.clock import DAY
 
 HOUR = 3_600.0
 # A job that runs once a period starts at the same hour, not at the same second, and must find its work due.

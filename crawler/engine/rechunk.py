@@ -13,7 +13,8 @@ from crawler.engine.workers.ordered import in_order
 from crawler.engine.workers.pool import WorkerLost
 from crawler.errors import CrawlerError, UsageError
 from crawler.models import Chunking, Document
-from crawler.settings.layers import CHUNK_FIELDS, build_chunking, check_options
+from crawler.settings.fields import CHUNK_FIELDS
+from crawler.settings.layers import build_chunking, check_options
 from crawler.store import pending, reading
 from crawler.store.database import (
     StrPath,

@@ -9,11 +9,11 @@ from collections.abc import Callable, Mapping
 from datetime import timedelta
 from os import PathLike
 
+from crawler.clock import DAY
 from crawler.errors import UsageError
 
 Check = Callable[[object], object]
 
-DAY = 86_400.0
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 TTL_NAMES = {"prices": 300.0, "news": 3600.0, "catalog": DAY, "docs": 7 * DAY}
 

@@ -10,10 +10,10 @@ from enum import Enum, Flag, auto
 from functools import cache
 from typing import Any, Literal, TypeVar
 
+from crawler.clock import DAY
 from crawler.models import SMALLEST_CHUNK, Chunking
 from crawler.reasons import Reason
 from crawler.settings import checks
-from crawler.settings.checks import DAY as DAY
 
 T = TypeVar("T")
 

@@ -15,8 +15,7 @@ from crawler.errors import UsageError
 from crawler.models import Chunking
 from crawler.settings import checks
 from crawler.settings.checks import VARIABLE
-from crawler.settings.fields import CHUNK_FIELDS as CHUNK_FIELDS
-from crawler.settings.fields import SETTINGS, FileName, Options, Seed, Settings
+from crawler.settings.fields import CHUNK_FIELDS, SETTINGS, FileName, Options, Seed, Settings
 
 Layers = dict[str, Options]
 PROXY_VARIABLE = "CRAWLER_PROXY"

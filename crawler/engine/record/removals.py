@@ -9,13 +9,13 @@ import sqlite3
 from collections import Counter
 from typing import NamedTuple
 
+from crawler.clock import DAY
 from crawler.engine import due
 from crawler.engine.lane import Lane
 from crawler.engine.outcome import final_state
 from crawler.engine.record.twin_rows import release_twins
 from crawler.models import Document, Failure, Redirect
 from crawler.reasons import FAILURES, HOST_FAULTS, INTERSTITIALS, TRANSIENT, Reason
-from crawler.settings.fields import DAY
 from crawler.store import pending, runs, sources
 from crawler.store.documents import Copy, Documents
 from crawler.store.frontier import Frontier

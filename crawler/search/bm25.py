@@ -12,6 +12,7 @@ from crawler.search.products import Products
 from crawler.search.query import HINT, Query
 from crawler.store.database import get_meta
 from crawler.store.index import keywords, segments
+from crawler.store.index import postings as layout
 from crawler.store.index.segments import Segment
 
 Floats = NDArray[np.float32]
@@ -19,10 +20,10 @@ Integers = NDArray[np.int64]
 
 K1, B = 1.0, 0.5  # BM25's constants. Passages are cut to a limit, so their length matters less than usual.
 # A term in one of these places counts as so many occurrences in a text of average length.
-_PLACES = {segments.IN_TITLE: 1.5, segments.IN_SECTION: 1.5, segments.IN_HEADING: 1.5}
+_PLACES = {layout.IN_TITLE: 1.5, layout.IN_SECTION: 1.5, layout.IN_HEADING: 1.5}
 _WORTH_OF_FLAGS = np.array(
     [
-        sum(worth for flag, worth in _PLACES.items() if flag >> segments.FLAGS_SHIFT & flags)
+        sum(worth for flag, worth in _PLACES.items() if flag >> layout.FLAGS_SHIFT & flags)
         for flags in range(8)
     ],
     np.float32,
@@ -71,7 +72,7 @@ class KeywordIndex:
         pieces += [_piece(db, each.after, each.until, each.slots) for each in self._unsaved]
         starts = np.cumsum([0, *(len(piece.slots) for piece in pieces)])
         self._first_row = {piece.until: int(start) for piece, start in zip(pieces, starts, strict=False)}
-        slots = np.concatenate([np.empty(0, segments.SLOT), *(piece.slots for piece in pieces)])
+        slots = np.concatenate([np.empty(0, layout.SLOT), *(piece.slots for piece in pieces)])
         self._alive = np.concatenate([np.empty(0, bool), *(piece.alive for piece in pieces)])
         self.ids: Integers = np.where(self._alive, slots["id"].astype(np.int64), -1)
         self.sources: Integers = np.where(self._alive, slots["source_id"], 0).astype(np.int64)
@@ -107,34 +108,34 @@ class KeywordIndex:
             found = [self._postings(db, form) for form in forms]
             rows, first = np.unique(np.concatenate([each[0] for each in found]), return_index=True)
             postings = np.concatenate([each[1] for each in found])[first]
-        occurrences = (postings & segments.COUNT).astype(np.float32) * self._per_occurrence[rows]
-        occurrences += _WORTH_OF_FLAGS[postings >> segments.FLAGS_SHIFT & 7]
+        occurrences = (postings & layout.COUNT).astype(np.float32) * self._per_occurrence[rows]
+        occurrences += _WORTH_OF_FLAGS[postings >> layout.FLAGS_SHIFT & 7]
         implied, named = self.products.judge(term, self.sources[rows], may_name=weight == 1)
         worth = weight * math.log((self.size + 1) / (len(rows) + 0.5))
         return Sought(term, tuple(forms), worth, rows, occurrences / (occurrences + K1), implied, named)
 
     def _postings(self, db: sqlite3.Connection, term: str) -> tuple[Integers, NDArray[np.uint32]]:
         """Read the living postings of a term, and the row of each."""
-        bucket = segments.bucket_of(term)
+        bucket = layout.bucket_of(term)
         lists = keywords.postings(db, bucket)
         lists |= {
             each.until: each.buckets[bucket].postings for each in self._unsaved if bucket in each.buckets
         }
-        every = np.frombuffer(b"".join(lists.values()), segments.POSTING)
+        every = np.frombuffer(b"".join(lists.values()), layout.POSTING)
         first_rows = np.array([self._first_row[until] for until in lists], np.int64)
         first_rows = first_rows.repeat([len(each) // every.itemsize for each in lists.values()])
-        is_its = every >> segments.HASH_SHIFT == segments.hash_of(term)
+        is_its = every >> layout.HASH_SHIFT == layout.hash_of(term)
         postings = every[is_its].astype(np.uint32)  # without the hash, or most of it
-        rows = first_rows[is_its] + (postings >> segments.SLOT_SHIFT) % segments.CAPACITY
+        rows = first_rows[is_its] + (postings >> layout.SLOT_SHIFT) % segments.CAPACITY
         if self.size == len(self.ids):
             return rows, postings
         alive = self._alive[rows]
         return rows[alive], postings[alive]
 
     def _completions(self, db: sqlite3.Connection, beginning: str) -> list[str]:
-        if len(beginning) < segments.BEGINNING or not beginning.isalpha():
+        if len(beginning) < layout.BEGINNING or not beginning.isalpha():
             return []
-        bucket = segments.bucket_of(beginning[: segments.BEGINNING])
+        bucket = layout.bucket_of(beginning[: layout.BEGINNING])
         lists = keywords.stems(db, bucket)
         lists += [each.buckets[bucket].stems for each in self._unsaved if bucket in each.buckets]
         return sorted(stem for stem in set("".join(lists).split()) if stem.startswith(beginning))[
@@ -153,7 +154,7 @@ def _waiting_segments(db: sqlite3.Connection, earlier: list[Segment]) -> list[Se
 
 
 def _piece(db: sqlite3.Connection, after: int, until: int, slots: bytes, living: int | None = None) -> _Piece:
-    table = np.frombuffer(slots, segments.SLOT)
+    table = np.frombuffer(slots, layout.SLOT)
     if living == len(table):
         return _Piece(until, table, np.ones(len(table), bool))
     return _Piece(until, table, np.isin(table["id"], keywords.living_ids(db, after, until)))

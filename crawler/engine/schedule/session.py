@@ -13,6 +13,7 @@ from crawler.engine.likeness import link_near_duplicates
 from crawler.engine.plan.queueing import Planner, Round
 from crawler.engine.schedule.conclusion import Conclusion
 from crawler.engine.schedule.host import Shortcut
+from crawler.engine.schedule.indexer import Indexer
 from crawler.engine.schedule.scheduler import Ending, OnProgress, Scheduler
 from crawler.engine.visit.fetcher import Fetcher
 from crawler.engine.workers.jobs import warm_up
@@ -74,6 +75,7 @@ class Session:
 
     async def _work(self, run_id: int, lanes: list[Lane]) -> tuple[Ending, int]:
         """Crawl and conclude. Gives the ending, and how many requests were sent."""
+        indexer = Indexer(self.db, self.executor)
         named = {urls.host(source.seed) for source in sources.all_sources(self.db)}
         async with Network(named.union(*(lane.settings.allow_hosts for lane in lanes))) as network:
             fetcher = Fetcher(Door(network, HostState(self.db)), self.executor)
@@ -83,7 +85,8 @@ class Session:
             reopen = partial(self._reopen, run_id) if self.watching else None
             scheduler = Scheduler(self.db, run_id, lanes, fetcher, self.shortcut, reopen)
             try:
-                ending = await scheduler.crawl(self.deadline, self.stop, self.on_progress)
+                async with indexer.following():
+                    ending = await scheduler.crawl(self.deadline, self.stop, self.on_progress)
             finally:
                 await fetcher.close()
         if ending != "interrupted":
@@ -91,6 +94,7 @@ class Session:
             with transaction(self.db):
                 feed.expire_tombstones(self.db)
             link_near_duplicates(self.db)
+            await indexer.catch_up()
         return ending, fetcher.door.requests
 
     def _expire_robots(self, door: Door, lanes: list[Lane]) -> None:

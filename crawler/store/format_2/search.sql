@@ -1,7 +1,7 @@
 -- What format 2 changes in the search index.
 
 -- FTS5 scores each match in turn, which is too slow to rank a million passages exhaustively.
--- index/keywords.py explains the tables that replace it, and index/segments.py their bytes.
+-- index/keywords.py explains the tables that replace it, and index/postings.py their bytes.
 DROP TABLE keywords;
 CREATE TABLE segments (until INTEGER PRIMARY KEY, slots BLOB NOT NULL);
 CREATE TABLE buckets (

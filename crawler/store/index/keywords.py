@@ -44,9 +44,7 @@ def stored_spans(db: sqlite3.Connection) -> Iterator[Span]:
     after = -1
     for until, size in db.execute("SELECT until, length(slots) FROM segments ORDER BY until").fetchall():
         sql = "SELECT count(*) FROM passages WHERE seq > ? AND seq <= ?"
-        yield Span(
-            after, until, db.execute(sql, (after, until)).fetchone()[0], size // segments.SLOT.itemsize
-        )
+        yield Span(after, until, db.execute(sql, (after, until)).fetchone()[0], size // segments.SLOT_BYTES)
         after = until
 
 
@@ -87,12 +85,17 @@ def save(db: sqlite3.Connection, segment: Segment) -> None:
     db.execute("UPDATE meta SET value = value + 1 WHERE key = 'keywords_seq'")
 
 
-def catch_up(db: sqlite3.Connection, least_living: float = 0.5) -> None:
-    """Index the waiting passages, join small segments, and rebuild those with too few living entries."""
+def ranges_to_build(db: sqlite3.Connection, least_living: float = 0.5) -> Iterator[tuple[int, int]]:
+    """Plan to index the waiting passages, join small segments, and rebuild those that are mostly dead."""
     for group in _grouped([*stored_spans(db), *waiting_spans(db, indexed_until(db))]):
         first = group[0]
         if len(group) > 1 or not first.indexed or first.living < least_living * first.indexed:
-            save(db, build(db, first.after, group[-1].until))
+            yield first.after, group[-1].until
+
+
+def catch_up(db: sqlite3.Connection, least_living: float = 0.5) -> None:
+    for after, until in ranges_to_build(db, least_living):
+        save(db, build(db, after, until))
 
 
 def _grouped(spans: list[Span]) -> list[list[Span]]:

@@ -1,37 +1,10 @@
-"""One piece of the keyword index: a few thousand passages, and which terms each of them holds.
-
-Building one needs no database, so a crawl leaves that to a worker process.
-"""
+"""One piece of the keyword index: a few thousand passages, and which terms each of them holds."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from crawler.store.index import bulk, terms
-from crawler.store.index.words import without_link_targets
-
-Numbers = NDArray[np.uint64]
-
-# A posting says how one passage holds one term, in 64 bits. From the lowest:
-POSTING = np.dtype("<u8")
-COUNT = 0x1FF  # how often the term occurs in the text
-FLAGS_SHIFT = 9
-IN_TITLE = 1 << FLAGS_SHIFT  # of the page
-IN_SECTION = 2 << FLAGS_SHIFT  # in the path of headings above the passage
-IN_HEADING = 4 << FLAGS_SHIFT  # in the last of those headings
-SLOT_SHIFT = 12  # the passage's place in the segment
-CAPACITY = 4096
-HASH_SHIFT = 24  # the term's hash
-_BUCKET_SHIFT = 54  # the hash's first ten bits say in which row the posting is stored
-BUCKETS = 1024
-
-SLOT = np.dtype([("id", "<u4"), ("source_id", "<u4"), ("length", "<u4")])
-BEGINNING = 4  # the letters of a stem that say in which row it is listed
-
-_FIELDS = np.array([0, IN_TITLE, IN_SECTION, IN_HEADING], np.uint64)
-_MIX = 0x9E3779B97F4A7C15  # multiplying by it stirs every bit of a hash into the highest ones
+CAPACITY = 4096  # passages
+SLOT_BYTES = 12
 
 
 class Passage(NamedTuple):
@@ -45,7 +18,7 @@ class Passage(NamedTuple):
 
 
 class Bucket(NamedTuple):
-    """One stored row of a segment."""
+    """One stored row of a segment. A term's hash says which bucket has its postings."""
 
     postings: bytes
     stems: str  # with a space before each, for finding those that start with some letters
@@ -57,56 +30,12 @@ class Segment:
 
     after: int
     until: int
-    slots: bytes  # a SLOT for each passage
+    slots: bytes  # for each passage in turn; postings.py describes these bytes and the buckets'
     buckets: dict[int, Bucket]
 
 
-def hash_of(term: str) -> int:
-    """Give the bits by which a posting names its term."""
-    return bulk.term_hash(term) * _MIX % (1 << 64) >> HASH_SHIFT
-
-
-def bucket_of(term: str) -> int:
-    return hash_of(term) >> (_BUCKET_SHIFT - HASH_SHIFT)
-
-
 def build(after: int, until: int, passages: list[Passage]) -> Segment:
-    """Index at most CAPACITY passages."""
-    fields = [terms.encoded(field) for passage in passages for field in _fields(passage)]
-    (words, stems), symbols = bulk.word_terms(fields), bulk.symbols(fields[:: len(_FIELDS)])
-    by_passage = np.arange(len(passages), dtype=np.uint64) << SLOT_SHIFT
-    by_field = (by_passage[:, None] | _FIELDS).ravel()
-    occurrences: Numbers = np.concatenate([words.hashes, symbols.hashes])
-    occurrences *= np.uint64(_MIX)
-    occurrences &= ~np.uint64((1 << HASH_SHIFT) - 1)
-    occurrences |= np.concatenate([by_field[words.texts], by_passage[symbols.texts]])
-    lengths = np.bincount(words.texts, minlength=len(fields))[:: len(_FIELDS)].tolist()
-    slots = [(each.id, each.source_id, length) for each, length in zip(passages, lengths, strict=True)]
-    return Segment(after, until, np.array(slots, SLOT).tobytes(), _buckets(_postings(occurrences), stems))
+    """Index at most CAPACITY passages. It needs no database, so a crawl leaves it to a worker process."""
+    from crawler.store.index import postings  # so that the crawl's own process never loads numpy
 
-
-def _fields(passage: Passage) -> tuple[str, ...]:
-    """Give the texts for which _FIELDS has the flags."""
-    heading = passage.section.rpartition(" > ")[2]
-    return without_link_targets(passage.text), passage.title, passage.section, heading
-
-
-def _postings(occurrences: Numbers) -> Numbers:
-    """Join the occurrences of each term in each passage: count those in the text, and gather the flags."""
-    occurrences.sort()
-    pair = occurrences >> SLOT_SHIFT
-    starts = np.flatnonzero(np.concatenate([[True], pair[1:] != pair[:-1]])[: len(pair)])
-    counts = np.add.reduceat(pair << SLOT_SHIFT == occurrences, starts, dtype=np.uint64)
-    return np.asarray(np.bitwise_or.reduceat(occurrences, starts) | np.minimum(counts, COUNT), POSTING)
-
-
-def _buckets(postings: Numbers, stems: set[str]) -> dict[int, Bucket]:
-    listed = [""] * BUCKETS
-    for stem in stems:
-        if len(stem) > BEGINNING and stem.isalpha():
-            listed[bucket_of(stem[:BEGINNING])] += f" {stem}"
-    starts = np.searchsorted(postings, np.arange(1, BUCKETS, dtype=np.uint64) << _BUCKET_SHIFT)
-    buckets = (
-        Bucket(part.tobytes(), some) for part, some in zip(np.split(postings, starts), listed, strict=True)
-    )
-    return {number: bucket for number, bucket in enumerate(buckets) if any(bucket)}
+    return Segment(after, until, *postings.of(passages))

@@ -128,7 +128,13 @@ class Page:
     defect: Reason | None = None  # why this is not content: a soft 404, a bot wall, an empty shell...
     selector_matched: bool | None = None  # whether the content selector found anything; None without one
     incomplete: bool = False  # part of its content is a placeholder that a script would fill
+    rendered: bool = False  # it was read as a browser shows it
     text_kept: float | None = None  # about how much, 0 to 1, of an HTML page's running text the Markdown has
+
+    @property
+    def keeps_little(self) -> bool:
+        """Whether the Markdown has under half of the page's running text."""
+        return self.text_kept is not None and self.text_kept < 0.5
 
 
 @dataclass(frozen=True)

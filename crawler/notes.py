@@ -68,6 +68,23 @@ class NoteKind(StrEnum):
         "{counted} waiting for the pdf extra ({reason}): " + f"{install_command('pdf')}, then crawl again",
         "page",
     )
+    UNRENDERED = (
+        "unrendered",
+        "{counted} incomplete, as scripts fill in a part of each; that needs the browser extra, Chromium"
+        ' and render = "auto"',
+        "page",
+    )
+    INCOMPLETE = "incomplete", "{counted} incomplete, as a part did not load or could not be read", "page"
+    SELECTOR_UNMATCHED = (
+        "selector_unmatched",
+        "the content_selector matches nothing on {counted}, so their content was found without it",
+        "page",
+    )
+    LITTLE_TEXT = (
+        "little_text",
+        "under half of the text was kept on {counted}; if content is missing, set the content_selector",
+        "page",
+    )
     LISTING_NOT_READ = (
         "listing_not_read",
         "{counted} not read ({reason}): {advice}",

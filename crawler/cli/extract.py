@@ -14,7 +14,7 @@ from crawler.cli.shared import plain
 from crawler.errors import CrawlerError, UsageError
 
 if TYPE_CHECKING:
-    from crawler.models import Document
+    from crawler.models import Document, Page
 
 
 @click.command()
@@ -36,6 +36,7 @@ def extract(page: str, show_chunks: bool, stats: bool, base_url: str | None, **s
             document, body = _from_url(page, settings)
     except Refusal as refusal:
         raise CrawlerError(f"{page.rpartition('@')[2]}: {refusal}") from None
+    _warn_of_gaps(document.page)
     if stats:
         _show_stats(document, body, settings["tokenizer"])
     elif show_chunks:
@@ -45,6 +46,17 @@ def extract(page: str, show_chunks: bool, stats: bool, base_url: str | None, **s
     else:
         markdown = document.page.markdown.rstrip("\n")
         click.echo(plain(markdown) if sys.stdout.isatty() else markdown, color=True)
+
+
+def _warn_of_gaps(page: "Page") -> None:
+    if page.selector_matched is False:
+        click.echo(
+            "The content selector matches nothing here, so the content was found without it.", err=True
+        )
+    if page.incomplete and page.format == "html":
+        click.echo("A part of this page is a placeholder that a script would fill.", err=True)
+    if page.keeps_little:
+        click.echo(f"About {page.text_kept:.0%} of this page's text was kept.", err=True)
 
 
 def _looks_like_url(text: str) -> bool:

@@ -18,7 +18,9 @@ _EXPECTED_SKIPS = frozenset({Reason.ASSET, Reason.TWIN, Reason.REDIRECT, Reason.
 _NEEDS_EXTRA = frozenset({Reason.NEEDS_BROWSER, Reason.NEEDS_PDF})
 _DELIBERATE_SKIPS = (Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW, Reason.TRAP)
 # These kinds count stored pages. The others count what is not stored.
-_ABOUT_COPIES = frozenset({NoteKind.HELD, NoteKind.STALE, NoteKind.EXPIRED})
+_ABOUT_COPIES = frozenset({NoteKind.HELD, NoteKind.STALE, NoteKind.EXPIRED}) | {
+    *(NoteKind.UNRENDERED, NoteKind.INCOMPLETE, NoteKind.SELECTOR_UNMATCHED, NoteKind.LITTLE_TEXT)
+}
 _MOST_LABELS = 8
 
 
@@ -27,7 +29,7 @@ def attention(status: SourceStatus) -> list[Note]:
     if status.paused:
         return []
     notes = [*status.run_notes, *_unfinished(status), *_missing_pages(status), *_old_copies(status)]
-    notes += [*_missing_extras(status), *_unread_listings(status)]
+    notes += [*_missing_extras(status), *_gaps(status), *_unread_listings(status)]
     if not (notes or status.pages or status.running):
         notes.append(Note(NoteKind.NO_PAGE, pages=0))
     return sorted(notes, key=lambda note: (-harm(note, status), note.kind.rank))
@@ -144,6 +146,13 @@ def _missing_extras(status: SourceStatus) -> Iterator[Note]:
         yield Note(kind, shells, Reason.NEEDS_BROWSER)
     if files := status.skipped[Reason.NEEDS_PDF]:
         yield Note(NoteKind.NEEDS_PDF, files, Reason.NEEDS_PDF)
+
+
+def _gaps(status: SourceStatus) -> Iterator[Note]:
+    for kind, count in status.gaps.items():
+        # On a few pages, most of the text may well be comments or legal notices.
+        if kind != NoteKind.LITTLE_TEXT or _is_telling(count, status.stored) or count == status.stored:
+            yield Note(NoteKind(kind), count)
 
 
 def _unread_listings(status: SourceStatus) -> Iterator[Note]:

@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 
 from crawler import clock
 from crawler.models import Document
-from crawler.store import bodies, history
+from crawler.store import bodies, gaps, history
 from crawler.store.aliases import Aliases, Group
 from crawler.store.database import transaction
 from crawler.store.index import names
@@ -107,6 +107,7 @@ class Documents:
             url_id, lane_id, url, document, old, _Clocks(now, now, now + ttl, self.passages.next_seq())
         )
         bodies.save(self._db, url_id, document.body)
+        gaps.save(self._db, url_id, lane_id, document.page)
         if old:
             self.set_stale(url_id, False)
             self._db.execute("UPDATE documents SET unredacted = 0 WHERE id = ? AND unredacted", (url_id,))
@@ -114,14 +115,19 @@ class Documents:
     def recut(self, url_id: int, document: Document) -> None:
         """Replace a copy's chunks, and leave its clocks alone."""
         [(body_tokens,)] = self._db.execute("SELECT body_tokens FROM documents WHERE id = ?", (url_id,))
-        self.revise(url_id, replace(document, body_tokens=body_tokens))
+        self._rewrite(url_id, replace(document, body_tokens=body_tokens))
 
     def revise(self, url_id: int, document: Document) -> None:
         """Replace a copy with another reading of the same answer, which is no fresher than it was."""
+        gaps.save(self._db, url_id, self._rewrite(url_id, document), document.page)
+
+    def _rewrite(self, url_id: int, document: Document) -> int:
+        """Write a document under the clocks of the copy that it replaces, and return its lane's id."""
         sql = "SELECT lane_id, url, fetched_at, expires_at, seq FROM documents WHERE id = ?"
         [(lane_id, url, fetched_at, expires_at, seq)] = self._db.execute(sql, (url_id,))
         clocks = _Clocks(fetched_at, clock.now(), expires_at, seq)
         self._write(url_id, lane_id, url, document, self.copy(url_id), clocks)
+        return int(lane_id)
 
     def date_change(self, url_id: int, now: float) -> None:
         """Say that a copy which was just put is new from now on, though its answer came earlier."""

@@ -11,7 +11,7 @@ from crawler.notes import Note
 from crawler.reasons import Reason
 from crawler.settings.fields import Settings
 from crawler.settings.layers import merged
-from crawler.store import runs, sources
+from crawler.store import gaps, runs, sources
 from crawler.store.database import database_path, is_being_written, open_reader, snapshot
 from crawler.store.frontier import Frontier
 from crawler.store.rows import Kind, State
@@ -60,7 +60,12 @@ class SourceStatus:
     queued: int = 0  # pages still to visit, those with an older copy included
     queued_listings: int = 0  # sitemaps and llms.txt files still to read
     listed_missing: int = 0  # listed URLs that the site does not have
+    gaps: Counter[str] = field(
+        default_factory=Counter
+    )  # copies that may lack some of their page, by NoteKind
+    gap_examples: dict[str, str] = field(default_factory=dict)  # the address of one copy of each kind
     render: str = Settings.render
+    content_selector: str = ""
     running: bool = False  # a run is working on it now
     stopped_by: Ending | None = None  # how its last run ended, unless that one finished
     run_notes: list[Note] = field(default_factory=list)  # why its last run stopped short
@@ -82,9 +87,10 @@ def source_statuses(db: sqlite3.Connection, names: tuple[str, ...] = ()) -> list
         ttls, run = dict(db.execute("SELECT id, ttl FROM sources")), current_run(db)
         statuses = {}
         for source in sources.select(sources.all_sources(db), names):
-            render = merged(source.settings).get("render", Settings.render)
+            settings = merged(source.settings)
+            shown = {name: settings[name] for name in ("render", "content_selector") if name in settings}
             statuses[source.id] = SourceStatus(
-                source.name, source.seed, source.paused, ttls[source.id], render=render
+                source.name, source.seed, source.paused, ttls[source.id], **shown
             )
         sql = "SELECT id, source_id, country, note, scope, paused FROM lanes ORDER BY country"
         for lane_id, source_id, country, note, scope, paused in db.execute(sql):
@@ -156,6 +162,9 @@ def _add_copies(db: sqlite3.Connection, lane_id: int, status: SourceStatus) -> N
     status.pages += int(pages)
     status.expired += int(expired)
     status.held += held
+    for gap in gaps.tallies(db, lane_id):
+        status.gaps[gap.kind.value] += gap.pages
+        status.gap_examples[gap.kind.value] = gap.example
     if oldest is not None:
         status.age = round(max(status.age or 0, now - oldest), 1)
 

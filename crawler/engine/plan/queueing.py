@@ -17,7 +17,7 @@ from crawler.reasons import FAILURES, SCOPE_REASONS, Reason
 from crawler.scope import Scope
 from crawler.settings.fields import CHUNK_FIELDS, Effect, Options, affecting, retry_when_changed
 from crawler.settings.layers import build_chunking
-from crawler.store import bodies, history, pending, schedule, sources
+from crawler.store import bodies, gaps, history, pending, schedule, sources
 from crawler.store.database import get_meta, read_chunking, write_chunking
 from crawler.store.documents import Documents
 from crawler.store.frontier import Frontier
@@ -80,6 +80,7 @@ class Planner:
             self._note_size(lane)
             self._apply_changes(lane)
             self._requeue(lane, self._newly_possible(lane))
+            self._requeue_unrendered(lane)
         return lanes
 
     def _erase_unwanted(self, lane: Lane) -> None:
@@ -146,11 +147,15 @@ class Planner:
     def _newly_possible(self, lane: Lane) -> list[Reason]:
         """The reasons that an extra which is now installed has cured."""
         reasons = [Reason.NEEDS_PDF] if find_spec("pypdfium2") else []
-        if lane.settings.render != "never" and self._frontier.with_reason(lane.id, [Reason.NEEDS_BROWSER]):
-            from crawler.fetch.browser.browser import Browser
-
-            reasons += [Reason.NEEDS_BROWSER] if Browser.available(lane.settings.chromium) else []
+        if self._frontier.with_reason(lane.id, [Reason.NEEDS_BROWSER]) and _can_render(lane):
+            reasons.append(Reason.NEEDS_BROWSER)
         return reasons
+
+    def _requeue_unrendered(self, lane: Lane) -> None:
+        """Read the copies that were stored incomplete again, now that there is a browser."""
+        if (url_ids := gaps.unrendered(self._db, lane.id)) and _can_render(lane):
+            for row in filter(None, map(self._frontier.get, url_ids)):
+                self._frontier.queue(row, row.priority, afresh=True)
 
     def _requeue(self, lane: Lane, reasons: Collection[Reason]) -> int:
         rows = self._frontier.with_reason(lane.id, reasons) if reasons else []
@@ -228,3 +233,9 @@ class Planner:
                 sources.delete_source(self._db, self._documents, source.id)
                 log.info("Deleted: %s", source.name)
         return removed
+
+
+def _can_render(lane: Lane) -> bool:
+    from crawler.fetch.browser.browser import Browser  # here, because most runs never ask
+
+    return lane.settings.render != "never" and Browser.available(lane.settings.chromium)

@@ -133,6 +133,8 @@ def _read_page(
         agent=extraction.agent,
         hash_routes=rendered,
     )
+    if rendered:
+        page = replace(page, rendered=True)
     if not page.canonical and (declared := _CANONICAL_HEADER.search(response.headers.get("link", ""))):
         return replace(page, canonical=urls.resolve(declared[1], response.url))
     return page

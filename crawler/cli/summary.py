@@ -48,8 +48,7 @@ def _work(summary: "Summary") -> str:
     counts = {
         "changed": summary.changed,
         "removed": summary.removed,
-        "failed": sum(source.failed.total() for source in summary.sources),
-        "stale": sum(source.stale.total() for source in summary.sources),
+        "failed": sum(source.last_run["failed"] for source in summary.sources if source.last_run),
         "waiting": sum(source.queued for source in summary.sources),
     }
     others = "".join(f", {number:,} {name}" for name, number in counts.items() if number)

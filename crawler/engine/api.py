@@ -195,7 +195,7 @@ class _Refresh:
         with editing(db) as documents:
             chunking, planner = agree_chunking(db, {}), Planner(db, documents)
             check_tokenizer(chunking)
-            names = self.names or self._sources_of_pages(db)
+            names = self._sources_of_pages(db) if self.pages else self.names
             recalled = SourceRegistry(db, documents, options, remember=False).recall(names)
             lanes = planner.open_lanes(recalled, chunking)
             lanes = [lane for lane in lanes if not countries or lane.country in countries]
@@ -207,10 +207,12 @@ class _Refresh:
         return lanes
 
     def _sources_of_pages(self, db: sqlite3.Connection) -> tuple[str, ...]:
+        chosen = {source.name for source in sources.select(sources.all_sources(db), self.names)}
         names: dict[str, None] = {}
         for url in self.pages:
-            if not (holders := sources.asking_for(db, url)):
-                raise UsageError(f"no source has the page {url}; crawler why tells what became of it")
+            if not (holders := [name for name in sources.asking_for(db, url) if name in chosen]):
+                which = "none of these sources" if self.names else "no source"
+                raise UsageError(f"{which} has the page {url}; crawler why tells what became of it")
             names |= dict.fromkeys(holders)
         return tuple(names)
 

@@ -33,6 +33,11 @@ def test_a_good_run_closes_in_three_lines():
     assert lines(source("a.example"), source("b.example", 0, paused=True), quiet=True) == []
 
 
+def test_the_failures_that_are_counted_are_the_runs_own():
+    refreshed = source("a.example", failed=Counter(forbidden=1), last_run={"failed": 26})
+    assert "  40 requests: 30 added, 26 failed." in lines(refreshed)
+
+
 def test_what_needs_attention_leads_and_a_source_with_nothing_comes_first():
     shown = lines(source("a.example", failed=Counter(timeout=2)), source("b.example", 0, seed_reason="login"))
     assert shown[:2] == ["Needs attention", "  b.example"]

@@ -34,6 +34,8 @@ async def test_refresh_takes_a_name_or_a_page(sites, crawl, cli, tmp_path):
     cli("refresh", "guide", "--all")
     assert (len(set(guide.asked_for_pages())), other.log) == (7, [])
     assert "not both" in cli("refresh", "guide", other.url()).stderr
+    with pytest.raises(crawler.UsageError, match="none of these sources has the page"):
+        await crawler.refresh(tmp_path / "crawl.db", source="guide", urls=other.url("/p1"))
 
 
 async def test_a_dry_run_with_reset_drops_the_remembered_options(site, crawl, cli):

@@ -139,7 +139,11 @@ def _ago(seconds: float) -> str:
 )
 @click.option("--endpoint", metavar="URL", help="An OpenAI-compatible API. Its key is $CRAWLER_EMBED_KEY.")
 @click.option("--onnx-file", metavar="PATH", help="Which ONNX file of the model to run.")
-@click.option("--pooling", type=click.Choice(["mean", "cls", "last"]), help="[default: the model's, or mean]")
+@click.option(
+    "--pooling",
+    type=click.Choice(["mean", "cls", "last", "max", "weightedmean"]),
+    help="[default: the model's, or mean]",
+)
 @click.option("--query-prefix", help='Put before each query, such as "query: ".')
 @click.option("--passage-prefix", help='Put before each passage, such as "passage: ".')
 @click.option(

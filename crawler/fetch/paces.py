@@ -37,7 +37,7 @@ class Paces:
         pace.arrived()
         was_backing_off = pace.backoff
         if is_throttle(reply):
-            pace.throttled(sent_at, retry_after(reply))
+            pace.throttled(sent_at, retry_after(reply.headers))
             if pace.domain and pace.domain.throttled(host, sent_at, pace.delay()):
                 self._remember(_domain_key(host), pace.domain.backoff, pace.domain.delay())
         elif reply.status < 400:

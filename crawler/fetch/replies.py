@@ -1,5 +1,6 @@
 """What a reply's status and headers ask of the next request."""
 
+from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 
 from crawler import clock, urls
@@ -63,13 +64,13 @@ def is_throttle(response: Response) -> bool:
     return response.status in THROTTLES and not is_wall(response)
 
 
-def retry_after(response: Response) -> float | None:
-    """For how many seconds a reply asks us to pause, if it says."""
-    value = response.headers.get("retry-after", "").partition("\n")[0].strip()
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """For how many seconds a reply's headers ask us to pause, if they say."""
+    value = headers.get("retry-after", "").partition("\n")[0].strip()
     if value.replace(".", "", 1).isdecimal():
         return min(float(value), _LONGEST_PAUSE)
     try:
-        until, now = (parsedate_tz(text) for text in (value, response.headers.get("date", "")))
+        until, now = (parsedate_tz(text) for text in (value, headers.get("date", "")))
         if until is None:
             return None
         # The server's clock may be off, so its date is measured against its own.

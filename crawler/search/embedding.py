@@ -12,7 +12,8 @@ from threading import Event
 from crawler import machine
 from crawler.errors import CrawlerError, UsageError
 from crawler.search.batches import Batch, embed_batch
-from crawler.search.model import Model, Pooling, encoder_for, require_extra, stored_model
+from crawler.search.encoders import encoder_for
+from crawler.search.model import Model, require_extra, stored_model
 from crawler.search.model_choice import choose_model
 from crawler.settings.layers import check_options
 from crawler.store.database import transaction
@@ -28,6 +29,8 @@ _CLUSTER_BATCHES = 64
 
 @dataclass(frozen=True)
 class EmbedSummary:
+    """What one run of embedding did."""
+
     model: str
     embedded: int
     kept: int  # passages that had their vectors already
@@ -40,7 +43,7 @@ def embed(
     model: str | None = None,
     endpoint: str | None = None,
     onnx_file: str | None = None,
-    pooling: Pooling | None = None,
+    pooling: str | None = None,
     query_prefix: str | None = None,
     passage_prefix: str | None = None,
     window: int | None = None,
@@ -65,12 +68,14 @@ def embed(
         "window": window,
         "tokenizer": check_options({"tokenizer": tokenizer}).get("tokenizer"),
     }
-    chosen = choose_model(db, model, endpoint, onnx_file, settings, replacing=replace)
+    fresh = replace or not vectors.exist(db)
+    chosen = choose_model(stored_model(db), model, endpoint, onnx_file, settings, fresh=fresh)
     adopt(db, chosen, replacing=replace)
     return embed_missing(db, chosen, batch_size, workers, executor, on_progress)
 
 
 def adopt(db: sqlite3.Connection, model: Model, *, replacing: bool) -> None:
+    """Make a model the database's own, dropping the vectors of any other."""
     with transaction(db):
         current = stored_model(db)
         if current != model and vectors.exist(db) and not replacing:
@@ -87,6 +92,7 @@ def embed_missing(
     executor: Executor | None = None,
     on_progress: Progress | None = None,
 ) -> EmbedSummary:
+    """Embed the passages that lack a vector, with the model that the database has adopted."""
     ids, kept = vectors.lacking(db), vectors.count(db)
     report = on_progress or (lambda done, total: None)
     report(0, len(ids))

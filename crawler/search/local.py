@@ -9,18 +9,23 @@ import numpy as np
 
 from crawler.errors import CrawlerError, require
 from crawler.search.model import Model
-from crawler.search.model_files import digest, locate
+from crawler.search.model_files import locate, locate_graph
 from crawler.search.packing import Matrix, unit_length
+
+_INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
 
 
 class LocalEncoder:
-    """Runs on one core for each calling thread: that scales better than splitting one input over cores."""
+    """An encoder that runs an ONNX graph.
+
+    It takes one core for each calling thread, which scales better than splitting one input over cores.
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self._tokenizer = _load_tokenizer(model)
         self._session = _load_session(model)
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._inputs = _input_types(model, self._session)
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
 
@@ -49,14 +54,15 @@ class LocalEncoder:
 
     def _encode_one(self, text: str) -> Matrix:
         ids = np.array([self._tokenize(text, add_special_tokens=True).ids], dtype=np.int64)
-        known = {
+        values = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
             "position_ids": np.arange(ids.size, dtype=np.int64)[None],
         }
+        inputs = {name: values[name].astype(kind, copy=False) for name, kind in self._inputs.items()}
         try:
-            (states,) = self._session.run([self._output], {k: known[k] for k in self._inputs if k in known})
+            (states,) = self._session.run([self._output], inputs)
         except Exception as error:  # onnxruntime's errors share no other base
             raise CrawlerError(
                 f"{self._model.name} failed on {ids.size} tokens (too large a window?): {_first_line(error)}"
@@ -64,11 +70,33 @@ class LocalEncoder:
         return self._pool(states[0].astype(np.float32))
 
     def _pool(self, states: Matrix) -> Matrix:
+        """Make one vector of a vector for each token, unless the graph has done so."""
         if states.ndim == 1:
             return states
-        if self._model.pooling == "mean":
-            return np.asarray(states.mean(axis=0))
-        return np.asarray(states[0 if self._model.pooling == "cls" else -1])
+        match self._model.pooling:
+            case "cls":
+                pooled = states[0]
+            case "last":
+                pooled = states[-1]
+            case "max":
+                pooled = states.max(axis=0)
+            case "weightedmean":
+                pooled = np.average(states, axis=0, weights=np.arange(1, len(states) + 1))
+            case _:
+                pooled = states.mean(axis=0)
+        return np.asarray(pooled, dtype=np.float32)
+
+
+def _input_types(model: Model, session: Any) -> dict[str, type]:
+    """The type of number for each input of a graph. Raises if it needs more than a text's tokens."""
+    inputs = session.get_inputs()
+    if unknown := [each.name for each in inputs if each.name not in _INPUTS]:
+        shown = ", ".join(unknown[:3]) + (f" and {len(unknown) - 3} more" if len(unknown) > 3 else "")
+        raise CrawlerError(
+            f"{model.file} of {model.name} needs inputs that we do not give ({shown}): "
+            "name a graph that was exported for feature extraction with --onnx-file, or use --endpoint"
+        )
+    return {each.name: np.int32 if each.type == "tensor(int32)" else np.int64 for each in inputs}
 
 
 def _load_tokenizer(model: Model) -> Any:
@@ -80,9 +108,7 @@ def _load_tokenizer(model: Model) -> Any:
 
 
 def _load_session(model: Model) -> Any:
-    path = locate(model, model.file or "")
-    if digest(path) != model.digest:
-        raise CrawlerError(f"{path} is not the file that made the vectors: run crawler embed --replace")
+    path = locate_graph(model)
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when the library is imported
     runtime = require("onnxruntime", "embed")
     options = runtime.SessionOptions()

@@ -1,4 +1,4 @@
-"""Vectors to the bytes of store/search.sql, and back."""
+"""Vectors to the bytes of store/index/search.sql, and back."""
 
 from collections.abc import Mapping
 
@@ -24,11 +24,13 @@ def signs(vectors: Matrix) -> Words:
 
 
 def pack(passage_id: int, windows: Matrix) -> tuple[int, bytes, bytes]:
+    """Make a passage's row of the vectors table."""
     ids = np.full((len(windows), 1), passage_id, dtype=WORD)
     return passage_id, np.hstack([ids, signs(windows)]).tobytes(), windows.astype(_FLOAT).tobytes()
 
 
 def unpack(windows: bytes, dimensions: int) -> Matrix:
+    """Read stored windows, one row each."""
     return np.frombuffer(windows, _FLOAT).reshape(-1, dimensions).astype(np.float32)
 
 

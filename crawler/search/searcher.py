@@ -15,9 +15,10 @@ from crawler.search.bm25 import KeywordIndex, Sought
 from crawler.search.candidate import Candidate
 from crawler.search.confidence import is_weak
 from crawler.search.duplicates import collapse
+from crawler.search.encoders import encoder_for
 from crawler.search.excerpts import excerpt
 from crawler.search.hits import Hit, NearDuplicate, within
-from crawler.search.model import Model, Rejected, encoder_for, stored_model
+from crawler.search.model import Model, Rejected, stored_model
 from crawler.search.nearest import SignIndex
 from crawler.search.packing import Matrix, unit_length
 from crawler.search.query import read_query

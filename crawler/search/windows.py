@@ -24,12 +24,12 @@ _PUNCTUATION = re.compile(
 
 
 def _prose(markdown: str) -> str:
-    """Without link targets, code fences and the rules of tables."""
+    """A passage's text without link targets, code fences and the rules of tables."""
     return _RULES.sub("", without_link_targets(markdown))
 
 
 def passage_windows(model: Model, path: str, text: str, count: Count) -> list[str]:
-    """Each window starts with the prefix and the heading path, and holds whole sentences where they fit."""
+    """Cut a passage into windows. Each has the prefix, the heading path and whole sentences."""
     room = model.window - SPECIAL_TOKENS - count(model.passage_prefix)
     lead = _last_part([_heading(model, part) for part in path.split(" > ")], room // 4, count) + "\n"
     room -= count(lead)
@@ -41,12 +41,13 @@ def passage_windows(model: Model, path: str, text: str, count: Count) -> list[st
 
 
 def query_windows(model: Model, query: str, count: Count) -> list[str]:
+    """Cut a query into windows. Nearly every query fits in one."""
     room = model.window - SPECIAL_TOKENS - count(model.query_prefix)
     return [model.query_prefix + part for part in _fitted(_readable(model, query) or query, room, count)]
 
 
 def _heading(model: Model, text: str) -> str:
-    """Without a section number, which would cost up to eight tokens in every window and means nothing."""
+    """A heading without its section number, which would cost up to eight tokens in every window."""
     return _SECTION_NUMBER.sub("", _readable(model, text))
 
 
@@ -66,13 +67,14 @@ def _fitted(text: str, room: int, count: Count) -> list[str]:
 
 
 def _last_part(headings: list[str], room: int, count: Count) -> str:
+    """The innermost headings, as many as fit."""
     while len(headings) > 1 and count(" > ".join(headings)) > room:
         headings = headings[1:]
     return _fitted(" > ".join(headings), room, count)[0]
 
 
 def _packed(pieces: list[str], room: int, count: Count) -> Iterator[str]:
-    """Windows of even size, since a short last one would be mostly heading."""
+    """Join pieces into windows of even size, since a short last one would be mostly heading."""
     sizes = [count(" " + piece) for piece in pieces]
     start, left = 0, sum(sizes)
     while start < len(pieces):

@@ -1,9 +1,9 @@
 import pytest
 
 from crawler.errors import UsageError
+from crawler.fetch.proxies.environment import is_exempt
 from crawler.fetch.proxies.lists import read_proxy_file
 from crawler.fetch.proxies.proxy import Proxy, parse_proxy
-from crawler.fetch.proxies.rotation import is_exempt
 
 ONE = "http://ann:secret@gate.example:8000"
 TWO = "http://bob:secret@10.0.0.2:8001"

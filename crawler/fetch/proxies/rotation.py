@@ -10,11 +10,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
-from ipaddress import ip_address, ip_network
 
-from crawler import urls
 from crawler.errors import UsageError
+from crawler.fetch.proxies.environment import proxy_variable
 from crawler.fetch.proxies.proxy import Proxy
 from crawler.models import Refusal, Route
 from crawler.reasons import Reason
@@ -166,35 +164,11 @@ class Exits:
             raise Refusal(Reason.NO_EXIT, "every proxy has a {country} placeholder, so --country is needed")
         return group
 
-    @cached_property
-    def _environment(self) -> dict[str, str]:
-        names = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
-        return {name: os.environ.get(name, os.environ.get(name.upper(), "")).strip() for name in names}
-
     def _from_environment(self, secure: bool, host: str, port: int) -> tuple[str, ...]:
-        name = "https_proxy" if secure else "http_proxy"
-        name = name if self._environment[name] else "all_proxy"
-        proxy = self._environment[name]
-        if not proxy or is_exempt(host, port, self._environment["no_proxy"]):
+        if (variable := proxy_variable(secure, host, port)) is None:
             return ()
         try:
-            self._group((proxy,), "")
+            self._group((variable.value,), "")
         except UsageError as error:
-            raise Refusal(Reason.NO_EXIT, f"{name.upper()}: {error}") from None
-        return (proxy,)
-
-
-def is_exempt(host: str, port: int, no_proxy: str) -> bool:
-    """Whether NO_PROXY names a host: by `*`, a domain, `host:port`, an address or a network."""
-    for entry in no_proxy.lower().replace(",", " ").split():
-        name = entry.removesuffix(f":{port}").lstrip("*.").strip("[]")
-        if entry in ("*", host) or host == name or host.endswith(f".{name}") or _is_in_network(host, entry):
-            return True
-    return False
-
-
-def _is_in_network(host: str, entry: str) -> bool:
-    try:
-        return "/" in entry and urls.is_ip(host) and ip_address(host) in ip_network(entry, strict=False)
-    except ValueError:
-        return False
+            raise Refusal(Reason.NO_EXIT, f"{variable.name}: {error}") from None
+        return (variable.value,)

@@ -124,6 +124,7 @@ class Page:
     version: str | None = None
     versions: tuple[tuple[str, str], ...] = ()  # (label, URL) of its version switcher
     generator: str | None = None  # the documentation generator that made it, where one is recognised
+    specs: tuple[str, ...] = ()  # the OpenAPI files that it shows: its own address if it is one
     has_own_title: bool = True  # False for Markdown whose title is only its first section's or file's name
     defect: Reason | None = None  # why this is not content: a soft 404, a bot wall, an empty shell...
     selector_matched: bool | None = None  # of the content selector, or else of any remove selector

@@ -22,6 +22,7 @@ class Reason(StrEnum):
     OTHER_VERSION = "other_version", "it belongs to another version; --versions all keeps every version"
     TRAP = "trap", "it is part of an endless run of URLs with nothing new; --include keeps it"
     TWIN = "twin", "it is the Markdown copy of a page, which goes by the page's own address"
+    IN_VIEWER = "in_viewer", "it is the OpenAPI file behind a viewer's page, which is stored in its place"
     URL_TOO_LONG = "url_too_long", "its address is longer than the limit"
     TOO_DEEP = "too_deep", "listings are nested past the limit here; give this one as a seed"
     FORGOTTEN = "forgotten", "it was removed with crawler forget; crawler forget --undo allows it again"
@@ -52,7 +53,7 @@ class Reason(StrEnum):
     NEEDS_PDF = "needs_pdf", "it is a PDF; install the pdf extra and crawl again"
     SCANNED_PDF = "scanned_pdf", "it is a scanned PDF with no text in it"
     ENCRYPTED_PDF = "encrypted_pdf", "it is a PDF that needs a password"
-    NOT_TEXT = "not_text", "it is not HTML, Markdown, text or PDF"
+    NOT_TEXT = "not_text", "it is not HTML, Markdown, text, PDF or OpenAPI"
     NOT_A_LISTING = "not_a_listing", "it is not a sitemap, a feed or an llms.txt"
     BAD_TWIN = "bad_twin", "this Markdown copy lacks the page's content, so the HTML is used"
     REPLACED = "replaced", "it now shows a notice, or the same text as many other pages"
@@ -109,5 +110,5 @@ SCOPE_REASONS = OUTSIDE | _reasons("excluded asset generated trap")
 NO_CONTENT = _reasons("empty needs_browser")
 """A page answered, and no content was found in it. A selector or a better extractor may find some."""
 
-NO_PAGE = _reasons("asset generated not_found not_text redirect soft_404 twin detour")
+NO_PAGE = _reasons("asset generated not_found not_text redirect soft_404 twin in_viewer detour")
 """There is no page at the URL itself."""

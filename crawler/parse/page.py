@@ -37,7 +37,7 @@ _MARKDOWN = re.compile(
 _OPENS_DATA = re.compile(r"""(?>(?:\s++|[#%][^\n]*+|---)*)(?:\Z|\{|["']?[\w$-]++["']? *:(?:\s|\Z))""")
 _SPEC_NAME = re.compile(r"(?:\A|/)(?:openapi|swagger)\.(?:json|ya?ml)\Z")
 _JSON_VERSION = re.compile(r""""(?:openapi|swagger|swaggerVersion)"\s*:\s*"?\d""")
-_YAML_VERSION = re.compile(r"""^ {0,4}["']?(?:openapi|swagger)["']? *: +["']?\d""", re.MULTILINE)
+_YAML_VERSION = re.compile(r"""^ {0,4}["']?(?:openapi|swagger)["']? *:\s+["']?\d""", re.MULTILINE)
 # A page with an OpenAPI viewer holds one of these, and few others do.
 _VIEWER_MARKS = (
     *(b"swagger-ui", b"SwaggerUI", b"<redoc", b"redoc-", b"Redoc.", b"createApiReference", b"@scalar/"),
@@ -148,6 +148,8 @@ def _is_data(media: str, name: str, head: str) -> bool:
 
 def _is_openapi(body: bytes, content_type: str, name: str, head: str) -> bool:
     """Whether JSON or YAML declares a version of OpenAPI, which may come at its very end."""
+    if name.endswith((".yaml", ".yml")) and _YAML_VERSION.search(to_text(body, content_type)):
+        return True
     if not _OPENS_DATA.match(head) or _MARKDOWN_NAME.search(name):
         return False
     if _SPEC_NAME.search(name):

@@ -78,7 +78,7 @@ class Scope:
         if not inside and not including:
             return Reason.OUT_OF_SCOPE if self.follows_links else Reason.NOT_LISTED
         path = urls.path(url)
-        reason = junk(path, urls.target(url), below_root or "", listed, among_pages)
+        reason = junk(path, urls.target(url), below_root or "", listed, among_pages or url == self.landing)
         if including:
             # A wide pattern such as /blog/* asks for pages, not for their images.
             return reason if reason is Reason.ASSET and all(g.endswith("*") for g in including) else None
@@ -143,7 +143,7 @@ class Scope:
             ]
         if self._below_root(url) is None:
             self.roots.append(section)
-        if page is None:
+        if page is None or page.format == "openapi":  # an API's reference is whole on its one page
             return
         names_leaf = not _FILE_NAME.search(urls.path(url)) and section == self.roots[-1]
         if names_leaf and (

@@ -23,6 +23,12 @@ _SUBJECT = re.compile(
     r"/(?:[\w-]+\.config\.m?js|(?:node|next|nuxt|vue|react|chart|three|d3|ember|alpine)\.js"
     r"|(?:package|tsconfig|Request|Response)\.json)$"
 )
+# An OpenAPI file says so in its own name, or in that of a folder just above it.
+_SPEC = re.compile(
+    r"(?:(?:open-?api|swagger|/specs?(?=/))(?:[^/]*/){0,2}|[/._-](?:api|oas|spec)(?![a-z]))"
+    r"[^/]*\.(?:json|ya?ml)$",
+    re.IGNORECASE,
+)
 _GENERATED = re.compile(
     r"/(?:_sources|_modules|_print|cdn-cgi|src-html)/"
     r"|/(?:genindex(?:-[^/]+)?|py-modindex)(?:\.html|/)$"
@@ -37,7 +43,7 @@ _TOP_OF_MANUAL = re.compile(r"(?:/[^/]+)?/|.*/(?:docs?|manual|book|html|latest|s
 
 def junk(path: str, target: str, below_root: str, listed: bool, among_pages: bool) -> Reason | None:
     """Why an address is not worth a request, if its name shows that."""
-    is_named_like_a_file = _LIKELY_FILE.search(path) and not _SUBJECT.search(path)
+    is_named_like_a_file = _LIKELY_FILE.search(path) and not (_SUBJECT.search(path) or _SPEC.search(path))
     if _BINARY.search(path) or (is_named_like_a_file and not listed and not among_pages):
         return Reason.ASSET
     if _GENERATED.search(path) or _SEARCH_RESULTS.search(target):

@@ -129,10 +129,10 @@ class Frontier(UrlTable):
 
     # Out of the queue, with no visit.
 
-    def mark_skipped(self, row: UrlRow, reason: Reason) -> None:
+    def mark_skipped(self, row: UrlRow, reason: Reason, detail: str = "") -> None:
         """It is never due: only a new sighting or a changed setting brings it back."""
         cleared = {"extraction": None, "visited_at": None, "due_at": None, "queued": False}
-        self._update(row, **_NO_FAULT | {"reason": reason}, **cleared, state=State.SKIPPED)
+        self._update(row, **_NO_FAULT | {"reason": reason, "detail": detail}, **cleared, state=State.SKIPPED)
 
     def mark_unwanted(self, row: UrlRow, reason: Reason) -> None:
         """If it is wanted again it is read afresh, since the pages that it links may be gone by then."""

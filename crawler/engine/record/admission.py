@@ -102,7 +102,7 @@ class Admission:
             elif reason and reason is not row.reason and row.visited_at is None:
                 self.frontier.mark_skipped(row, reason)
 
-    def withdraw(self, row: UrlRow, reason: Reason) -> None:
+    def withdraw(self, row: UrlRow, reason: Reason, detail: str = "") -> None:
         """Take back a URL that should not have been taken, and remove its copy."""
         if row.has_copy:
             self.documents.remove([row.id])
@@ -114,7 +114,7 @@ class Admission:
             due_at = self.now + due.wait(self.lane.ttl(row.url))
             self.frontier.mark_unstored(row, State.SKIPPED, Failure(reason), self.now, due_at, row.has_copy)
         else:
-            self.frontier.mark_skipped(row, reason)
+            self.frontier.mark_skipped(row, reason, detail)
 
     def skip_reason(self, url: str) -> Reason | None:
         """What the user or robots.txt says against an address that is not itself requested."""

@@ -8,6 +8,7 @@ from crawler.engine.record.admission import Admission
 from crawler.engine.record.discovery import Discovery
 from crawler.engine.record.landing import Landing
 from crawler.engine.record.removals import is_emptied
+from crawler.engine.record.spec_rows import absorb_specs, release_specs
 from crawler.engine.record.twin_rows import TwinRows, release_twins
 from crawler.engine.twin_addresses import is_markdown_address
 from crawler.models import Document, Failure, Listing, Redirect
@@ -186,6 +187,7 @@ class Recorder:
             replacement = pending.Replacement(document, made_of, ttl_share)
             pending.record(self._db, row.id, lane.id, self._now, replacement)
             self._frontier.mark_visited(row, self._now, self._now + due.wait(ttl))
+            absorb_specs(self._admission, row, document.page)
             return
         if old:
             pending.cancel(self._db, row.id)
@@ -194,6 +196,7 @@ class Recorder:
         self._frontier.mark_stored(row, made_of, lane.extraction_tag, self._now, due_at, ttl_share)
         self._counts["added"] += old is None
         self._counts["changed"] += changed
+        absorb_specs(self._admission, row, document.page)
         if not is_markdown_address(row.url):
             self._twin_rows.absorb_twins(row, made_of.twin or document.page.twin)
             self._twin_rows.reconcile(row)
@@ -228,6 +231,7 @@ class Recorder:
             # A failure is never the truth: the copy and its validators stay.
             if reason in GONE:
                 pending.record(self._db, row.id, row.lane_id, self._now, None)
+                release_specs(self._admission, row, still_shown=[])
             else:
                 pending.cancel(self._db, row.id)
             self._frontier.mark_stale(row, answer, self._now, due_at)
@@ -262,7 +266,8 @@ class Recorder:
         if outcome.page and not is_foreign and reason not in _LEADS_NOWHERE:
             noise.note_text(self._admission, row, outcome.page, outcome)
             self._discovery.links(row, outcome.page, outcome.provenance.form)
-        if row.priority <= Priority.LISTING and reason not in (Reason.RETIRED, Reason.DETOUR):
+        is_spec = outcome.page is not None and outcome.page.url in outcome.page.specs  # the whole source
+        if row.priority <= Priority.LISTING and reason not in (Reason.RETIRED, Reason.DETOUR) and not is_spec:
             self._seek_listings(row, reason)
 
     def _seek_listings(self, row: UrlRow, reason: Reason | None) -> None:

@@ -9,13 +9,14 @@ from typing import ParamSpec, TypeVar
 from crawler import urls
 from crawler.engine.outcome import UNCHANGED, Outcome, Result, reason_of
 from crawler.engine.visit.fetcher import Fetcher
+from crawler.engine.visit.files import OtherFiles
 from crawler.engine.visit.orders import Orders
-from crawler.engine.workers.jobs import Expected, Parsed, parse_response
+from crawler.engine.workers.jobs import Expected, Parsed, parse_with_files
 from crawler.engine.workers.pool import WorkerLost
 from crawler.engine.workers.signals import header_directives, opt_out
 from crawler.fetch.replies import REDIRECTS, redirect_target, session_redirect, status_failure
 from crawler.fetch.robots import refuses_ai_input
-from crawler.models import Document, Failure, Page, Redirect, Response
+from crawler.models import Document, Failure, FilesNeeded, Page, Redirect, Response
 from crawler.reasons import INTERSTITIALS, OPT_OUTS, TRANSIENT, Reason
 from crawler.scope import detours
 from crawler.store.rows import Form, Provenance, Validators
@@ -77,7 +78,10 @@ class Reader:
             return Reading(url, failure)
         if reply.status in REDIRECTS:
             return Reading(url, Redirect(redirect_target(reply) or url, reply.status in _TEMPORARY))
-        reading = _reading(url, await self._parse(reply, expected), reply)
+        parsed, has_other_files = await self._parse(reply, expected)
+        reading = _reading(url, parsed, reply)
+        if has_other_files:  # they may change while this one stays the same
+            reading = replace(reading, validators=_NO_VALIDATORS)
         if reading.reason in TRANSIENT:
             self._fetcher.forget(reply)
         return reading
@@ -110,7 +114,7 @@ class Reader:
         )
         if isinstance(shown, Failure):
             return Reading(reading.url, shown)
-        parsed = await self._parse(shown, Expected.PAGE, rendered=True)
+        parsed, _ = await self._parse(shown, Expected.PAGE, rendered=True)
         if isinstance(parsed, Page) and parsed.defect is Reason.NEEDS_BROWSER:
             parsed = replace(parsed, defect=Reason.EMPTY)
         # A shell stays the same while its content changes, so its validators are not kept.
@@ -123,9 +127,16 @@ class Reader:
         except WorkerLost as lost:
             return Failure(Reason.TOO_COMPLEX, str(lost))
 
-    async def _parse(self, response: Response, expected: Expected, rendered: bool = False) -> Parsed:
-        orders = self._orders
-        return await self.work(parse_response, response, orders.extraction, expected, rendered, orders.label)
+    async def _parse(
+        self, response: Response, expected: Expected, rendered: bool = False
+    ) -> tuple[Parsed, bool]:
+        """Parse a response, fetching any other files that it needs. Also says whether there were any."""
+        orders, files = self._orders, OtherFiles(self._fetcher, self._orders)
+        terms = (response, orders.extraction, expected, rendered, orders.label)
+        while isinstance(parsed := await self.work(parse_with_files, *terms, files.fetched), FilesNeeded):
+            if fault := await files.add(parsed.addresses):
+                return fault, True
+        return parsed, bool(files.fetched)
 
     def _may_render(self, page: Page) -> bool:
         if page.format != "html" or page.redirect or self._orders.settings.render == "never":

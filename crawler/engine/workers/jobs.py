@@ -8,7 +8,19 @@ from crawler import limits, urls
 from crawler.engine.workers.bodies import packed, unpacked
 from crawler.engine.workers.signals import with_signals
 from crawler.inflate import decoded_body
-from crawler.models import Body, Chunking, Document, EmptyPage, Failure, Listing, Page, Refusal, Response
+from crawler.models import (
+    Body,
+    Chunking,
+    Document,
+    EmptyPage,
+    Failure,
+    Files,
+    FilesNeeded,
+    Listing,
+    Page,
+    Refusal,
+    Response,
+)
 from crawler.reasons import NO_CONTENT, Reason
 
 EXTRACTOR_VERSION = 2
@@ -43,7 +55,12 @@ class Extraction:
 
 
 def parse_response(
-    response: Response, extraction: Extraction, expected: Expected, rendered: bool = False, label: str = ""
+    response: Response,
+    extraction: Extraction,
+    expected: Expected,
+    rendered: bool = False,
+    label: str = "",
+    files: Files | None = None,
 ) -> Parsed:
     """Read a good answer. `label` is the title for Markdown that has none."""
     try:
@@ -56,7 +73,7 @@ def parse_response(
                 return listing
             if expected is Expected.LISTING:
                 return Failure(Reason.NOT_A_LISTING)
-        page = _read_page(response, body, content_type, extraction, rendered)
+        page = _read_page(response, body, content_type, extraction, rendered, files)
         if extraction.obeys_signals:
             page = with_signals(page, response, extraction.agent, is_twin=expected is Expected.TWIN)
         else:
@@ -78,6 +95,18 @@ def parse_response(
         return refusal.failure
     except (MemoryError, RecursionError):
         return Failure(Reason.TOO_COMPLEX)
+
+
+def parse_with_files(
+    response: Response, extraction: Extraction, expected: Expected, rendered: bool, label: str, files: Files
+) -> Parsed | FilesNeeded:
+    """Read an answer with the other files that have been fetched for it, or say which it still needs."""
+    if files:  # the body alone could not be read again
+        extraction = replace(extraction, keeps_bodies=False)
+    try:
+        return parse_response(response, extraction, expected, rendered, label, files)
+    except FilesNeeded as needed:
+        return needed
 
 
 def parse_again(body: Body, extraction: Extraction, expected: Expected, label: str) -> Parsed:
@@ -118,7 +147,12 @@ def warm_up(chunking: Chunking) -> None:
 
 
 def _read_page(
-    response: Response, body: bytes, content_type: str, extraction: Extraction, rendered: bool
+    response: Response,
+    body: bytes,
+    content_type: str,
+    extraction: Extraction,
+    rendered: bool,
+    files: Files | None,
 ) -> Page:
     from crawler.parse.page import extract
 
@@ -132,6 +166,7 @@ def _read_page(
         remove_selectors=extraction.remove_selectors,
         agent=extraction.agent,
         hash_routes=rendered,
+        files=files,
     )
     if rendered:
         page = replace(page, rendered=True)

@@ -16,12 +16,14 @@ from crawler.parse.text import file_name
 from crawler.reasons import Reason
 
 _NO_CONTENT = (Reason.NEEDS_BROWSER, Reason.EMPTY)
+# Said of the viewer's page, these would pass for an ordinary skip, or remove its last good copy.
+_ONLY_OF_THE_FILE = (Reason.NOT_FOUND, Reason.NOT_TEXT, Reason.OUT_OF_SCOPE, Reason.EXCLUDED)
 
 
 def extract_openapi(source: str, url: str, files: Files | None) -> Page:
     """Read a specification. Raises Refusal for a broken one, and FilesNeeded until `files` has the rest."""
     shelf = Shelf(files)
-    page = _written(Page(url, "", "", "openapi"), _root(source), url, Viewer.FILE, shelf)
+    page = _written(Page(url, "", "", "openapi", specs=(url,)), _root(source), url, Viewer.FILE, shelf)
     shelf.ask_for_the_rest()
     return page
 
@@ -61,11 +63,19 @@ def _with_specs(page: Page, shell: Shell, shelf: Shelf) -> tuple[Page, list[Refu
         # A fragment lands only in the specification that the viewer opens with.
         viewer = Viewer.OTHER if index else shell.viewer
         try:
-            page = _written(page, *_fetched(shown, shelf), viewer, shelf, shown.name * (len(shell.specs) > 1))
+            root, url = _fetched(shown, shelf)
+            page = _written(page, root, url, viewer, shelf, shown.name if len(shell.specs) > 1 else "")
+            if not shown.root:
+                page = replace(page, specs=tuple(dict.fromkeys([*page.specs, shown.url, url])))
         except Refusal as refusal:
             reason, detail = refusal.failure.reason, refusal.failure.detail
             address = urls.resolve(shown.url) or shown.url
-            refusals.append(Refusal(reason, f"its OpenAPI file {address}: {detail or reason}"))
+            refusals.append(
+                Refusal(
+                    Reason.UNREADABLE if reason in _ONLY_OF_THE_FILE else reason,
+                    f"its OpenAPI file {address}: {detail or reason}",
+                )
+            )
             note = f"The OpenAPI file {code(address)} was not read ({words(detail) or reason})."
             page = replace(_followed_by(page, iter([Block(note)])), incomplete=True)
     return page, refusals

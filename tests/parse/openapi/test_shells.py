@@ -109,7 +109,7 @@ def test_every_specification_of_a_menu_is_read_or_named():
 def test_a_viewer_fails_as_its_only_specification_does():
     with pytest.raises(Refusal, match=f"{SITE}/gone") as caught:
         read(swagger_ui("url: '/gone'"))
-    assert caught.value.failure.reason is Reason.NOT_FOUND
+    assert caught.value.failure.reason is Reason.UNREADABLE
 
 
 def test_a_page_keeps_its_own_text_around_a_viewer():

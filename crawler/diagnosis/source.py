@@ -14,7 +14,7 @@ from crawler.wording import some, tally
 
 # Every site has a few dead entries and blank pages. From this share on, something is broken.
 _TELLING_SHARE = 0.25
-_EXPECTED_SKIPS = frozenset({Reason.ASSET, Reason.TWIN, Reason.REDIRECT, Reason.GENERATED})
+_EXPECTED_SKIPS = frozenset({Reason.ASSET, Reason.TWIN, Reason.IN_VIEWER, Reason.REDIRECT, Reason.GENERATED})
 _NEEDS_EXTRA = frozenset({Reason.NEEDS_BROWSER, Reason.NEEDS_PDF})
 _DELIBERATE_SKIPS = (Reason.ROBOTS, Reason.NOINDEX, Reason.NOAI, Reason.NOFOLLOW, Reason.TRAP)
 # These kinds count stored pages. The others count what is not stored.

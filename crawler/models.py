@@ -127,7 +127,8 @@ class Page:
     specs: tuple[str, ...] = ()  # the OpenAPI files that it shows: its own address if it is one
     has_own_title: bool = True  # False for Markdown whose title is only its first section's or file's name
     defect: Reason | None = None  # why this is not content: a soft 404, a bot wall, an empty shell...
-    selector_matched: bool | None = None  # of the content selector, or else of any remove selector
+    selector_matched: bool | None = None  # whether the content selector found anything; None without one
+    removal_matched: bool | None = None  # the same of the remove selectors
     incomplete: bool = False  # part of its content is a placeholder that a script would fill
     rendered: bool = False  # it was read as a browser shows it
     text_kept: float | None = None  # about how much, 0 to 1, of an HTML page's running text the Markdown has

@@ -94,8 +94,8 @@ class Rereading:
         result, old = self._result, documents.copy(row.id)
         result.pages += 1
         page = parsed.page if isinstance(parsed, Document) else parsed
-        if isinstance(page, Page) and page.selector_matched is not None:
-            result.matched = (result.matched or 0) + page.selector_matched
+        if isinstance(page, Page) and (matched := _is_matched(page)) is not None:
+            result.matched = (result.matched or 0) + matched
         if not isinstance(parsed, Document) or (old and is_emptied(old, parsed)):
             if old and row.reason not in NO_CONTENT:
                 result.emptied.append(row.url)
@@ -145,6 +145,11 @@ class Rereading:
         self._frontier.mark_stored(
             row, Provenance(Form.OWN, validators), tag, seen_at, seen_at + due.wait(ttl)
         )
+
+
+def _is_matched(page: Page) -> bool | None:
+    """Whether the content selector found anything or, with none, whether a remove selector did."""
+    return page.removal_matched if page.selector_matched is None else page.selector_matched
 
 
 def _is_twin_alone(row: UrlRow) -> bool:

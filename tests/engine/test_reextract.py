@@ -69,7 +69,7 @@ async def test_selectors_can_be_cleared_and_with_none_nothing_changes(manual, cr
     assert (reextract().changed, corpus.cursor()) == (0, cursor)
     assert reextract(remove_selectors=[".offer"]).changed == 2
     again = reextract()
-    assert (again.matched, again.changed) == (2, 0)
+    assert (again.matched, again.changed, corpus.read("attention")) == (2, 0, [])
     assert reextract(remove_selectors="").changed == 2
     assert corpus.content() == before
 

@@ -90,7 +90,8 @@ def extract_html(
         versions=other_versions,
         generator=generator.name if generator else None,
         defect=defect,
-        selector_matched=bool(chosen) if content_selector else has_removed,
+        selector_matched=bool(chosen) if content_selector else None,
+        removal_matched=has_removed,
         incomplete=not (defect or redirect) and gaps.is_incomplete(found.roots, html, blocks),
         text_kept=gaps.share_kept(paragraphs, markdown),
     )

@@ -23,8 +23,9 @@ from crawler.store.index.keywords import Entry
 Progress = Callable[[int, int], None]
 """Called with the passages done and the passages to do."""
 
-_ENDPOINT_REQUESTS = 4
-_CLUSTER_BATCHES = 64
+BATCH_SIZE = 32
+ENDPOINT_REQUESTS = 4
+CLUSTER_BATCHES = 64
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class EmbedSummary:
     embedded: int
     kept: int  # passages that had their vectors already
     refused: tuple[tuple[str, str], ...] = ()  # (URL, the model's reason); the next run tries them again
+    # Only beside a crawl, which outlives a failing model and may end before the embedding does:
+    waiting: int = 0  # passages that were not reached
+    error: str | None = None
 
 
 def embed(
@@ -49,7 +53,7 @@ def embed(
     window: int | None = None,
     tokenizer: str | None = None,
     replace: bool = False,
-    batch_size: int = 32,
+    batch_size: int = BATCH_SIZE,
     workers: int | None = None,
     executor: Executor | None = None,
     on_progress: Progress | None = None,
@@ -87,7 +91,7 @@ def adopt(db: sqlite3.Connection, model: Model, *, replacing: bool) -> None:
 def embed_missing(
     db: sqlite3.Connection,
     model: Model,
-    batch_size: int = 32,
+    batch_size: int = BATCH_SIZE,
     workers: int | None = None,
     executor: Executor | None = None,
     on_progress: Progress | None = None,
@@ -98,23 +102,28 @@ def embed_missing(
     report(0, len(ids))
     if ids and not executor:
         encoder_for(model)  # once, not in each thread
-    threads = workers or (_ENDPOINT_REQUESTS if model.endpoint else machine.cores())
+    threads = workers or (ENDPOINT_REQUESTS if model.endpoint else machine.cores())
     batches = (retrieval.entries(db, ids[at : at + batch_size]) for at in range(0, len(ids), batch_size))
     embedded, refused = 0, dict[int, str]()
-    ahead = (workers or _CLUSTER_BATCHES) if executor else 2 * threads
-    with nullcontext((executor, None)) if executor else _own_threads(threads) as (pool, stop):
+    ahead = (workers or CLUSTER_BATCHES) if executor else 2 * threads
+    with nullcontext((executor, None)) if executor else own_threads(threads) as (pool, stop):
         work = partial(embed_batch, model=model, batch_size=batch_size, stop=stop)
         for batch in _as_they_finish(pool, ahead, work, batches):
-            embedded += _save(db, model, batch)
+            embedded += save(db, model, batch)
             refused |= batch.refused
             report(embedded + len(refused), len(ids))
+    return EmbedSummary(model.name, embedded, kept, by_address(db, refused))
+
+
+def by_address(db: sqlite3.Connection, refused: dict[int, str]) -> tuple[tuple[str, str], ...]:
+    """Pair the reason for each refused passage with the URL at which it is cited."""
     cited = retrieval.cite(db, list(refused), retrieval.Filters())
-    return EmbedSummary(model.name, embedded, kept, tuple((cited[key].url, refused[key]) for key in cited))
+    return tuple((cited[key].url, refused[key]) for key in cited)
 
 
 @contextmanager
-def _own_threads(count: int) -> Iterator[tuple[Executor, Event]]:
-    """Threads are enough: the model and the network both release the interpreter's lock."""
+def own_threads(count: int) -> Iterator[tuple[Executor, Event]]:
+    """Start threads, with the event that stops them. The model and the network both release the GIL."""
     stop = Event()
     with ThreadPoolExecutor(count) as pool:
         try:
@@ -141,7 +150,8 @@ def _as_they_finish(
             future.cancel()
 
 
-def _save(db: sqlite3.Connection, model: Model, batch: Batch) -> int:
+def save(db: sqlite3.Connection, model: Model, batch: Batch) -> int:
+    """Store a batch's vectors, and count those whose passages still exist. No passage's id is ever reused."""
     with transaction(db):
         if stored_model(db) != model:
             raise CrawlerError("another embed has replaced the model")

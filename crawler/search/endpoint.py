@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from itertools import count
 from threading import Event
 from typing import NamedTuple
 from urllib.parse import urlsplit, urlunsplit
@@ -82,7 +81,8 @@ class EndpointEncoder:
 
     def _encode(self, texts: Sequence[str], patience: _Patience, stop: Event) -> Matrix:
         successes, starved_for, pause = self._successes, 0.0, _FIRST_PAUSE
-        for retries in count():
+        retries = 0
+        while True:
             answer = self._attempt(texts, patience.timeout, is_retry=retries > 0)
             if not isinstance(answer, _Setback):
                 self._successes += 1
@@ -91,13 +91,13 @@ class EndpointEncoder:
                 successes, starved_for = self._successes, 0.0
             awaits_quota = answer.is_quota and starved_for < patience.quota_wait
             wait = pause if answer.asked_pause is None else max(answer.asked_pause, 0)
-            if (retries >= patience.retries and not awaits_quota) or wait > patience.longest_pause:
-                break
-            if stop.wait(wait if retries < patience.retries else max(wait, pause)):
-                break
+            has_retries = retries < patience.retries
+            may_go_on = (has_retries or awaits_quota) and wait <= patience.longest_pause
+            if not may_go_on or stop.wait(wait if has_retries else max(wait, pause)):
+                raise CrawlerError(answer.problem)
+            retries += 1
             starved_for += max(wait, pause)
             pause = min(2 * pause, _LONGEST_OWN_PAUSE)
-        raise CrawlerError(answer.problem)
 
     def _attempt(self, texts: Sequence[str], timeout: float, is_retry: bool) -> Matrix | _Setback:
         try:

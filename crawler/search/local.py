@@ -87,7 +87,7 @@ class LocalEncoder:
         return np.asarray(pooled, dtype=np.float32)
 
 
-def _input_types(model: Model, session: Any) -> dict[str, type]:
+def _input_types(model: Model, session: Any) -> dict[str, str]:
     """The type of number for each input of a graph. Raises if it needs more than a text's tokens."""
     inputs = session.get_inputs()
     if unknown := [each.name for each in inputs if each.name not in _INPUTS]:
@@ -96,7 +96,7 @@ def _input_types(model: Model, session: Any) -> dict[str, type]:
             f"{model.file} of {model.name} needs inputs that we do not give ({shown}): "
             "name a graph that was exported for feature extraction with --onnx-file, or use --endpoint"
         )
-    return {each.name: np.int32 if each.type == "tensor(int32)" else np.int64 for each in inputs}
+    return {each.name: "int32" if each.type == "tensor(int32)" else "int64" for each in inputs}
 
 
 def _load_tokenizer(model: Model) -> Any:

@@ -113,11 +113,13 @@ class Rereading:
 
     def _vouch_for(self, row: UrlRow, body: Body, page: Page) -> None:
         """Let the next refresh ask only whether the page has changed, if no more is wanted of that visit."""
-        # A row that waits to be read afresh may have a body that was asked for on other terms.
-        if row.queued or row.reason or not row.extraction or self._has_unknown_links(row, page):
-            return
         tag = self._lane.extraction_tag
-        if row.form is Form.COMPARED and page.format == "html":
+        if row.extraction == tag:
+            return
+        # A row that waits for a good visit may have a body that was asked for on other terms.
+        if row.queued or row.reason or not row.extraction or self._has_unknown_links(row, page):
+            self._frontier.set_extraction(row, "")
+        elif row.form is Form.COMPARED and page.format == "html":
             made_of = Provenance(Form.OWN, row.provenance.html_validators)
             self._frontier.mark_stored(row, made_of, tag, row.visited_at or 0, row.due_at or 0, row.ttl_share)
             bodies.save(self._db, row.id, replace(body, twin=None))

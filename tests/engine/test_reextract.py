@@ -74,6 +74,18 @@ async def test_selectors_can_be_cleared_and_with_none_nothing_changes(manual, cr
     assert corpus.content() == before
 
 
+async def test_a_crawl_that_drops_the_selector_also_restores_a_page_that_was_failing(
+    manual, crawl, refresh, reextract
+):
+    before = (await crawl(manual)).content()
+    manual.status("/a", 400)
+    await refresh()
+    reextract(content_selector=".text")
+    manual.page("/a", layout("A"))
+    await crawl(manual, content_selector="")
+    assert (await refresh()).content() == before
+
+
 async def test_after_an_upgrade_no_page_is_downloaded_again(manual, crawl, refresh, reextract, monkeypatch):
     await crawl(manual)
     monkeypatch.setattr(lane, "EXTRACTOR_VERSION", 99)

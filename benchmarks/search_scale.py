@@ -18,13 +18,13 @@ from crawler.search.model import stored_model
 from crawler.search.packing import pack, unit_length
 from crawler.search.query import FILLERS
 from crawler.store.database import open_writer, set_meta, transaction
-from crawler.store.index import keywords, vectors
+from crawler.store.index import keywords, names, vectors
 
 COMMON = """set file value use function return error type name default request server option list object
 method string data table user example create connection timeout change module class path call"""
 LETTERS = str.maketrans("0123456789", "acdfilmprt")
 MADE = [str(rank)[::-1].translate(LETTERS) + "zq" for rank in range(200_000)]
-VOCABULARY = np.array([*sorted(FILLERS), *COMMON.split(), *MADE], dtype=object)
+VOCABULARY = np.array([*sorted(FILLERS), *COMMON.split(), ":=", *MADE], dtype=object)
 SOURCES = 100
 PAGE = 10  # passages
 BATCH = 2_000
@@ -34,7 +34,12 @@ QUERIES = {
     "a question, common and rare words": ("How do I set the default timeout of a {b} {c} request?", {}),
     "middling words": ("What does {a} do with a {b} file?", {}),
     "common words alone": ("How do I change the default value of a connection option?", {}),
-    "one source of a hundred": ("How do I set a {b} {c} timeout?", {"source": "site-7"}),
+    "symbols alone": (":=", {}),
+    "a symbol that no passage holds": ("<=>", {}),
+    "a name": ("{b}.close", {}),
+    "the beginning of a word": ("conne", {}),
+    "a question that names its product": ("How do I set a {b} timeout in productah?", {}),
+    "one source of a hundred": ("How do I set a {b} {c} timeout?", {"source": "productah.example"}),
     "a filter that most pass": ("How do I set a {b} {c} timeout?", {"language": "en"}),
     "fetched within 30 days": ("How do I set a {b} {c} timeout?", {"fresh": "30d"}),
     "a URL prefix": ("How do I set a {b} {c} timeout?", {"url_prefix": "https://docs.example/777"}),
@@ -49,7 +54,10 @@ def build(path: Path, passages: int, words: int, windows: float) -> None:
     with open_writer(path, create=True) as db:
         embed(db)
         for key in range(SOURCES):
-            db.execute("INSERT INTO sources VALUES (?, ?, '', NULL, '{}', 1, 1)", (key, f"site-{key}"))
+            db.execute(
+                "INSERT INTO sources VALUES (?, ?, '', NULL, '{}', 1, 1)",
+                (key, f"product{chr(97 + key // 26)}{chr(97 + key % 26)}.example"),
+            )
             db.execute("INSERT INTO lanes (id, source_id, country) VALUES (?, ?, '')", (key, key))
         for first in range(0, passages, BATCH):
             ids = range(first, min(passages, first + BATCH))
@@ -81,6 +89,10 @@ def add_text(db: sqlite3.Connection, entries: list[keywords.Entry]) -> None:
         "INSERT INTO occurrences VALUES (?, ?, ?, ?, NULL)",
         [(key // PAGE, key % PAGE, key, section) for key, _, section, _ in entries],
     )
+    for page, title in pages.items():
+        names.add(
+            db, page, title, [(f"{MADE[page % 5_000]}.{member}", 1, "") for member in ("open", "close")]
+        )
     set_meta(db, "seq", entries[-1][0])
 
 

@@ -19,15 +19,8 @@ Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 
 K1, B = 1.0, 0.5  # BM25's constants. Passages are cut to a limit, so their length matters less than usual.
-# A term in one of these places counts as so many occurrences in a text of average length.
-_PLACES = {layout.IN_TITLE: 1.5, layout.IN_SECTION: 1.5, layout.IN_HEADING: 1.5}
-_WORTH_OF_FLAGS = np.array(
-    [
-        sum(worth for flag, worth in _PLACES.items() if flag >> layout.FLAGS_SHIFT & flags)
-        for flags in range(8)
-    ],
-    np.float32,
-)
+# A term in the title, in the section's path, or in its last heading counts as so many in the text.
+IN_A_HEADING = 1.5
 _COMPLETIONS = 16
 _SURE = 0.8
 
@@ -86,11 +79,11 @@ class KeywordIndex:
         self.products = Products(db, self.sources[self._alive])
 
     def look_up(self, db: sqlite3.Connection, query: Query) -> list[Sought]:
-        sought = [self._sought(db, term, weight) for term, weight in query.terms.items()]
+        sought = [self.sought(db, term, weight) for term, weight in query.terms.items()]
         # The "py" of SciPy is no further clue.
         products = {each.term for each in sought if each.names_a_product}
         hints = {term for word, terms in query.hints.items() if word not in products for term in terms}
-        return sought + [self._sought(db, term, HINT) for term in sorted(hints - query.terms.keys())]
+        return sought + [self.sought(db, term, HINT) for term in sorted(hints - query.terms.keys())]
 
     def scores(self, sought: list[Sought]) -> Floats:
         """Score every row by BM25, less the part of each term that its source implies."""
@@ -100,7 +93,8 @@ class KeywordIndex:
             scores[each.rows] += worth_by_source[self.sources[each.rows]] * each.strengths
         return scores
 
-    def _sought(self, db: sqlite3.Connection, term: str, weight: float) -> Sought:
+    def sought(self, db: sqlite3.Connection, term: str, weight: float) -> Sought:
+        """Look one term up."""
         forms = [term]
         rows, postings = self._postings(db, term)
         # An unknown word may be half a name, or a stem that Turkish or German only writes with an ending.
@@ -109,7 +103,7 @@ class KeywordIndex:
             rows, first = np.unique(np.concatenate([each[0] for each in found]), return_index=True)
             postings = np.concatenate([each[1] for each in found])[first]
         occurrences = (postings & layout.COUNT).astype(np.float32) * self._per_occurrence[rows]
-        occurrences += _WORTH_OF_FLAGS[postings >> layout.FLAGS_SHIFT & 7]
+        occurrences += np.bitwise_count(postings & layout.FLAGS) * np.float32(IN_A_HEADING)
         implied, named = self.products.judge(term, self.sources[rows], may_name=weight == 1)
         worth = weight * math.log((self.size + 1) / (len(rows) + 0.5))
         return Sought(term, tuple(forms), worth, rows, occurrences / (occurrences + K1), implied, named)

@@ -32,9 +32,13 @@ def excerpt(text: str, sought: list[Sought]) -> tuple[str, tuple[Span, ...]]:
 
 def _marks(line: str, sought: list[Sought]) -> Iterator[tuple[Span, Sought]]:
     by_form = {form: each for each in sought for form in each.forms}
-    for word in _TYPED_WORD.finditer(line):
-        if term := next(filter(by_form.__contains__, word_terms(word[0])), None):
-            yield word.span(), by_form[term]
+    typed = list(_TYPED_WORD.finditer(line))
+    # Stemming takes time, and a plain word cannot match unless it starts as a term does.
+    initials = {form[0] for form in by_form}
+    distinct = {match[0] for match in typed}
+    likely = [word for word in distinct if word[0] in initials or not (word.isascii() and word.islower())]
+    found = {word: by_form[term] for word in likely for term in word_terms(word) if term in by_form}
+    return ((match.span(), found[match[0]]) for match in typed if match[0] in found)
 
 
 def _densest(marks: list[tuple[Span, Sought]]) -> int:

@@ -10,7 +10,7 @@ from crawler.search.selecting import best_passing
 from crawler.store.index import vectors
 from crawler.store.index.retrieval import Selection
 
-_SHORTLIST = 400  # windows
+_SHORTLIST = 300  # windows
 _SAMPLE = 200
 _STRIDE = 1 << 15  # windows compared at a time, so that the work stays in the processor's cache
 

@@ -5,8 +5,10 @@ an answer. So a source takes over part of a term's worth from its passages: all 
 product, and some for a word that is much commoner there than elsewhere, such as "queryset".
 """
 
+import math
 import re
 import sqlite3
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,62 +28,72 @@ _GENERIC = frozenset(_SAID_OF_ANY_SITE.split())
 _TITLE_PARTS = re.compile(r": | [-–—|·] ")
 _SHARED_HOST = re.compile(r"\.(?:github|gitlab)\.io\b")
 
-_PRIOR = (
-    50  # passages of the whole corpus's kind that are added to each source, so that a small one says little
-)
+_PRIOR = 50  # average passages that are added to each source, so that a small one says little
 _NAME_IMPLIED = 0.9  # not 1, so that a query of the name alone still finds the passages that say it
-_SHORTEST_NICKNAME = 4
+_TYPICAL, _PECULIAR = 2, 32  # how many times commoner a word is in a source than elsewhere
+
+
+class _Names(NamedTuple):
+    """The stems by which one source may be called."""
+
+    in_name: set[str]
+    in_title: set[str]  # of its first page
+
+    def sureness(self, term: str, lift: float, share: float) -> float:
+        """Judge from 0 to 1 whether a term names the source.
+
+        `share` of its passages hold the term, which is `lift` times as many as elsewhere.
+        """
+        # "Apache" is enough for Apache HTTP Server, since few others say it. "Server" is a third of the name.
+        peculiarity = min(1, math.log(max(1, lift), _PECULIAR))
+        every = self.in_name | self.in_title
+        if term in self.in_name:
+            return max(1 / len(self.in_name), peculiarity)
+        if term in self.in_title and lift > _TYPICAL:  # a first page may be about anything
+            return max(1 / len(self.in_title), peculiarity)
+        is_short_form = len(term) > 2 and any(word.startswith(term) for word in every)  # Postgres
+        is_unnamed = not every and share > 0.1  # its first page is called "Introduction"
+        return peculiarity if (is_short_form or is_unnamed) and lift > _PECULIAR / 2 else 0
 
 
 class Products:
-    """The words by which each source may be called, from its name and the title of its first page."""
+    """What each source is called, and how many passages it has."""
 
     def __init__(self, db: sqlite3.Connection, sources: NDArray[np.int64]) -> None:
         """`sources` has the source id of each passage."""
-        self._in_name: dict[int, set[str]] = {}
-        self._in_title: dict[int, set[str]] = {}
+        self._names: dict[int, _Names] = {}
         for source_id, name, title in retrieval.first_titles(db):
-            self._in_name[source_id] = _telling(_SHARED_HOST.sub("", name))
-            self._in_title[source_id] = next(filter(None, map(_telling, _TITLE_PARTS.split(title))), set())
-        self.count = max(self._in_name, default=0) + 1  # the length of an array that is indexed by source id
+            in_title = next(filter(None, map(_telling, _TITLE_PARTS.split(title))), set())
+            self._names[source_id] = _Names(_telling(_SHARED_HOST.sub("", name)), in_title)
+        self.count = max(self._names, default=0) + 1  # the length of an array that is indexed by source id
         self._sizes = np.bincount(sources, minlength=self.count)
 
     def judge(
         self, term: str, holders: NDArray[np.int64], may_name: bool
     ) -> tuple[NDArray[np.float32], dict[int, float]]:
         """Say how far each source implies a term, and how surely it names any. `holders` are source ids."""
-        counts = np.bincount(holders, minlength=len(self._sizes))
+        counts = np.bincount(holders, minlength=self.count)
         overall = (len(holders) + 0.5) / (self._sizes.sum() + 1)
         # One mention says nothing about a source.
         within = (np.maximum(0, counts - 1) + _PRIOR * overall) / (self._sizes + _PRIOR)
+        # The part of the term's rarity that is gone once the source is known.
         implied = np.clip(1 - np.log(within) / np.log(overall), 0, _NAME_IMPLIED)
         named = self._named(term, counts) if may_name else {}
-        for source, sureness in named.items():
-            implied[source] = max(implied[source], sureness * _NAME_IMPLIED)
+        for source_id, sureness in named.items():
+            implied[source_id] = max(implied[source_id], sureness * _NAME_IMPLIED)
         return implied.astype(np.float32), named
 
     def _named(self, term: str, counts: NDArray[np.int64]) -> dict[int, float]:
-        share = counts / (self._sizes + _PRIOR)
+        shares = counts / (self._sizes + _PRIOR)
+        # Where there is little else, as in a corpus of one source, a twentieth is taken to be usual.
         elsewhere = (counts.sum() - counts + 5) / (self._sizes.sum() - self._sizes + 100)
-        typical = share / elsewhere
-        named = {}
-        for source, in_name in self._in_name.items():
-            in_title = self._in_title[source]
-            # "Apache" is enough for Apache HTTP Server, since few others say it. "Server" is not.
-            peculiarity = float(np.clip(np.log10(max(1, typical[source])) / 1.5, 0, 1))
-            if term in in_name:
-                named[source] = max(1 / len(in_name), peculiarity)
-            elif term in in_title and typical[source] > 2:  # a first page may be about anything
-                named[source] = max(1 / len(in_title), peculiarity)
-            elif (
-                typical[source] > 20
-                and len(term) > 2
-                and any(word.startswith(term) for word in in_name | in_title)
-            ):
-                named[source] = peculiarity  # Postgres
-            elif typical[source] > 30 and share[source] > 0.1 and not in_name | in_title:
-                named[source] = peculiarity  # its first page is called "Introduction"
-        return named
+        lifts = (shares / elsewhere).tolist()
+        sureness = {
+            source_id: names.sureness(term, lifts[source_id], shares[source_id])
+            for source_id, names in self._names.items()
+            if lifts[source_id] > _TYPICAL or term in names.in_name
+        }
+        return {source_id: value for source_id, value in sureness.items() if value}
 
 
 def _telling(text: str) -> set[str]:

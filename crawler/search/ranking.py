@@ -28,6 +28,7 @@ _DEFINITIONS = 30  # the most that become candidates
 _ASKED_VERSION = 2.0  # added to the score of a page of the version that the query names
 # What a source adds to BM25 while candidates are gathered, in about the proportions of weights.py.
 _IMPLIED, _NAMED = 0.6, 0.25
+_READING_ADDS = 2.5  # the signals that reading adds rise with BM25, so it stands in for them until then
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,11 @@ class Ranking:
         self._lookup = Lookup(query, {each.term for each in self.sought if each.names_a_product}, version)
 
     def candidates(self, weights: Signals, meaning: Meaning | None, depth: int) -> list[Candidate]:
-        """Return about `depth` candidates from each side, the best first."""
-        ids = self._by_keywords(depth) if weights.bm25 else []
-        if meaning:
-            ids += self._by_meaning(meaning, depth // 2)
+        """Return about `depth` candidates, the best first."""
+        selection, *in_version = self._selections
+        ids = self._gather(selection, weights, meaning, depth)
+        for narrower in in_version:
+            ids += self._gather(narrower, weights, meaning, depth // 3)
         defined = self._definitions()
         found = self._cited([*ids, *defined], defined)
         self._read(found, defined, meaning)
@@ -73,23 +75,43 @@ class Ranking:
         editions.prefer(found, self._version)
         return sorted(found, key=lambda candidate: (-candidate.score, candidate.id))
 
-    def _by_keywords(self, depth: int) -> list[int]:
+    def _gather(
+        self, selection: Selection, weights: Signals, meaning: Meaning | None, depth: int
+    ) -> list[int]:
+        """Let both sides name passages, and keep those that the indexes show most worth reading."""
+        ids = self._by_keywords(selection, depth) if weights.bm25 else []
+        if not meaning:
+            return ids
+        ids = list({*ids, *self._by_meaning(meaning, selection, depth)})
+        sources = self._index.source_by_id[ids]
+        bm25, similarities = self._measured(ids, meaning)
+        promise = bm25 * weights.bm25 * _READING_ADDS + similarities * weights.similarity
+        promise += (self._reader.implied * weights.implied + self._reader.named * weights.named)[sources]
+        return [ids[at] for at in np.argsort(-promise)[:depth]]
+
+    def _by_keywords(self, selection: Selection, depth: int) -> list[int]:
         rows = np.flatnonzero(self._bm25)
         ids, sources, bm25 = self._index.ids[rows], self._index.sources[rows], self._bm25[rows]
         scores = bm25 + (_IMPLIED * self._reader.implied + _NAMED * self._reader.named)[sources]
-        found = [key for each in self._selections for key in best_passing(self._db, ids, scores, each, depth)]
+        found = best_passing(self._db, ids, scores, selection, depth)
         if self._reader.named.any():  # "swift" or "requests" may be meant as a plain word
-            elsewhere = self._reader.named[sources] == 0
-            found += best_passing(
-                self._db, ids[elsewhere], scores[elsewhere], self._selections[0], depth // 6
-            )
+            elsewhere = (self._reader.named == 0)[sources]
+            found += best_passing(self._db, ids[elsewhere], scores[elsewhere], selection, depth // 6)
         return found
 
-    def _by_meaning(self, meaning: Meaning, depth: int) -> list[int]:
+    def _by_meaning(self, meaning: Meaning, selection: Selection, depth: int) -> list[int]:
         in_product = None
         if self._reader.named.any():
-            in_product = (self._reader.named > 0)[self._index.source_by_id[meaning.signs.ids]]
-        return meaning.signs.nearest(self._db, meaning.vector, self._selections[0], depth, in_product)
+            in_product = (self._reader.named > 0)[self._index.source_by_id][meaning.signs.ids]
+        return meaning.signs.nearest(self._db, meaning.vector, selection, depth, in_product)
+
+    def _measured(self, ids: list[int], meaning: Meaning | None) -> tuple[Matrix, Matrix]:
+        """Give the BM25 and the similarity of some passages."""
+        bm25 = self._bm25[self._index.row_by_id[ids]]
+        known = meaning.signs.similarities(self._db, meaning.vector, ids) if meaning else {}
+        # A passage with no vector yet counts as near as its words suggest.
+        guesses = bm25 * max([0, *known.values()]) / (bm25.max(initial=0) or 1)
+        return bm25, np.array(list(map(known.get, ids, guesses)), np.float32)
 
     def _definitions(self) -> dict[int, Found]:
         """Find the likeliest definitions, by passage id. Of a passage's several, the best is kept."""
@@ -122,18 +144,11 @@ class Ranking:
         return [Candidate(key, text, places[key]) for key, _, _, text in entries]
 
     def _read(self, found: list[Candidate], defined: dict[int, Found], meaning: Meaning | None) -> None:
-        ids = [candidate.id for candidate in found]
-        bm25 = self._bm25[self._index.row_by_id[ids]].tolist()
-        similarities = meaning.signs.similarities(self._db, meaning.vector, ids) if meaning else {}
-        # A passage with no vector yet counts as near as its words suggest.
-        per_word = max([0, *similarities.values()]) / (max(bm25, default=0) or 1)
-        for candidate, words in zip(found, bm25, strict=True):
+        bm25, similarities = self._measured([candidate.id for candidate in found], meaning)
+        for candidate, words, similarity in zip(found, bm25.tolist(), similarities.tolist(), strict=True):
             definition = defined.get(candidate.id)
-            candidate.signals = self._reader.read(candidate.text, candidate.place)._replace(
-                bm25=words,
-                similarity=similarities.get(candidate.id, per_word * words),
-                defines=definition is not None,
-            )
+            signals = self._reader.read(candidate.text, candidate.place)
+            candidate.signals = signals._replace(bm25=words, similarity=similarity, defines=bool(definition))
             candidate.exactness = max(
                 definition.exactness if definition else Exactness.NONE,
                 self._lookup.by_its_text(candidate.text, candidate.place),

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -76,9 +76,13 @@ class Reader:
         self._symbols = {each.term for each in sought if not words(each.term)}
         self._stem_of_typed = dict(zip(words(query.text), query.stems, strict=False))
         self._spellings = list(map(_spelling, query.names))
-        # Stemming rewrites only the end of a word, so a token without any of these holds no wanted term.
-        beginnings = {term.split()[0][:-2] or term[0] for term in self._wanted}
-        self._may_match = re.compile("|".join([r"[^\0-\x7f]", *map(re.escape, beginnings)]), re.IGNORECASE)
+        self._fillers = {
+            word.encode(): (stem,) for word, stem in self._stem_of_typed.items() if word in FILLERS
+        }
+        # Stemming rewrites only the end of a word, so an ASCII token without any of these holds no term.
+        first_stems = {form.split()[0] for each in sought for form in each.forms}
+        beginnings = [re.escape(stem[: max(2, len(stem) - 2)].encode()) for stem in first_stems]
+        self._may_match = re.compile(b"|".join([rb"[\x80-\xff]", *beginnings]))
         self._wanted_in = cache(self._find_wanted_in)
         self._shares_in = cache(self._find_shares_in)
         self._asked_share = cache(self._find_asked_share)
@@ -126,14 +130,15 @@ class Reader:
         }
 
     def _find_wanted_in(self, token: bytes) -> Collection[str]:
-        return (
-            self._wanted.intersection(terms_of_token(token)) if self._may_match.search(token.decode()) else ()
-        )
+        if self._may_match.search(lower := token.lower()):
+            return self._wanted.intersection(terms_of_token(token))
+        return self._fillers.get(lower, ())
 
     def _positions(self, text: str) -> Positions:
         positions: Positions = defaultdict(list)
-        for number, terms in enumerate(map(self._wanted_in, tokens(text))):
-            for term in terms:
+        by_token = list(map(self._wanted_in, tokens(text)))
+        for number in compress(count(), by_token):
+            for term in by_token[number]:
                 positions[term].append(number)
         return positions
 

@@ -12,10 +12,10 @@ Numbers = NDArray[np.uint64]
 # A posting says how one passage holds one term, in 64 bits. From the lowest:
 POSTING = np.dtype("<u8")
 COUNT = 0x1FF  # how often the term occurs in the text
-FLAGS_SHIFT = 9
-IN_TITLE = 1 << FLAGS_SHIFT  # of the page
-IN_SECTION = 2 << FLAGS_SHIFT  # in the path of headings above the passage
-IN_HEADING = 4 << FLAGS_SHIFT  # in the last of those headings
+IN_TITLE = 0x200  # of the page
+IN_SECTION = 0x400  # in the path of headings above the passage
+IN_HEADING = 0x800  # in the last of those headings
+FLAGS = IN_TITLE | IN_SECTION | IN_HEADING
 SLOT_SHIFT = 12  # the passage's place in the segment
 HASH_SHIFT = 24  # the term's hash
 _BUCKET_SHIFT = 54  # the hash's first ten bits say in which row the posting is stored

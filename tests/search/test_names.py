@@ -1,0 +1,71 @@
+import pytest
+
+from crawler import Corpus
+from tests.support.search import SITE, names, serving, write
+
+PAGES = {
+    "queues": "# Queues\n\nIt hands items over.\n\n`get()`\n\nTake one.\n\n`put(item)`\n\nAdd one.",
+    "guide": "# Using asyncio.Queue.put\n\nCall asyncio.Queue.put often. Queue.put, Vec::push and"
+    " --dry-run help. POST /invoices may fail with E0308. See the rate limits, and rate limits again.",
+    "threads": "# Threads\n\n`put(item)`\n\nBlock until there is room.",
+    "vec": "# Struct Vec\n\n## `push(value)`\n\nAppend an element.",
+    "cli": "# Options\n\n- `--force`: Go on regardless.\n- `--dry-run`: Show what would happen.",
+    "create": "# Billing\n\n## POST /invoices\n\nCreate one.",
+    "send": "# Invoices\n\n## POST /invoices/{id}/send\n\nPOST invoices to send invoices.",
+    "errors": "# Errors\n\n| Code | Meaning |\n|---|---|\n| E0307 | No receiver |\n| E0308 | Wrong type |",
+    "limits": "# 4.2. Rate limits\n\nTen a second.",
+}
+ANCHORS = {
+    "queues": ((4, "get", "asyncio.Queue.get", None), (8, "put", "asyncio.Queue.put", None)),
+    "threads": ((2, "put", "threads.Pool.put", None),),
+    "vec": ((2, "method.push", "std::vec::Vec::push", None),),
+}
+
+
+@pytest.fixture(scope="module")
+def manual(tmp_path_factory):
+    path = tmp_path_factory.mktemp("names") / "crawl.db"
+    for name, markdown in PAGES.items():
+        write(path, {name: markdown}, anchors=ANCHORS.get(name, ()))
+    with Corpus(path) as corpus, serving() as endpoint:
+        corpus.embed(model="words", endpoint=endpoint.url)
+        yield corpus
+
+
+@pytest.mark.parametrize("mode", ["keyword", "vector", "hybrid"])
+@pytest.mark.parametrize(
+    ("query", "link"),
+    [
+        ("asyncio.Queue.put", "queues#put"),
+        ("Queue.put", "queues#put"),
+        ("`queue.get()`", "queues#get"),
+        ("Queue.put(item, timeout)", "queues#put"),
+        ("What is asyncio.queues.Queue.put?", "queues#put"),
+        ("Pool.put", "threads#put"),
+        ("Vec::push", "vec#method.push"),
+        ("--dry-run", "cli"),
+        ("POST /invoices", "create"),
+        ("E0308", "errors"),
+        ("rate limits", "limits"),
+    ],
+)
+def test_a_name_finds_its_definition_first(manual, mode, query, link):
+    first = manual.search(query, mode=mode)[0]
+    assert (first.link, first.weak) == (SITE + link, False)
+
+
+def test_a_definition_goes_with_its_text(path, corpus):
+    write(path, {"cli": PAGES["cli"], "guide": PAGES["guide"]})
+    write(path, {"cli": "# Options\n\nThere are none."})
+    assert names(corpus.search("--dry-run")) == ["guide"]
+
+
+def test_an_option_is_looked_up_in_the_product_that_is_named(path, corpus):
+    for product in "alpha", "beta":
+        page = f"# Options\n\n- `--force`: Go on, whatever {len(product)} checks say."
+        write(path, {product: page}, source=f"docs.{product}.example")
+    assert [names(corpus.search(f"{product} --force"))[0] for product in ("alpha", "beta")] == [
+        "alpha",
+        "beta",
+    ]
+    assert names(corpus.search("--force", source="docs.beta.example")) == ["beta"]

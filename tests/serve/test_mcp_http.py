@@ -64,6 +64,8 @@ async def test_searches_and_lists_take_several_sources_and_a_version(db, serve):
         for tool in (partial(call, "search", query="timeout", mode="keyword"), partial(call, "list_pages")):
             found = re.findall(rf"{SITE}(\w/[\d.]+)", await tool(source=["a", "c"], version="2"))
             assert sorted(found) == ["a/2.0", "c/2.0"]
+        assert "version 1.0" in await call("search", query="timeout", version="1.0")
+        assert (await call("search", query="sourdough croissant lamination timeout")).startswith("Weak match")
         assert "- b: 2 pages, version 1.0 or 2.0" in await call("list_sources")
         assert "crawler embed" in await call("search", True, query="timeout", mode="vector")
 

@@ -55,6 +55,15 @@ async def test_filters_offer_what_the_corpus_has_and_sources_add_up(shelves, tab
     await expect(tab.get_by_label("Query")).to_have_value("timeout")
 
 
+async def test_a_weak_match_is_marked_above_the_hits(manual, tab):
+    await tab.goto(f"{manual.client.base_url}/ui/search")
+    for query, marks in (("retries matter", 0), ("sourdough croissant lamination retries", 1)):
+        await search(tab, query)
+        await expect(tab.locator(".hit").first).to_contain_text("Retries")
+        await expect(tab.get_by_role("status").filter(has_text="Weak match")).to_have_count(marks)
+        assert manual.client.get("/search", params={"q": query}).json()["hits"][0]["weak"] is bool(marks)
+
+
 async def test_after_back_the_form_agrees_with_the_hits(shelves, tab):
     await tab.goto(shelves)
     await search(tab, "timeout", language="de")

@@ -60,9 +60,7 @@ class SourceStatus:
     queued: int = 0  # pages still to visit, those with an older copy included
     queued_listings: int = 0  # sitemaps and llms.txt files still to read
     listed_missing: int = 0  # listed URLs that the site does not have
-    gaps: Counter[str] = field(
-        default_factory=Counter
-    )  # copies that may lack some of their page, by NoteKind
+    gaps: Counter[str] = field(default_factory=Counter)  # copies that may lack a part, by NoteKind
     gap_examples: dict[str, str] = field(default_factory=dict)  # the address of one copy of each kind
     render: str = Settings.render
     content_selector: str = ""

@@ -28,6 +28,12 @@ def without_marks(block: str) -> str:
     return "".join(block.split(ANCHOR)[::2]) if ANCHOR in block else block
 
 
+def joined(lines: list[str], separator: str) -> str:
+    """Several lines as one. Their marks go to its end, where all that reads a line expects them."""
+    pieces = separator.join(lines).split(ANCHOR)
+    return "".join(pieces[::2]) + "".join(ANCHOR + fragment + ANCHOR for fragment in pieces[1::2])
+
+
 def take(marked: str, names: Mapping[str, str]) -> tuple[str, Anchors]:
     """The Markdown without its marks, and the line of each.
 

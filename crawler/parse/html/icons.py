@@ -8,6 +8,7 @@ from crawler.parse.html.tree import Node, text_of
 TICK, CROSS = "✓", "✗"
 
 _ICON = "svg,i[class],span[class],img,[data-icon]"
+_CONTROL = "a,button,input,[onclick],[class*=toggle]"
 _NAMING = ("class", "data-icon", "data-testid", "href", "xlink:href", "src", "name", "icon", "style", "id")
 _WORD = re.compile(r"[a-z]+|[A-Z][a-z]*")
 _SIGNS = {
@@ -34,7 +35,7 @@ class Icons:
         self._numbers: dict[str, int] = {}
 
     def in_cell(self, cell: Node) -> str:
-        if cell.css_first(_ICON) is None or cell.css_first("a,button,input") is not None:
+        if cell.css_first(_ICON) is None or cell.css_first(_CONTROL) is not None:
             return ""
         parts = [part for part in cell.traverse() if part.is_element_node]
         if (

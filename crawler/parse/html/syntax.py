@@ -42,11 +42,16 @@ _ODD_IN_FRAGMENT = re.compile(r"[\s\"<>`|]")
 _MAY_BE_ODD = re.compile(r"[^!-%'*-;=?-\[\]-_a-~]").search  # a wider set, but quicker to scan for
 _SEPARATORS = frozenset(" \x06!\"#$%&'()+,-./:;<=>?@[\\]^`{|}。，、：；！？（）「」“”‘’—–…")
 
-_IN_TEX = r"[^$\x02-\x05\x07\x0e\x0f]{1,2000}?"
+# No formula holds a mark or a second opening, so the search for an end that is missing stops soon.
+_IN_TEX = r"[^$\x02-\x05\x07\x0e\x0f]"
 _TEX = re.compile(
-    rf"\$\$(?P<dollars>{_IN_TEX})\$\$|\\\((?P<round>{_IN_TEX})\\\)|\\\[(?P<square>{_IN_TEX})\\\]"
-    rf"|(?P<environment>\\begin\{{(?P<name>\w+\*?)\}}{_IN_TEX}\\end\{{(?P=name)\}})"
-    rf"|\$(?!\s)(?P<dollar>{_IN_TEX})(?<!\s)\$(?!\d)"  # not two prices
+    rf"""\$\$ (?P<dollars>{_IN_TEX}++) \$\$
+      | \\\( (?P<round>(?:(?!\\\(){_IN_TEX})+?) \\\)
+      | (?<!\\) \\\[ (?P<square>(?:(?![^\\]\\\[){_IN_TEX})+?) \\\]
+      | (?P<environment>\\begin(?P<name>\{{\w{{1,20}}\*?\}}) {_IN_TEX}{{1,1000}}? \\end(?P=name))
+      | \$(?!\s) (?P<dollar>{_IN_TEX}++) (?<!\s)\$(?!\d)  # not two prices
+    """,
+    re.VERBOSE,
 )
 _LOOKS_LIKE_MARKUP = re.compile(r"<(?=\S)|\](?=\()|`")
 _FIGURES = "0123456789+-−=()"

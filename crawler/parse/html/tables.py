@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from crawler import limits
 from crawler.models import Refusal
-from crawler.parse.html import syntax
+from crawler.parse.html import anchors, syntax
 from crawler.parse.html.icons import Icons
 from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, link_size, prose_size, size
 from crawler.parse.html.writer import Writer
@@ -118,10 +118,10 @@ def _unroll(writer: Writer, rows: Rows) -> None:
             if len(blocks) == 1 and "\n" not in blocks[0] and not syntax.starts_block(blocks[0]):
                 line += blocks
             elif blocks:
-                writer.blocks += [separator.join(line), *blocks] if line else blocks
+                writer.blocks += [anchors.joined(line, separator), *blocks] if line else blocks
                 line = []
         if line:
-            writer.add(separator.join(line))
+            writer.add(anchors.joined(line, separator))
 
 
 def _is_margin(writer: Writer, cell: Node, row: list[Node]) -> bool:

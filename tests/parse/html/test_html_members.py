@@ -186,3 +186,11 @@ def test_a_place_is_found_by_its_anchor_name_or_heading(wanted, first, last):
     assert (lines[0], lines[-1]) == (first, last)
     assert place in places(page.markdown, page.anchors)
     assert locate(page.markdown, page.anchors, "absent") is None
+
+
+def test_a_named_place_in_a_layout_table_leaves_its_row_as_it_reads():
+    rows = "".join(
+        f"<tr><td><a id={name}></a>{kind}<td>{name}" for kind, name in [("size_t", "a"), ("int", "b")]
+    )
+    page = read(f"<main><table class=memberdecls>{rows}</table></main>")
+    assert (page.markdown, page.anchors) == ("size_t a\n\nint b\n", ((0, "a"), (2, "b")))

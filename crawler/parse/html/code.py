@@ -173,15 +173,13 @@ def named_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 def _add_run_of_lines(writer: Writer, line: Node) -> bool:
     """Neighbouring paragraphs that are each called code are one listing, which the first of them writes."""
-    before = line.prev
-    while before is not None and before.is_empty_text_node:
-        before = before.prev
-    if before is not None and _is_code_line(before) and writer.blocks and "```" in writer.blocks[-1][:3]:
+    if line.mem_id in writer.listed:
         return True
     lines, following = [line], line.next
     while following is not None and (following.is_empty_text_node or _is_code_line(following)):
         lines += [following] if following.is_element_node else []
         following = following.next
+    writer.listed.update(one.mem_id for one in lines)
     return _add_lines(writer, lines)
 
 

@@ -62,6 +62,7 @@ class Writer:
         self.target = ""  # the mark of a fragment that lands on the next block
         self.has_tex = False  # a script sets the formulas that stand in the text
         self.screen_copies: dict[str, Node] = {}  # boxes that only some screens show, by their text
+        self.listed: set[int] = set()  # lines of code that were written with the one before them
         self.roots: set[int] = set()
         self._depth = 0
 

@@ -1,6 +1,7 @@
 """A page that a site publishes as Markdown: cleaned of what is not its content, and judged."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from crawler import limits, urls
@@ -40,24 +41,35 @@ def extract_markdown(text: str, url: str, *, hash_routes: bool = False) -> Page:
     body, lacks_content = unwrap(body)
     body, source = _source_line(without_notices(body), url)
     body = without_needless_escapes(without_html(body))
-    body, targets = absolute_links(with_specs_written_out(body, url), url)
-    headed = with_headings(body.strip("\n").rstrip(), fields.get("title", ""))
-    links = (urls.resolve(target, url or None, hash_routes=hash_routes) for target in dict.fromkeys(targets))
+    page, has_text = page_of(with_specs_written_out(body, url), url, fields.get("title", ""), hash_routes)
     language = _LANGUAGE.fullmatch(fields.get("lang") or fields.get("language") or fields.get("locale") or "")
     canonical = fields.get("canonical") or fields.get("canonicalurl") or fields.get("url") or source
-    return Page(
+    return replace(
+        page,
+        language=language[0].replace("_", "-") if language else None,
+        canonical=urls.resolve(canonical, url or None) if canonical else None,
+        modified=_utc(next((fields[key] for key in _MODIFIED_KEYS if key in fields), "")),
+        defect=_defect(
+            page.markdown, page.title if page.has_own_title else "", is_whole=has_text and not lacks_content
+        ),
+    )
+
+
+def page_of(markdown: str, url: str, title: str = "", hash_routes: bool = False) -> tuple[Page, bool]:
+    """Clean Markdown as a page with its links and anchors, and whether it has text besides headings."""
+    markdown, targets = absolute_links(markdown, url)
+    headed = with_headings(markdown.strip("\n").rstrip(), title)
+    links = (urls.resolve(target, url or None, hash_routes=hash_routes) for target in dict.fromkeys(targets))
+    page = Page(
         url=url,
         title=headed.title or file_name(url),
         markdown=headed.markdown,
         format="markdown",
         anchors=headed.anchors,
         has_own_title=headed.has_own_title,
-        language=language[0].replace("_", "-") if language else None,
-        canonical=urls.resolve(canonical, url or None) if canonical else None,
-        modified=_utc(next((fields[key] for key in _MODIFIED_KEYS if key in fields), "")),
         links=tuple(dict.fromkeys(filter(None, links)))[: limits.LINKS_PER_PAGE],
-        defect=_defect(headed.markdown, headed.title, is_whole=headed.has_text and not lacks_content),
     )
+    return page, headed.has_text
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:

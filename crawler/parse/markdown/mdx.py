@@ -42,6 +42,11 @@ _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.-]*+)\s*>")
 _TEMPLATE_NAME = re.compile(r"[{%<#\s-]*+(/|end-?)?([\w-]*)")
 _INCLUDES = frozenset({"include", "include_relative", "partial", "rustdoc_include", "readfile", "snippet"})
 _SILENT = frozenset({"script", "style", "head", "Head", "AgentInstructions"})
+_WRAPPING_FENCE = re.compile(
+    r"mdx-code-block|\{(?P<kind>note|tip|hint|important|warning|caution|danger|attention|error|seealso"
+    r"|admonition|dropdown|tab-set|tab-item)\}(?P<title>[^\n]*)"
+)
+_MYST_CODE = re.compile(r"\A([^\n]*?(?:```|~~~))\{(?:code-block|code-cell|code|sourcecode)\} *")
 _MEDIA = frozenset({"iframe", "video", "audio"})
 _END_OF_HIGHLIGHT = re.compile(r"\{\{< */ *highlight *>\}\}|\{%-? *endhighlight *-?%\}")
 _BRACKET = re.compile(r"[(){}\[\]]|\n(?=[ \t]*+\n|#)")
@@ -121,7 +126,17 @@ class _Scanner:
         self._position = end.end() if end else len(self._text)
         if self._text.startswith(("{include}", "{literalinclude}"), match.end()):
             self.lacks_content = True
-        return self._text[match.start() : self._position].replace("\n", "\n" + _CODE)
+        if end and (wrapper := _WRAPPING_FENCE.match(self._text, match.end())):
+            return self._fenced_prose(wrapper, end.start())
+        listing = self._text[match.start() : self._position]
+        return _MYST_CODE.sub(r"\1", listing, count=1).replace("\n", "\n" + _CODE)
+
+    def _fenced_prose(self, opening: re.Match[str], end: int) -> str:
+        """MyST's admonitions and Docusaurus's mdx-code-block look like listings, and hold prose."""
+        content, lacks_content = unwrap(self._text[opening.end() : end])
+        self.lacks_content |= lacks_content
+        caption = label(opening["kind"] or "", {"title": (opening["title"] or "").strip()})
+        return f"\n{self._margin()}{caption}\n\n{content}\n".replace("\n", "\n" + _CODE)
 
     def _rest_of_span(self, ticks: str) -> str:
         start = self._position

@@ -47,6 +47,12 @@ def without_html(markdown: str) -> str:
     return edited(markdown, edits)
 
 
+def as_markdown(html: str) -> str:
+    """A fragment of HTML as Markdown, with its links as they are written."""
+    body = tree.parse(tree.decode(f"<body>{html}".encode("utf-8-sig"), "")).css("body")
+    return "\n\n".join(to_blocks(body, LinkResolver(""), whole_page=False))
+
+
 def _tags(markdown: str) -> Iterator[tuple[re.Match[str], bool]]:
     """Each tag that Markdown takes for HTML, and whether it lies in a cell of a Markdown table."""
     in_cell = False
@@ -137,9 +143,8 @@ def _converted(element: str, before: str) -> str | None:
     if ">" in _margin(before):
         element = re.sub(r"\n[ \t>]*>", "\n", element)
     html = _as_html(element)
-    body = tree.parse(tree.decode(f"<body>{html}".encode("utf-8-sig"), "")).css("body")
     words = set(_WORD.findall(unescape(_ANY_TAG.sub(" ", html))))
-    markdown = "\n\n".join(to_blocks(body, LinkResolver(""), whole_page=False))
+    markdown = as_markdown(html)
     if any(word not in markdown for word in words - set(_WORD.findall(markdown))):
         return None
     heading_id = _HEADING_ID.match(element)

@@ -193,7 +193,14 @@ def _aligned_rows(tiers: list[_Tier], across: list[Stroke]) -> list[Line]:
     edges = [start for start, _ in columns[1:]]
     spanning = [stroke for stroke in across if stroke.start < edges[0] and stroke.end > columns[0][1] - 1]
     rows = _rows(tiers, [_cells(phrases, edges) for phrases in pieces], spanning)
-    return rows if len(rows) > 1 else []
+    return rows if len(rows) > 1 and not _is_other_layout(rows) else []
+
+
+def _is_other_layout(rows: list[Line]) -> bool:
+    """Whether aligned rows are a chain of equations, or definitions that are labelled "[Function]"."""
+    columns = list(zip(*(row.cells for row in rows), strict=True))
+    are_labelled = all(cell.startswith("[") and cell.endswith("]") for cell in columns[-1])
+    return are_labelled or any(set(column) - {""} == {"="} for column in columns)
 
 
 def _is_list(tiers: list[list[Phrase]]) -> bool:
@@ -201,6 +208,8 @@ def _is_list(tiers: list[list[Phrase]]) -> bool:
     marks = [" ".join(word.text for word in phrases[0]) for phrases in tiers if len(phrases) > 1]
     if max(map(len, tiers)) == 2 and all(mark.isdigit() or _LIST_MARK.fullmatch(mark) for mark in marks):
         return True
+    if all(map(str.isdecimal, marks)) and len(set(map(len, tiers))) > 1:
+        return True  # a listing with numbered lines
     return all(mark in _BULLETS or (len(mark) > 1 and _LIST_MARK.fullmatch(mark)) for mark in marks)
 
 

@@ -91,6 +91,10 @@ def test_what_is_needed_stays(text):
         ),
         ('See [this]({{< relref "b.md" >}}).', "See [this](https://a.test/docs/b.md)."),
         ("{{< highlight go >}}\n# <A />\n{{< /highlight >}}", "```go\n# <A />\n```"),
+        (
+            "````{warning}\nMind:\n\n```{code-block} sh\n<A />\n```\n````",
+            "**Warning**\n\nMind:\n\n```sh\n<A />\n```",
+        ),
         ('{{% tab "Linux" %}}\nRun.\n{{% /tab %}}', "**Linux**\n\nRun."),
         ('<iframe src="https://v.test/1" title="Tour"></iframe>', "**[Tour](<https://v.test/1>)**"),
     ],

@@ -147,6 +147,11 @@ def test_rules_part_cells_that_nearly_touch_and_keep_wrapped_ones_whole():
     )
 
 
+def test_labelled_definitions_are_not_a_table():
+    definitions = [text for n in range(3) for text in row(700 - 12 * n, f"int open{n}()", "", "[Function]")]
+    assert "|" not in extract(pdf([definitions])).markdown
+
+
 def test_a_list_and_a_page_in_two_columns_are_not_tables():
     items = [
         text for n in range(4) for text in (Text(f"{n}.", 700 - 12 * n), Text("Do it", 700 - 12 * n, 100))

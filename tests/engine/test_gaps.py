@@ -31,7 +31,7 @@ async def test_a_selector_that_matches_nothing_is_said_with_the_count_of_pages(s
     essays(site, 3)
     corpus = await crawl(site, content_selector=".absent")
     assert "matches nothing on 4 pages" in findings(corpus)[NoteKind.SELECTOR_UNMATCHED].message
-    await crawl(site, content_selector="main")
+    await crawl(site, content_selector="", remove_selectors=[".absent"])
     assert not findings(await refresh())
 
 

@@ -15,7 +15,7 @@ _PAGER_WORDS = name_set(
 )
 _COLOPHON = re.compile(
     r"[#*_ ]*(?:(?:this (?:page|document|documentation) |.{1,40} [-|·–] )?(?:was )?"
-    r"(?:(?:last (?:updated?|modified|edited|changed)\b|updated:).*\d"
+    r"(?:(?:last (?:updated?|modified|edited|changed)\b|updated:)(?:.*\d| on\W*$)"
     r"|generated (?:on|by|using|with) .*(?:\d|\]\())"
     r"|\[?(?:edit|improve) (?:this page|on git)"
     r"|(?:was|is) this (?:page |article )?(?:helpful|useful)|did this answer your question)",

@@ -34,7 +34,7 @@ _IS_KEY = re.compile(
     r"(?:[Dd]efault(?: value)?|Examples?|Enum|Format|Pattern|(?:Allowed|Possible) values?):|Defaults to"
 ).fullmatch
 _IS_METHOD = re.compile(_METHOD).fullmatch
-_IS_PATH = re.compile(r"(?:(?:https?|wss?)://[^ /]+|(?=/))(?: ?/ ?[^ /]*)*").fullmatch
+_IS_PATH = re.compile(r"(?:(?:https?|wss?)://[^ /]+|(?=/))(?: ?+/ ?+[^ /]*+)*+").fullmatch
 _IS_ENDPOINT = re.compile(rf"{_METHOD} (?:/|(?:https?|wss?)://)[^ ]*").fullmatch
 _IS_FIELD = re.compile(
     rf"(?!(?:The|An?|This) )[^ ]+ (?:{_TYPE}|(?:[^ ]+ )?(?:{_FLAG}))"

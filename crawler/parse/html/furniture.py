@@ -27,7 +27,7 @@ _DISCUSSION = (
 )
 _SEARCH_FIELD = "input[type=search],input[name=q],input[name=query],input[name*=search i]"
 _CONTROLS = "button,input,textarea,select,iframe"
-_SENTENCE = re.compile(r"(?<!\S)(?:[^\s.?!]++ ){5}\S+[.:](?: |$)|[^\s。]{10}。")
+_SENTENCE = re.compile(r"(?<!\S)(?:[^\s.?!]++ ){3}\S+[.:](?: |$)|[^\s。]{10}。")
 _WIDGETS_WORDS = re.compile(
     r"©|copyright|rights reserved|licen[cs]ed under|\buses? cookies|last (?:updated?|modified|edited)|helpful"
     r"|thank(?:s| you)|your feedback|let(?:ting)? us know|tell us|help us|contact (?:us|support)|follow us"
@@ -48,7 +48,7 @@ def drop_certain(writer: Writer, node: Node, attributes: Attributes) -> bool:
         return not (node.parent and size(node) == size(node.parent) > 1)
     if node.tag in ("span", "td") or "linenodiv" in classes(node):
         return True
-    return node.css_first(f"pre,{HEADINGS}") is None
+    return node.css_first(f"pre,{HEADINGS}") is None and not (node.tag == "p" and _is_authors(writer, node))
 
 
 def drop_page_turn(writer: Writer, node: Node, attributes: Attributes) -> bool:

@@ -12,6 +12,7 @@ _PICTURE = "img,picture,video,iframe"
 _ABOUT_SKELETONS = re.compile(r"skeleton|aria-busy", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"\]\([^ )]*\)")
 _LONGEST_PLACEHOLDER = 40
+_MOST_BOXES = 20
 _SAMPLE_STEP = 8
 _LEAST_TO_JUDGE = 500  # characters of running text
 
@@ -36,7 +37,7 @@ def _ends_by_loading(blocks: list[str]) -> bool:
 def _has_skeleton(roots: list[Node], html: bytes, blocks: list[str]) -> bool:
     if not any(sign in html for sign in _SKELETON_SIGNS):
         return False
-    if not any(_stands_for_text(box) for root in roots for box in root.css(_SKELETON)):
+    if not any(_stands_for_text(box) for root in roots for box in root.css(_SKELETON)[:_MOST_BOXES]):
         return False
     # A design system's page about its skeletons shows some, and they never fill.
     return not any(map(_ABOUT_SKELETONS.search, blocks))

@@ -4,7 +4,8 @@ Platforms change their markup without notice, and sites add to their themes. So 
 content surely is: code, tables and prose that stand beside it in the page's main region are content too.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from crawler.parse.html import roles
 from crawler.parse.html.tree import Node, ancestors, classes, prose_size
@@ -29,7 +30,8 @@ def add_to(roots: list[Node]) -> list[Node]:
         return roots
     inside = {root.mem_id for root in roots}
     around = {box.mem_id for root in roots for box in ancestors(root)}
-    found = [box for box in _parts(region, around) if box.mem_id in inside or _is_content(box, roots)]
+    known = cache(lambda: set().union(*map(_listings, roots)))  # seldom needed
+    found = [box for box in _parts(region, around) if box.mem_id in inside or _is_content(box, known)]
     placed = {box.mem_id for box in found}
     return [root for root in roots if root.mem_id not in placed] + found
 
@@ -49,15 +51,19 @@ def _parts(region: Node, around: set[int]) -> Iterator[Node]:
             yield box
 
 
-def _is_content(box: Node, roots: list[Node]) -> bool:
+def _is_content(box: Node, known_listings: Callable[[], set[str]]) -> bool:
     if box.css_first("pre,p,th") is None or _is_hidden(box):
         return False
-    if listings := {listing.text(strip=True) for listing in box.css("pre")} - {""}:
+    if listings := _listings(box):
         # A column beside the text often repeats its examples for wide screens.
-        return not listings <= {listing.text(strip=True) for root in roots for listing in root.css("pre")}
+        return not listings <= known_listings()
     if roles.is_frame(box) or roles.suggested_by(classes(box)):
         return False
     return box.css_first("thead ~ tbody td") is not None or _has_prose(box)
+
+
+def _listings(box: Node) -> set[str]:
+    return {listing.text(strip=True) for listing in box.css("pre")} - {""}
 
 
 def _is_hidden(box: Node) -> bool:

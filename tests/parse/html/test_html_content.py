@@ -80,6 +80,7 @@ def test_generators(generator, page):
         "<p>Was this page helpful?</p><div>Yes</div><div>No</div>",
         "<a href=a><div>Previous</div><div>Hosts</div></a><a href=b><div>Next</div><div>Limits</div></a>",
         "<h2>Feedback</h2><p>Was this page helpful?</p><b>No</b><h2>Additional resources</h2>",
+        "<p>Last updated on <time></time></p>",
         "<p>Last updated on 3 May 2024</p>",
         "<div id=comments><h2>2 comments</h2><p>Nice post!</p><form><textarea></textarea></form></div>",
         "<script>go()</script><style>p {}</style><svg><text>x</text></svg><noscript>Use scripts</noscript>",

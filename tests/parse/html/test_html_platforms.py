@@ -107,6 +107,7 @@ def test_a_generators_furniture_is_kept_if_it_holds_code():
     "html",
     [
         "<p class=gdpr-text>{}</p>",
+        "<p class=permalink>{}</p>",
         "<div class=consent><p>{} See <a href=https://law.example>the law</a>.</p></div>",
         "<div class=share><p>{}</p><svg></svg></div>",
         "<p>More <a href='javascript:void(0)'>here</a></p><div style='display:none'><p>{}</p></div>",

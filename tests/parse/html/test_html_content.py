@@ -5,12 +5,17 @@ import pytest
 
 from benchmarks import fidelity, score
 from crawler.errors import UsageError
-from crawler.parse.html import check_selector
+from crawler.parse.html import check_selector, extract_html
 from crawler.parse.html.generators import GENERATORS
 from tests.support.html_pages import SENTENCE, convert, read
 
 TEXT = f"<h1>Queues</h1><p>{SENTENCE}</p>"
 MARKDOWN = f"# Queues\n\n{SENTENCE}\n"
+WRONGLY_LABELLED = {
+    "platforms/flare/2",  # its code lacks blank lines that a browser shows
+    "platforms/starlight/0",  # its diff lacks the signs
+    "platforms/typedoc/2",  # its badges are fused with the names: "Optionallocation"
+}
 LINKS = "".join(f"<li><a href=/{name}>{name}</a>" for name in ("Install", "Usage", "Hosts", "Limits", "Help"))
 
 
@@ -170,7 +175,12 @@ def test_every_selector_in_the_table_of_generators_is_valid():
 
 
 @pytest.mark.skipif(not fidelity.DEFAULT_CORPUS.exists(), reason="the corpus in ../shared is absent")
-def test_real_pages_stay_intact():
-    samples = fidelity.load(fidelity.DEFAULT_CORPUS)
-    results = [score.score_page(sample.truth, fidelity.extract_and_chunk(sample)) for sample in samples]
-    assert score.summarize(results)["intact"] >= 0.97
+@pytest.mark.parametrize("corpus", ["pages.tar.xz", "platforms.tar.xz"])
+def test_real_pages_stay_intact(corpus):
+    samples = fidelity.load(fidelity.DEFAULT_CORPUS.with_name(corpus))
+    damaged = {
+        sample.name
+        for sample in samples
+        if score.score_page(sample.truth, extract_html(sample.body, sample.truth["url"]).markdown).losses
+    }
+    assert damaged <= WRONGLY_LABELLED

@@ -15,7 +15,7 @@ from crawler.store.frontier import Frontier
 from crawler.store.rows import UrlRow
 
 PROBES = 3
-"""For each reason, and besides the seed."""
+"""For each reason, and besides the seed. The page that the seed leads to is always one of them."""
 
 
 def schedule_probes(frontier: Frontier, lane: Lane, now: float) -> None:
@@ -29,7 +29,8 @@ def schedule_probes(frontier: Frontier, lane: Lane, now: float) -> None:
     for rows in by_reason.values():
         last_visit = max(row.visited_at or 0 for row in rows)
         failing_for = last_visit - max(row.failing_since or 0 for row in rows)
-        for row in sorted(rows, key=_turn)[:PROBES]:
+        rows.sort(key=lambda row: (row.url != lane.scope.landing, _turn(row)))
+        for row in rows[:PROBES]:
             probe_at = last_visit + due.probe_gap(lane.ttl(row.url), failing_for)
             if is_emptied or probe_at < (row.due_at or 0):
                 frontier.set_due(row, probe_at)

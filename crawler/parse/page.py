@@ -12,6 +12,7 @@ from crawler.reasons import Reason
 Format = Literal["html", "markdown", "rst", "text", "pdf", "openapi"]
 
 _HEAD_BYTES = 2048
+_EDGE_BYTES = 16_000
 _LONGEST_RST = 2_000_000  # docutils would miss the deadline for a longer file, which is read as plain text
 _MARKDOWN_NAME = re.compile(r"\.(?:mdx?|markdown|mdown|mkd)\Z|(?:\A|/)llms[\w-]*\.txt\Z")
 _TEXT_SUFFIXES = (".txt", ".text", ".rst", ".rest")
@@ -40,7 +41,7 @@ _JSON_VERSION = re.compile(r""""(?:openapi|swagger|swaggerVersion)"\s*:\s*"?\d""
 _YAML_VERSION = re.compile(r"""^ {0,4}["']?(?:openapi|swagger)["']? *:\s+["']?\d""", re.MULTILINE)
 # A page with an OpenAPI viewer holds one of these, and few others do.
 _VIEWER_MARKS = (
-    *(b"swagger-ui", b"SwaggerUI", b"<redoc", b"redoc-", b"Redoc.", b"createApiReference", b"@scalar/"),
+    *(b"swagger-ui", b"SwaggerUI", b"redoc", b"Redoc.", b"createApiReference", b"@scalar/api-reference"),
     *(b'id="api-reference"', b"<rapi-doc", b"<elements-api"),
 )
 
@@ -76,7 +77,7 @@ def extract(
         )
 
     match _format(body, url, content_type):
-        case "html" if any(mark in body for mark in _VIEWER_MARKS):
+        case "html" if _may_hold_viewer(body):
             from crawler.parse.openapi.page import extract_shell
 
             return extract_shell(body, url, content_type, files, read_html) or read_html()
@@ -144,6 +145,12 @@ def _is_data(media: str, name: str, head: str) -> bool:
         # A bare host such as example.js has no file name.
         return bool(_DATA.match(head)) or (name.endswith(_DATA_SUFFIXES) and name.count("/") != 2)
     return bool(_DATA_TYPE.match(media))
+
+
+def _may_hold_viewer(body: bytes) -> bool:
+    """A quick look, since every page pays for it. A viewer's scripts are loaded near the top or the foot."""
+    edges = body if len(body) <= 2 * _EDGE_BYTES else body[:_EDGE_BYTES] + body[-_EDGE_BYTES:]
+    return any(mark in edges for mark in _VIEWER_MARKS)
 
 
 def _is_openapi(body: bytes, content_type: str, name: str, head: str) -> bool:

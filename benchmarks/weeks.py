@@ -71,7 +71,8 @@ def main() -> None:
     parser.add_argument("--faults", action="store_true")
     arguments = parser.parse_args()
     if arguments.faults:
-        sys.exit(not all([_is_noticed(name, arguments.weeks, arguments.seed) for name in FAULTS]))
+        missed = [name for name in FAULTS if not _is_noticed(name, arguments.weeks, arguments.seed)]
+        sys.exit(bool(missed))
     tally: Counter[str] = Counter()
     violation = simulate(arguments.weeks, arguments.seed, tally)
     print(", ".join(f"{name} {count:,}" for name, count in tally.most_common()))

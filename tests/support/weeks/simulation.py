@@ -107,7 +107,7 @@ class Simulation:
             await self._check_equals_fresh_crawl(one)
 
     def _live(self, one):
-        """Let a site change, break or recover. Most are then left alone until the corpus must have caught up."""
+        """Let a site change, break or recover. It is then mostly left until the corpus has caught up."""
         site, now = one.site, self.calendar.now()
         if site.trouble:
             if self.rng.random() < 0.6:
@@ -222,7 +222,7 @@ class Simulation:
         )
 
     async def _check_equals_fresh_crawl(self, one):
-        """A well site is matched by the refresh that follows, by a day, one that came a TTL after its last change."""
+        """The corpus equals a fresh crawl after a refresh a TTL from the last change, and one a day later."""
         if one.site.trouble or one.well_rounds is None:
             return
         now = self.calendar.now()
@@ -238,7 +238,7 @@ class Simulation:
 
 
 def _content(corpus, source):
-    """Each page and each passage, with its citation. A page's two forms differ only in their last line feed."""
+    """Each page and each passage, with its citation. A page's two forms differ in a last line feed."""
     pages = {
         (p.url, *p.aliases, p.title, p.markdown.strip(), p.stale or "") for p in corpus.pages(source=source)
     }

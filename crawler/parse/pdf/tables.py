@@ -181,7 +181,10 @@ def _aligned_rows(tiers: list[_Tier], across: list[Stroke]) -> list[Line]:
     lines = [line for tier in tiers for line in tier.lines]
     columns = _columns([phrase for phrases in pieces for phrase in phrases], tiers)
     full = [phrases for phrases in pieces if len(phrases) > 1]
-    if len(full) < 3 - (len(columns) > 2) or (len(columns) == 2 and 2 * len(full) < len(pieces)):
+    if len(columns) < 2 or len(full) < 2:
+        return []
+    # Two columns line up by chance more easily than three.
+    if len(columns) == 2 and (len(full) < 3 or 2 * len(full) < len(pieces)):
         return []
     is_code = 2 * sum(bool(line.pitch) for line in lines) > len(lines) and bool(lines[0].pitch)
     if is_code or _is_list(full) or any(_LEADER.search(line.text) for line in lines):

@@ -1,3 +1,5 @@
+import random
+import re
 import shutil
 import subprocess
 import sys
@@ -170,3 +172,16 @@ def test_arabic_as_chromium_prints_it_is_in_reading_order(tmp_path):
     command = ["chromium", *options, f"--user-data-dir={tmp_path}", "--print-to-pdf=a.pdf", "a.html"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     assert extract((tmp_path / "a.pdf").read_bytes()).markdown == words
+
+
+def test_no_arrangement_of_words_and_rules_loses_a_word():
+    chance = random.Random(0)
+    for _ in range(150):
+        places = [(x, y) for y in range(700, 620, -13) for x in (72, 150, 230, 310) if chance.random() < 0.7]
+        words = [Text(f"w{n}x", y, x + chance.choice([0, 0, 9])) for n, (x, y) in enumerate(places)]
+        rules = [Rule(70, y, 300) for y in range(710, 610, -13) if chance.random() < 0.4]
+        rules += [
+            Rule(x, 615, height=chance.choice([40, 95])) for x in (70, 145, 370) if chance.random() < 0.5
+        ]
+        markdown = extract(pdf([[*words, *rules]])).markdown
+        assert sorted(re.findall(r"w\d+x", markdown)) == sorted(word.words for word in words)

@@ -16,6 +16,7 @@ _CONTROL_WORD = re.compile(
 _TOGGLE = "button,summary,label[for],[onclick],[aria-expanded],[data-toggle],[href^='javascript:'],[href='#']"
 _OPENS_MENU = re.compile(r"menu|nav|sidebar|drawer|\btoc\b", re.I)
 _SHOWS_MORE = re.compile(r"(?:show|hide) (?:\w+ ){0,2}(?:attributes|properties|parameters|values)", re.I)
+_ADDRESS = re.compile(r"(?:https?:/)?/[\w{:]\S*")  # that a press would copy
 _LONGEST_TOOLTIP = 40
 
 
@@ -65,11 +66,11 @@ def drop_sign(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 
 def drop_button(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """A button is kept where it is a word of a sentence or the title of a folded section."""
+    """A button is kept where it is a word of a sentence, an address or the title of a folded section."""
     text = text_of(node)
     if node.css_first(HEADINGS) or (writer.in_label and size(node.parent or node) - 2 < size(node) > 0):
         return False
-    if text and _is_in_sentence(node):
+    if (text and _is_in_sentence(node)) or _ADDRESS.fullmatch(text):
         return False
     if (len(text) < 25 and _CONTROL_WORD.match(text)) or (writer.in_label and not text):
         return True

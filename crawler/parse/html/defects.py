@@ -5,7 +5,7 @@ Each verdict needs the page to say little else, so a page that explains errors, 
 
 import re
 
-from crawler.parse.html import notices
+from crawler.parse.html import fields, notices
 from crawler.parse.html.tree import Node, ancestors, size, text_of
 from crawler.reasons import Reason
 
@@ -44,7 +44,7 @@ def diagnose(page: Node, title: str, markdown: str) -> Reason | None:
     lines = list(filter(None, lines))
     text = " ".join(lines)
     names = [*_TITLE_PARTS.split(title.lower().replace("’", "'")), *lines[:1]]
-    teaches = "```" in markdown or "| --- |" in markdown
+    teaches = "```" in markdown or "| --- |" in markdown or fields.has_endpoint(markdown)
     if not teaches and _is_wall(page, names, text):
         return Reason.BOT_WALL
     if not teaches and _is_login(page, names, text):

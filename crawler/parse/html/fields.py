@@ -33,6 +33,7 @@ _IS_OWN_TYPE = re.compile(r"[A-Z][\w.]*(?:[<\[].*)?").fullmatch
 _IS_KEY = re.compile(
     r"(?:[Dd]efault(?: value)?|Examples?|Enum|Format|Pattern|(?:Allowed|Possible) values?):|Defaults to"
 ).fullmatch
+_IS_WORDY = re.compile(r'[^\W\d_]|"\w').match
 _IS_METHOD = re.compile(_METHOD).fullmatch
 _IS_PATH = re.compile(r"(?:(?:https?|wss?)://[^ /]+|(?=/))(?: ?+/ ?+[^ /]*+)*+").fullmatch
 _IS_ENDPOINT = re.compile(rf"{_METHOD} (?:/|(?:https?|wss?)://)[^ ]*").fullmatch
@@ -42,7 +43,7 @@ _IS_FIELD = re.compile(
 ).fullmatch
 
 # Nearly all paragraphs are no field, and these two say so in one step.
-_OPENING = rf"[\x01-\x05`*\[]*+(?:(?:{_KINDS}|{_FLAG}|{_PLACE}|[Dd]efault|https?|wss?)s?\b|/)"
+_OPENING = rf"[\x01-\x05`*\[]*+(?:(?:{_KINDS}|{_FLAG}|{_PLACE}|[Dd]efault|Example|Pattern|https?|wss?)s?\b|/)"
 _HAS_TOUCHING_PART = re.compile(rf"\0(?<=[^\s\0]\0){_OPENING}").search
 _MAY_FOLLOW = re.compile(rf"{_OPENING}|[^ ]++ (?:[\w\[\] ]{{0,60}}·|\|) ").match
 _MARKUP = re.compile(r"\]\([^ )]*\)|^\[(?=.*\]\()|[`*\\\x01-\x05]")
@@ -58,23 +59,35 @@ def spaced(parts: list[str], raw: str) -> str:
         return raw
     if not _HAS_TOUCHING_PART("\0".join(parts)):
         return raw
-    line, has_type, previous = "", False, ""
-    for part in parts:
-        word = _plain(part)
-        if _touch(previous, part):
-            is_type = bool(_IS_TYPE(word) and word[0].islower() and _IS_NAME(_plain(line)))
-            is_flag = bool(_IS_FLAG(word) and _IS_NAME(_plain(line)))
-            is_path = bool(_IS_METHOD(_plain(line)) and _IS_PATH(word))
-            if is_type or is_flag or is_path or (has_type and word[:1].isalpha()):
-                line += " "
+    words = list(map(_plain, parts))
+    # A flag after the name shows that what lies between is a type, however it is worded.
+    is_field = bool(_IS_NAME(words[0])) and any(map(_IS_FLAG, words[2:]))
+    line = previous = ""
+    for part, word in zip(parts, words, strict=True):
+        before = _plain(line)
+        is_field = is_field or bool(_IS_FIELD(before))
+        if _touch(previous, part) and (_opens_part(before, word) or (is_field and _IS_WORDY(word))):
+            line += " "
         line, previous = line + part, part
-        has_type = has_type or _IS_FIELD(_plain(line)) is not None
     return line
+
+
+def _opens_part(before: str, word: str) -> bool:
+    """Whether a piece of text is the next part of a field or an endpoint that reads `before` so far."""
+    if _IS_METHOD(before) and _IS_PATH(word):
+        return True
+    if _IS_NAME(before):
+        return bool(_IS_FLAG(word) or (word[:1].islower() and _IS_TYPE(word)))
+    return bool(_IS_KEY(word))
 
 
 def _touch(left: str, right: str) -> bool:
     """An empty part stands for a <wbr>, which parts the syllables of one name."""
     return bool(left and right) and not (left[-1].isspace() or left[-1] in "_-.<[(" or right[0].isspace())
+
+
+def has_endpoint(markdown: str) -> bool:
+    return any(map(_IS_ENDPOINT, markdown.split("\n")))
 
 
 def joined(blocks: list[str]) -> list[str]:
@@ -99,7 +112,7 @@ def _attach(lines: list[str], before: str, word: str, blocks: list[str], number:
         lines[-1] = _glued(lines[-1].replace(before, before.upper(), 1), re.sub(" ?/ ?", "/", block))
     elif _IS_ENDPOINT(before) and " " not in word and (before.endswith("/") or word.startswith("/")):
         lines[-1] = _glued(lines[-1], block, "")
-    elif _IS_KEY(before):
+    elif _IS_KEY(before) or (word == "enum" and _IS_FIELD(before)):
         lines[-1] = _glued(lines[-1], block)
     elif _IS_TYPE(word):
         follows_name = _IS_NAME(before) or _IS_FLAG(before.partition(" ")[2])
@@ -118,9 +131,12 @@ def _attach(lines: list[str], before: str, word: str, blocks: list[str], number:
 
 
 def _is_type_in_run(blocks: list[str], number: int) -> bool:
-    """A field may be named `object` or `file`. In a run of such words, the last is a type."""
+    """A field may be named `object` or `file`. In a run of such words, the last is a type.
+
+    `enum` after a type only adds to it.
+    """
     run = takewhile(_IS_TYPE, map(_short, blocks[number : number + _MOST_PARTS]))
-    return sum(1 for _ in run) % 2 == 1
+    return sum(word != "enum" for word in islice(run, 1, None)) % 2 == 0
 
 
 def _is_place(before: str, word: str, blocks: list[str], number: int) -> bool:
@@ -147,7 +163,7 @@ def _raise_default(lines: list[str]) -> None:
 
 
 def _is_description(block: str) -> bool:
-    return block.count(" ") > 3 or block.endswith((".", "。")) or ": " in block
+    return block.count(" ") > 3 or block[0].isdigit() or block.endswith((".", "。")) or ": " in block
 
 
 def _short(block: str) -> str:

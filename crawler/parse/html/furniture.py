@@ -214,7 +214,7 @@ def rule_for(names: str) -> Rule | None:
 
 
 def drop_search_form(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    return node.css_first(_SEARCH_FIELD) is not None and size(node) < 150
+    return node.css_first(_SEARCH_FIELD) is not None and size(node) < 150 and len(node.css("label,p")) < 3
 
 
 def drop_script_notice(writer: Writer, node: Node, attributes: Attributes) -> bool:

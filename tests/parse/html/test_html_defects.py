@@ -79,6 +79,7 @@ def test_defects(defect, html):
         "<h1>Captchas</h1><p>The widget asks: verify you are human.",
         f"<h1>Browsers</h1><p>The console requires JavaScript.</p>{SCRIPT}",
         f"<h1>Data</h1><p>Loading files is slow.</p>{SCRIPT}",
+        f"<h1>Log in</h1><div>POST</div><div>/session</div>{LOGIN_FORM}",
         "<h1>Maintenance</h1><p>Vacuum the database once a week.",
         "<h1>Maintenance mode</h1><p>When it is on, visitors read that we will be back soon.",
         "<h1>503 Service Unavailable</h1><p>The API returns this during a deploy.",

@@ -30,6 +30,12 @@ def boxes(*texts):
             "<span>balance_<wbr>date</span><span>nullable string</span><span>Expandable</span>",
             ["balance_date nullable string Expandable"],
         ),
+        (
+            "<span>tags</span><span>map from ids to Tag</span><span>Optional</span>",
+            ["tags map from ids to Tag Optional"],
+        ),
+        ("<div>GET</div><button class=copy>/v1/pets</button>", ["GET /v1/pets"]),
+        (boxes("state", "string", "enum", "Defaults to sold"), ["state string enum Defaults to sold"]),
         (boxes("owner", "Person[]", "required"), ["owner Person[] required"]),
         (boxes("X-Key", "string", "header", "required"), ["X-Key string header required"]),
         (boxes("id", "string", "object", "string"), ["id string", "object string"]),

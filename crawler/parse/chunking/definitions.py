@@ -22,6 +22,7 @@ _MAY_DEFINE = re.compile(
     rb"\n(?:(?:#{1,6} |\*\*)(?:[\[`\\a-z$-]|\w++(?:[.(\\]|::| Directive)|[A-Za-z\d]++_|Class: |Static )"
     rb"|[ ]*+[-*|] (?:\*\*)?\[?(?:`(?:-|[\w$]*?[_.:(A-Z])|\\?--))"
 )
+_TERM = re.compile(rb"\*\*|`(?!``)|\w[^\n]{0,100}+(?<![.:?!])\n")  # set off, or short and no sentence
 _MARKUP = re.compile(r"\]\([^ )]*\)|\*\*|[\\`\[\]]")
 _OPTIONS = re.compile(rf"(?:\A|[,|/] ?| )({_OPTION})")
 _NEGATION = re.compile(r"--\\?\[no-\\?\]([\w-]+)")
@@ -94,7 +95,7 @@ def _line_at(raw: bytes, start: int) -> str:
 
 def _name_in_fragment(raw: bytes, start: int, fragment: str) -> tuple[str, ...]:
     """A term defines the word that its fragment was made from, as `pragma_timeout` is from `timeout`."""
-    if not raw.startswith((b"**", b"`"), start):
+    if not _TERM.match(raw, start):
         return ()
     ending = _dashed(fragment)
     words = _WORDS.findall(_MARKUP.sub("", _line_at(raw, start)))[:_WORDS_BEFORE_NAME]

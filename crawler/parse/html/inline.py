@@ -12,6 +12,7 @@ PERMALINK_SIGNS = name_set("# ¶ § 🔗 ∞ ◆ ⚓ ⚓︎ \u200b ↩ ↩︎ �
 _MADE_UP_NAME = re.compile(
     r"(?:id[mpx]?|AEN|tex2html|DOCF|x|N)?[-_.\d]+|(?:index|idx|fnref|rfc\.iref)[-_.:\d].*|_?top"
 )
+_MOST_TRAILING_NODES = 8
 _MERE_TEXT = name_set("span font b strong em i code p div li")
 _NOTE_MARK = re.compile(r"\[?(\w{1,3})\]?")
 
@@ -41,11 +42,29 @@ def link(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 
 def _target(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """An <a> that is only a place to link to gives its name to the block that it opens."""
+    """An <a> that is only a place to link to gives its name to the block that it opens or stands before."""
     name = attributes.get("name") or attributes.get("id")
-    is_for_readers = name and not _MADE_UP_NAME.fullmatch(name) and "index" not in classes(node)
-    if is_for_readers and not writer.in_label and not "".join(writer.parts).strip():
-        writer.target = syntax.mark(name)
+    if not name or writer.in_label or _MADE_UP_NAME.fullmatch(name) or "index" in classes(node):
+        return False
+    if any(map(str.strip, writer.parts)):
+        if not _ends_its_paragraph(node):
+            return False
+        writer.flush()
+    writer.target = syntax.mark(name)
+    return False
+
+
+def _ends_its_paragraph(target: Node) -> bool:
+    """Older pages leave <p> unclosed, so what was written before the next section lands in the last one."""
+    node: Node | None = target
+    for _ in range(_MOST_TRAILING_NODES):
+        if node is None:
+            return target.parent is not None and target.parent.tag in BLOCK_TAGS
+        if node.tag in BLOCK_TAGS:
+            return True
+        if size(node) and "none" not in (node.attributes.get("style") or ""):
+            break
+        node = node.next
     return False
 
 

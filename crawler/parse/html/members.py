@@ -142,6 +142,8 @@ def _typedoc(root: Node) -> Names:
     if not steps or root.css_first(".tsd-page-title h1") is None:
         return
     yield _PAGE, (owner := _joined(*steps))
+    for signature in root.css(".col-content>.tsd-panel>.tsd-signatures .tsd-signature[id]"):
+        yield signature.id or "", owner  # the page is a function's
     for heading in root.css(".tsd-member>h3"):
         words = [
             part for part in heading.iter(True) if part.tag != "code" and "tsd-flag" not in classes(part)

@@ -90,6 +90,12 @@ PAGES = {
         "Db.Pool > Db.Pool.close",
         "close/1",
     ),
+    "a named place after an unclosed paragraph": (
+        f"<main><h1>Pragmas</h1>{LONG[:-4]}<a name=pragma_optimize></a><i style=display:none>x</i><hr>"
+        f"<p>PRAGMA optimize;<br>PRAGMA optimize(MASK);{LONG}",
+        "Pragmas > optimize",
+        "pragma_optimize",
+    ),
     "a named place": (
         f"<main><h1>Pragmas</h1>{LONG}<a name=pragma_busy_timeout></a><p><b>PRAGMA busy_timeout;</b>{LONG}",
         "Pragmas > busy_timeout",

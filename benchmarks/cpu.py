@@ -17,17 +17,18 @@ CACHE_NAME = hashlib.sha1(
 ).hexdigest()
 
 
-def crawl(name: str, web: Path, database: Path) -> measure.Usage:
+def crawl(name: str, web: Path, database: Path, beside: Path | None) -> measure.Usage:
     seeds = web / "seeds.txt"
-    if name == "crawler":
-        return measure.crawler("crawl", "--seeds", seeds, "--db", database, "--rate", measure.UNPACED)
+    if name in ("crawler", "beside"):
+        arguments = ("crawl", "--seeds", seeds, "--db", database, "--rate", measure.UNPACED)
+        return measure.crawler(*arguments, checkout=beside if name == "beside" else None)
     shutil.copy(TABLE, database.with_name(CACHE_NAME))
     command = [sys.executable, BASELINES / f"{name}.py", seeds, database, measure.UNPACED]
     return measure.run(command, env={"TIKTOKEN_CACHE_DIR": str(database.parent)})
 
 
-def compare(names: list[str], web: Path, folder: Path) -> dict[str, measure.Usage]:
-    usages = {name: crawl(name, web, folder / f"{name}.db") for name in names}
+def compare(names: list[str], web: Path, folder: Path, beside: Path | None) -> dict[str, measure.Usage]:
+    usages = {name: crawl(name, web, folder / f"{name}.db", beside) for name in names}
     pages = {name: measure.count(folder / f"{name}.db") for name in names}
     cost = {name: 1000 * usages[name].cpu / pages[name] for name in names}
     measure.table(
@@ -69,10 +70,16 @@ def main() -> None:
     parser = measure.parser(__doc__)
     testweb.add_options(parser, sites=40, pages=50)
     parser.add_argument("--scrapy", action="store_true", help="also run the Scrapy baseline")
+    measure.add_beside(parser)
     args = parser.parse_args()
-    names = ["crawler", "with_httpx", *(["with_scrapy"] if args.scrapy else [])]
+    names = [
+        "crawler",
+        *(["beside"] if args.beside else []),
+        "with_httpx",
+        *(["with_scrapy"] if args.scrapy else []),
+    ]
     with measure.scratch() as folder, testweb.serving(folder / "web", args) as web:
-        usages = compare(names, web, folder)
+        usages = compare(names, web, folder, args.beside)
         refresh(web, folder / "crawler.db", usages["crawler"].cpu)
 
 

@@ -39,6 +39,10 @@ def parser(doc: str | None) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(description=doc, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
 
 
+def add_beside(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--beside", type=Path, help="also run the crawler of this other checkout")
+
+
 @contextmanager
 def scratch() -> Iterator[Path]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers and files go then too
@@ -46,8 +50,12 @@ def scratch() -> Iterator[Path]:
         yield Path(folder).resolve()
 
 
-def crawler(*arguments: object, kill_after: float | None = None) -> Usage:
-    return run([sys.executable, "-m", "crawler", *arguments], kill_after=kill_after)
+def crawler(*arguments: object, kill_after: float | None = None, checkout: Path | None = None) -> Usage:
+    """Run this project's command, or with `checkout` that of another copy of it."""
+    if checkout is None:
+        return run([sys.executable, "-m", "crawler", *arguments], kill_after=kill_after)
+    command = [sys.executable, "-P", "-m", "crawler", *arguments]
+    return run(command, kill_after=kill_after, env={"PYTHONPATH": str(checkout.resolve())})
 
 
 def run(command: Sequence[object], *, kill_after: float | None = None, env: Mapping[str, str] = {}) -> Usage:

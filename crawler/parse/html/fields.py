@@ -121,9 +121,7 @@ def _attach(lines: list[str], before: str, word: str, blocks: list[str], number:
         lines[-1] = _glued(lines[-1], block)
     elif _IS_FLAG(word) and _IS_OWN_TYPE(before) and _is_lower_name(lines[-2:-1]):
         lines[-2:] = [_glued(_glued(*lines[-2:]), block)]
-    elif (_IS_FLAG(word) and (_IS_NAME(before) or _IS_FIELD(before))) or _is_place(
-        before, word, blocks, number
-    ):
+    elif (_IS_FLAG(word) and _IS_NAME(before)) or _adds_to_field(before, word, blocks, number):
         lines[-1] = _glued(lines[-1], block)
     else:
         return False
@@ -135,15 +133,15 @@ def _is_type_in_run(blocks: list[str], number: int) -> bool:
 
     `enum` after a type only adds to it.
     """
-    run = takewhile(_IS_TYPE, map(_short, blocks[number : number + _MOST_PARTS]))
-    return sum(word != "enum" for word in islice(run, 1, None)) % 2 == 0
+    run = list(takewhile(_IS_TYPE, map(_short, blocks[number : number + _MOST_PARTS])))
+    return bool(run) and sum(word != "enum" for word in run[1:]) % 2 == 0
 
 
-def _is_place(before: str, word: str, blocks: list[str], number: int) -> bool:
-    """`header` after a type says where the field goes, unless it is the next field's name."""
-    if not (_IS_PLACE(word) and _IS_FIELD(before)):
+def _adds_to_field(before: str, word: str, blocks: list[str], number: int) -> bool:
+    """A word such as `required` or `header` after a type, unless it is the next field's name."""
+    if not (_IS_FIELD(before) and (_IS_FLAG(word) or _IS_PLACE(word))):
         return False
-    return not any(_IS_TYPE(_short(block)) for block in blocks[number + 1 : number + 2])
+    return not _is_type_in_run(blocks, number + 1)
 
 
 def _is_lower_name(lines: list[str]) -> bool:

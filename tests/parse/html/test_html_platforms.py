@@ -36,6 +36,8 @@ def boxes(*texts):
         ),
         ("<div>GET</div><button class=copy>/v1/pets</button>", ["GET /v1/pets"]),
         (boxes("state", "string", "enum", "Defaults to sold"), ["state string enum Defaults to sold"]),
+        (boxes("id", "string", "deprecated", "boolean"), ["id string", "deprecated boolean"]),
+        (boxes("id", "string", "required", "object", "string"), ["id string required", "object string"]),
         (boxes("owner", "Person[]", "required"), ["owner Person[] required"]),
         (boxes("X-Key", "string", "header", "required"), ["X-Key string header required"]),
         (boxes("id", "string", "object", "string"), ["id string", "object string"]),

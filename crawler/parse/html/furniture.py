@@ -193,9 +193,17 @@ def _is_section(node: Node, rule: Rule) -> bool:
         return True
     if rule in (drop_contents, drop_discussion):
         return False
-    heading = node.css_first(HEADINGS)
-    is_named = heading is not None and _letters(heading.text()) in _letters(node.id or "")
-    return is_named or node.css_first("p code,dl,th") is not None
+    heading, name = node.css_first(HEADINGS), _letters(node.id or "")
+    is_named = heading is not None and _letters(heading.text()) in name
+    return is_named or _is_field(node, name) or node.css_first("p code,dl,th") is not None
+
+
+def _is_field(node: Node, name: str) -> bool:
+    """An API's field may be called `pagination`. It opens with part of its id, and has no links."""
+    texts = (_letters(text.text_content or "") for text in node.traverse(include_text=True))
+    opening = next(filter(None, texts), None)
+    has_controls = link_size(node) > 1 or node.css_first("input,textarea") is not None
+    return opening is not None and opening != name and opening in name and not has_controls
 
 
 def _letters(text: str) -> str:

@@ -13,7 +13,7 @@ from crawler.reasons import Reason
 
 Rows = list[list[Node]]
 
-_CANNOT_BE_IN_A_CELL = f"pre,table,div.fragment,{HEADINGS}"
+_CANNOT_BE_IN_A_CELL = f"pre,table:not(.admonitionblock > table),div.fragment,{HEADINGS}"
 _ARIA_CELLS = "[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]"
 _LAYOUT_CLASS = re.compile(r"\b(?:memberdecls|mlabels|t?params|simplelist|hlist|footnote)\b")
 _LAYOUT_PARENT = re.compile(r"\b(?:admonitionblock|hdlist|colist|calloutlist)\b")

@@ -130,6 +130,17 @@ def test_no_name_removes_an_authors_sentence(frame, html):
     )
 
 
+@pytest.mark.parametrize("name", ["pagination", "feedback", "sidebar"])
+def test_a_field_may_have_the_name_of_furniture(name):
+    field = f"<div id=response-{name}><a href=#response-{name}></a>{boxes(name, 'object')}</div>"
+    assert convert(f"<p>{SENTENCE}</p>{field}").endswith(f"{name} object")
+
+
+def test_a_note_in_a_cell_leaves_its_table_a_table():
+    note = "<div class='admonitionblock tip'><table><tr><td class=icon><td>Unused.</table></div>"
+    assert "| size | Unused. |" in convert(f"<table><tr><th>Option<th>Use<tr><td>size<td>{note}</table>")
+
+
 def test_links_within_statements_are_no_menu():
     aside = (
         "<aside><p>Inherited from <a href=a>Animal</a>.<a href=b>name</a><p>In <a href=c>src/animal.ts:44</a>"

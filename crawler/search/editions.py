@@ -5,7 +5,6 @@ from collections import defaultdict
 from urllib.parse import urlsplit
 
 from crawler.search.candidate import Candidate
-from crawler.search.query import Query
 from crawler.store.index.words import words
 from crawler.versions import version_key
 
@@ -17,15 +16,6 @@ _STEP = 1e-3  # of a score: enough to put one passage before another
 def covers(typed: str, label: str | None) -> bool:
     """Whether a version as typed takes in a label: 3.2 covers v3.2 and 3.2.4, and not 3.21."""
     return f"{(label or '').lower().lstrip('v')}.".startswith(f"{typed.lower().lstrip('v')}.")
-
-
-def asked_version(query: Query, labels: list[str]) -> str:
-    """The version that a query names, if some page has it. 3.2.4 is answered by the manual of 3.2."""
-    for typed in query.versions:
-        for wanted in typed, ".".join(typed.split(".")[:2]):
-            if any(covers(wanted, label) for label in labels):
-                return wanted
-    return ""
 
 
 def prefer(candidates: list[Candidate], asked: str) -> None:

@@ -5,16 +5,14 @@ import sqlite3
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from crawler.search.query import FILLERS, Query, bare, is_code
+from crawler.search.query import FILLERS, ONLY_IN_CODE, bare, is_code
+from crawler.search.scene import Scene
 from crawler.store.index import names
 from crawler.store.index.names import Definition
 from crawler.store.index.retrieval import Filters, Place
-from crawler.store.index.terms import stems
-from crawler.store.index.words import words
 
 _ARGUMENTS = re.compile(r"(?<=\w)\([^()]*\)\Z")
 _ENDPOINT = re.compile(r"(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) /\S*", re.IGNORECASE)
-_ONLY_IN_CODE = re.compile(r"\A-|\w(?:\.|::|_)\w")
 _AFTER_NAME = r"(?:$|: | [-–—(|]|\()"  # the end of its line, what is said of it there, or its arguments
 _MARKUP = re.compile(r"\]\([^ )]*\)|\*\*|[\\`\[\]]")
 _MOST_NAMES = 4
@@ -44,18 +42,18 @@ class Found(NamedTuple):
 class Lookup:
     """What a query names. Its subject is the one name that it asks for, if it asks for nothing else."""
 
-    def __init__(self, query: Query, product_stems: set[str], version: str) -> None:
-        self._query = query
-        items = _ARGUMENTS.sub("", query.text.strip("`")).split()
+    def __init__(self, scene: Scene) -> None:
+        self._query = query = scene.query
+        items = _ARGUMENTS.sub("", scene.topic.strip("`")).split()
         if len(items) > 1:
-            items = [item for item in items if not _only_sets_the_scene(item, product_stems, version)]
+            items = [item for item in items if not _is_filling(item)]
         rest = " ".join(map(bare, items))
         self._subject = rest if len(items) == 1 or _ENDPOINT.fullmatch(rest) else ""
         self._is_code = any(map(is_code, self._subject.split()))
         # Whether the query's other words say in which product to look for its subject.
-        self.has_context = self._is_code and bool(product_stems.difference(stems(words(self._subject))))
+        self.has_context = self._is_code and scene.names_a_product
         # A page called "Max size" is not what max_size asks for.
-        self._may_be_title = len(query.text.split()) > 1 or not _ONLY_IN_CODE.search(query.text)
+        self._may_be_title = len(query.text.split()) > 1 or not ONLY_IN_CODE.search(query.text)
         named = re.escape(self._subject) + _AFTER_NAME
         self._heading = re.compile(named, re.IGNORECASE)
         self._line = re.compile(rf"^[ >|*#-]*?{named}", re.MULTILINE)
@@ -95,10 +93,5 @@ class Lookup:
         return Exactness.TAIL if name.endswith(self._subject) else Exactness.OTHER_SPELLING
 
 
-def _only_sets_the_scene(item: str, product_stems: set[str], version: str) -> bool:
-    """Whether a part of a query is a question word, or only says which product or version is meant."""
-    if version and bare(item).lower().lstrip("v") == version:
-        return True
-    if not words(item) or _ONLY_IN_CODE.search(item.lower().removesuffix(".js")) or "/" in item:
-        return False
-    return FILLERS.issuperset(words(item)) or product_stems.issuperset(stems(words(item)))
+def _is_filling(item: str) -> bool:
+    return item.isalpha() and item.lower() in FILLERS

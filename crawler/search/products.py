@@ -8,6 +8,9 @@ product, and some for a word that is much commoner there than elsewhere, such as
 import math
 import re
 import sqlite3
+import string
+from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -36,24 +39,36 @@ _TYPICAL, _PECULIAR = 2, 32  # how many times commoner a word is in a source tha
 class _Names(NamedTuple):
     """The stems by which one source may be called."""
 
-    in_name: set[str]
-    in_title: set[str]  # of its first page
+    in_name: frozenset[str]
+    in_title: frozenset[str]  # of its first page
 
-    def sureness(self, term: str, lift: float, share: float) -> float:
+    def sureness(self, term: str, lift: float, share: float, namesakes: int) -> float:
         """Judge from 0 to 1 whether a term names the source.
 
-        `share` of its passages hold the term, which is `lift` times as many as elsewhere.
+        `share` of its passages hold the term, which is `lift` times as many as elsewhere. The names of so
+        many `namesakes` hold it, as python-flask and python-attrs hold "python".
         """
         # "Apache" is enough for Apache HTTP Server, since few others say it. "Server" is a third of the name.
         peculiarity = min(1, math.log(max(1, lift), _PECULIAR))
         every = self.in_name | self.in_title
         if term in self.in_name:
-            return max(1 / len(self.in_name), peculiarity)
-        if term in self.in_title and lift > _TYPICAL:  # a first page may be about anything
-            return max(1 / len(self.in_title), peculiarity)
-        is_short_form = len(term) > 2 and any(word.startswith(term) for word in every)  # Postgres
+            return (
+                1
+                if len(self.in_name) == 1
+                else max(1 / len(self.in_name) / namesakes, peculiarity, self._by_title(term, lift))
+            )
+        if by_title := self._by_title(term, lift):
+            return max(by_title, peculiarity)
+        # Postgres, or psycopg2.
+        is_short_form = len(term.rstrip(string.digits)) > 2 and any(
+            word.startswith(term.rstrip(string.digits)) for word in every
+        )
         is_unnamed = not every and share > 0.1  # its first page is called "Introduction"
         return peculiarity if (is_short_form or is_unnamed) and lift > _PECULIAR / 2 else 0
+
+    def _by_title(self, term: str, lift: float) -> float:
+        """A first page may be about anything, so a word of its title must also be typical of the source."""
+        return 1 / len(self.in_title) if term in self.in_title and lift > _TYPICAL else 0
 
 
 class Products:
@@ -63,8 +78,10 @@ class Products:
         """`sources` has the source id of each passage."""
         self._names: dict[int, _Names] = {}
         for source_id, name, title in retrieval.first_titles(db):
-            in_title = next(filter(None, map(_telling, _TITLE_PARTS.split(title))), set())
+            in_title = next(filter(None, map(_telling, _TITLE_PARTS.split(title))), frozenset[str]())
             self._names[source_id] = _Names(_telling(_SHARED_HOST.sub("", name)), in_title)
+        different = {names.in_name for names in self._names.values()}  # the versions of a product count once
+        self._namesakes = Counter(chain.from_iterable(different))
         self.count = max(self._names, default=0) + 1  # the length of an array that is indexed by source id
         self._sizes = np.bincount(sources, minlength=self.count)
 
@@ -89,13 +106,13 @@ class Products:
         elsewhere = (counts.sum() - counts + 5) / (self._sizes.sum() - self._sizes + 100)
         lifts = (shares / elsewhere).tolist()
         sureness = {
-            source_id: names.sureness(term, lifts[source_id], shares[source_id])
+            source_id: names.sureness(term, lifts[source_id], shares[source_id], self._namesakes[term])
             for source_id, names in self._names.items()
             if lifts[source_id] > _TYPICAL or term in names.in_name
         }
         return {source_id: value for source_id, value in sureness.items() if value}
 
 
-def _telling(text: str) -> set[str]:
+def _telling(text: str) -> frozenset[str]:
     """The stems of a name or a title that could tell its product from others."""
-    return set(stems([word for word in words(text) if word not in _GENERIC and not word.isdigit()]))
+    return frozenset(stems([word for word in words(text) if word not in _GENERIC and not word.isdigit()]))

@@ -24,7 +24,7 @@ _KEYWORD_IN_USE = re.compile(
 _MARKED = re.compile(r"`[^`]+`|\"[^\"]+\"|\b[A-Z]{2,}\b")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _ORDINARY = re.compile(r"\(?[A-Za-z][a-z]*(?:['/-][a-z]+)*\)?|[A-Z]+s?|\d+")
-_VERSION = re.compile(r"(?<![\w.])v?(\d+(?:\.(?:\d+|x))*)(?!\w|\.\d)", re.IGNORECASE)
+ONLY_IN_CODE = re.compile(r"\A-|\w(?:\.|::|_)\w")
 _ASKS_FOR_HISTORY = re.compile(
     r"\b(?:chang(?:ed|es|elog)|releases?|released|new in|what.?s new|what is new|news|history|added"
     r"|introduced|deprecated|removed in|fixed|upgrad\w+"
@@ -48,7 +48,6 @@ class Query:
     hints: dict[str, list[str]]  # for the stem of a word such as getUser, the terms of its other spellings
     stems: tuple[str, ...]  # of all its words, in order
     names: tuple[str, ...]  # what reads as code: max_size, getUser, --force, %x, :=
-    versions: tuple[str, ...]  # numbers that may name a version
     asks_for_history: bool
     asks_for_contents: bool
 
@@ -59,19 +58,13 @@ def read_query(text: str) -> Query:
     for term, weight in _weighted_terms(items):
         if term.strip():  # punctuation beyond ASCII leaves an empty one
             terms[term] = max(weight, terms.get(term, 0))
+    by_word = map(terms_of_word, encoded(text).translate(WORD_BYTES).split()[:_MOST_WORDS])
     return Query(
         text=text,
         terms=dict(list(terms.items())[: 2 * _MOST_WORDS]),
-        hints={
-            stem: others
-            for stem, *others in map(
-                terms_of_word, encoded(" ".join(items)).translate(WORD_BYTES).split()[:_MOST_WORDS]
-            )
-            if others
-        },
+        hints={stem: others for stem, *others in by_word if others},
         stems=tuple(stems(words(text)[:_MOST_WORDS])),
         names=tuple(dict.fromkeys(filter(is_code, map(bare, items)))),
-        versions=tuple(_VERSION.findall(text)),
         asks_for_history=bool(_ASKS_FOR_HISTORY.search(text)),
         asks_for_contents=bool(_ASKS_FOR_CONTENTS.search(text)),
     )

@@ -17,7 +17,7 @@ from crawler.search.candidate import Candidate
 from crawler.search.lookup import Exactness, Found, Lookup
 from crawler.search.nearest import SignIndex
 from crawler.search.packing import Matrix
-from crawler.search.query import Query
+from crawler.search.scene import Scene
 from crawler.search.selecting import best_passing
 from crawler.search.signals import Reader, Signals
 from crawler.store.index import retrieval
@@ -43,20 +43,15 @@ class Ranking:
     """One query against one state of the corpus."""
 
     def __init__(
-        self,
-        db: sqlite3.Connection,
-        index: KeywordIndex,
-        query: Query,
-        selections: list[Selection],
-        version: str,
+        self, db: sqlite3.Connection, index: KeywordIndex, scene: Scene, selections: list[Selection]
     ) -> None:
-        """The first selection is the search's. A second narrows it to the `version` that the query names."""
-        self._db, self._index, self._selections, self._version = db, index, selections, version
+        """The first selection is the search's. A second narrows it to the version that the query names."""
+        self._db, self._index, self._selections, self._version = db, index, selections, scene.version
+        self.scene = scene
         self.passages = len(selections[0].ids or ()) or index.size  # about how many are searched
-        self.sought = index.look_up(db, query)
-        self._reader = Reader(query, self.sought, index.products.count)
-        self._bm25 = index.scores(self.sought) / np.float32(self._reader.total_worth)
-        self._lookup = Lookup(query, {each.term for each in self.sought if each.names_a_product}, version)
+        self._reader = Reader(scene.query, scene.sought, index.products.count)
+        self._bm25 = index.scores(scene.sought) / np.float32(self._reader.total_worth)
+        self._lookup = Lookup(scene)
 
     def candidates(self, weights: Signals, meaning: Meaning | None, depth: int) -> list[Candidate]:
         """Return about `depth` candidates, the best first."""
@@ -145,10 +140,18 @@ class Ranking:
 
     def _read(self, found: list[Candidate], defined: dict[int, Found], meaning: Meaning | None) -> None:
         bm25, similarities = self._measured([candidate.id for candidate in found], meaning)
-        for candidate, words, similarity in zip(found, bm25.tolist(), similarities.tolist(), strict=True):
+        readings = [self._reader.read(candidate.text, candidate.place) for candidate in found]
+        unmatched = 1 - max((each.covered + each.implied for each in readings), default=0)
+        spelling_alike = max(1, sum(each.spelt for each in readings))
+        for candidate, signals, words, similarity in zip(found, readings, bm25, similarities, strict=True):
             definition = defined.get(candidate.id)
-            signals = self._reader.read(candidate.text, candidate.place)
-            candidate.signals = signals._replace(bm25=words, similarity=similarity, defines=bool(definition))
+            candidate.signals = signals._replace(
+                bm25=float(words),
+                similarity=float(similarity),
+                paraphrased=float(similarity) * unmatched,
+                spelt=signals.spelt / math.sqrt(spelling_alike),
+                defines=bool(definition),
+            )
             candidate.exactness = max(
                 definition.exactness if definition else Exactness.NONE,
                 self._lookup.by_its_text(candidate.text, candidate.place),

@@ -21,8 +21,8 @@ from crawler.search.hits import Hit, NearDuplicate, within
 from crawler.search.model import Model, Rejected, stored_model
 from crawler.search.nearest import SignIndex
 from crawler.search.packing import Matrix, unit_length
-from crawler.search.query import read_query
 from crawler.search.ranking import Meaning, Ranking
+from crawler.search.scene import Scene, read_scene
 from crawler.search.shared import shared_by
 from crawler.search.windows import query_windows
 from crawler.settings.layers import parse_duration
@@ -38,6 +38,7 @@ MODES: tuple[Mode, ...] = get_args(Mode)
 
 _CANDIDATES = 60  # from each side, at the least
 _DEEPER = 4  # how much wider to look when near-duplicates have used the candidates up
+_TOPIC = 3  # how much more a query counts without its product's name than with it
 _HALF_LIFE = 90 * 86_400
 _OLDEST_LOSES = 0.3
 
@@ -115,7 +116,8 @@ class Searcher:
 
     def _find(self, text: str, k: int, mode: str, filters: Filters, recent: bool) -> list[tuple[int, Hit]]:
         """Return the hits, each with the id of the document that it cites."""
-        ranking, meaning = self._ranking(text, filters), self._meaning(text, mode)
+        ranking = self._ranking(text, filters)
+        meaning = self._meaning(ranking.scene, mode)
         least = max(_CANDIDATES, 2 * k)
         for depth in least, _DEEPER * least:
             ranked = ranking.candidates(weights.BY_MODE[mode], meaning, depth)
@@ -123,33 +125,40 @@ class Searcher:
             if len(best) == k or len(ranked) < depth // 2:
                 break
         weak = is_weak(ranked, ranking.passages, has_vectors=meaning is not None)
-        return [(each.place.document_id, self._hit(each, ranking.sought, filters, weak)) for each in best]
+        return [
+            (each.place.document_id, self._hit(each, ranking.scene.sought, filters, weak)) for each in best
+        ]
 
     def candidates(self, query: str, mode: str, depth: int = _CANDIDATES) -> list[Candidate]:
         """Rank as `search` does, and return every candidate with its signals, for studying the ranking."""
         with snapshot(self._db):
             ranking = self._ranking(query, Filters())
-            return ranking.candidates(weights.BY_MODE[mode], self._meaning(query, mode), depth)
+            return ranking.candidates(weights.BY_MODE[mode], self._meaning(ranking.scene, mode), depth)
 
     def _ranking(self, text: str, filters: Filters) -> Ranking:
         self._follow_changes()
-        if filters.version and not any(editions.covers(filters.version, label) for label in self._labels):
-            known = f"there are {some(self._labels, 10)}" if self._labels else "no page declares one"
-            raise UsageError(f"no page has version {filters.version}; {known}")
+        self._check_version(filters.version)
         state = self._seq, keywords.version(self._db)
         index = self._shared.keywords.at(state, partial(KeywordIndex, self._db))
-        query, selections = read_query(text), [self._select(filters)]
-        if asked := "" if filters.version else editions.asked_version(query, self._labels):
-            selections.append(self._select(replace(filters, version=asked)))
-        return Ranking(self._db, index, query, selections, asked)
+        scene, selections = read_scene(self._db, index, text, self._labels), [self._select(filters)]
+        if scene.version and not filters.version:
+            selections.append(self._select(replace(filters, version=scene.version)))
+        return Ranking(self._db, index, scene, selections)
 
-    def _meaning(self, text: str, mode: str) -> Meaning | None:
+    def _check_version(self, version: str) -> None:
+        labels = {label for some_labels in self._labels.values() for label in some_labels}
+        if version and not any(editions.covers(version, label) for label in labels):
+            newest = sorted(labels, key=version_key, reverse=True)
+            known = f"there are {some(newest, 10)}" if labels else "no page declares one"
+            raise UsageError(f"no page has version {version}; {known}")
+
+    def _meaning(self, scene: Scene, mode: str) -> Meaning | None:
         if mode == "keyword":
             return None
         model = stored_model(self._db)
         assert model, "vectors are saved only under a model"
         try:
-            vector = _query_vector(model, text)
+            vector = _query_vector(model, scene)
         except (CrawlerError, Rejected) as error:
             raise CrawlerError(f"{error}; --mode keyword needs no model") from error
         signs = self._shared.signs.at(vectors.version(self._db), lambda _: SignIndex(self._db, len(vector)))
@@ -157,7 +166,7 @@ class Searcher:
 
     def _follow_changes(self) -> None:
         if self._seq != (seq := get_meta(self._db, "seq")):
-            self._labels = sorted(retrieval.version_labels(self._db), key=version_key, reverse=True)
+            self._labels = retrieval.version_labels(self._db)
             self._select = lru_cache(maxsize=16)(partial(retrieval.select, self._db))
             self._seq = seq
 
@@ -212,10 +221,14 @@ def _by_recency(ranked: list[Candidate]) -> list[Candidate]:
     return sorted(ranked, key=lambda candidate: -candidate.score)
 
 
-def _query_vector(model: Model, query: str) -> Matrix:
+def _query_vector(model: Model, scene: Scene) -> Matrix:
+    """Encode mostly the topic. A product's name draws a vector to the pages that introduce the product."""
     encoder = encoder_for(model)
-    encoded = encoder.encode_query(query_windows(model, query, encoder.count))
-    return unit_length(model.checked(encoded).mean(axis=0))
+    whole = query_windows(model, scene.query.text, encoder.count)
+    bare = query_windows(model, scene.topic, encoder.count) if scene.names_a_product else []
+    encoded = model.checked(encoder.encode_query(whole + bare))
+    vector = encoded[: len(whole)].mean(axis=0)
+    return unit_length(vector + _TOPIC * encoded[len(whole) :].mean(axis=0) if bare else vector)
 
 
 def _link(place: Place) -> str:

@@ -34,6 +34,7 @@ class Signals(NamedTuple):
 
     bm25: float = 0  # as a share of the most that the query could score
     similarity: float = 0  # of the vectors
+    paraphrased: float = 0  # the similarity again, as far as no candidate holds the query's words
     # The source
     implied: float = 0  # the share of the query that goes without saying there
     named: float = 0  # how surely the query names its product
@@ -47,7 +48,7 @@ class Signals(NamedTuple):
     # Whether the passage is about the query and little else
     heading_asked: float = 0  # the share of its heading's words that are in the query
     title_asked: float = 0
-    spelt: float = 0  # the share of the query's names, such as __init__, that it spells exactly
+    spelt: float = 0  # exactly as the query spells names such as __init__; less if many candidates do so
     defines: float = 0  # one of those names
     # The kind of passage
     history: float = 0  # of releases, which the query does not ask for
@@ -88,7 +89,7 @@ class Reader:
         self._asked_share = cache(self._find_asked_share)
 
     def read(self, markdown: str, place: Place) -> Signals:
-        """Measure all but `bm25`, `similarity` and `defines`, which the indexes know."""
+        """Measure what the passage and its place can tell. ranking.py adds the rest."""
         shares = self._shares_in(place.source_id)
 
         def share(terms: Collection[str]) -> float:

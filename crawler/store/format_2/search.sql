@@ -27,4 +27,4 @@ CREATE TRIGGER definitions_delete AFTER DELETE ON documents BEGIN
     DELETE FROM definitions WHERE document_id = old.id;
 END;
 
-CREATE INDEX documents_by_version ON documents (version) WHERE version IS NOT NULL;
+CREATE INDEX documents_by_version ON documents (lane_id, version) WHERE version IS NOT NULL;

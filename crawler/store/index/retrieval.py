@@ -175,9 +175,15 @@ def other_places(db: sqlite3.Connection, passage_id: int, url: str, filters: Fil
     return sorted(row[0] for row in rows)
 
 
-def version_labels(db: sqlite3.Connection) -> list[str]:
-    """Every version that a page has."""
-    return [row[0] for row in db.execute("SELECT DISTINCT version FROM documents WHERE version IS NOT NULL")]
+def version_labels(db: sqlite3.Connection) -> dict[int, list[str]]:
+    """The versions that each source's pages have, by the source's id."""
+    labels: dict[int, list[str]] = {}
+    for source_id, label in db.execute(
+        "SELECT DISTINCT source_id, version FROM lanes JOIN"
+        " (SELECT DISTINCT lane_id, version FROM documents WHERE version IS NOT NULL) ON lane_id = lanes.id"
+    ):
+        labels.setdefault(source_id, []).append(label)
+    return labels
 
 
 def first_titles(db: sqlite3.Connection) -> list[tuple[int, str, str]]:

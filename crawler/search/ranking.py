@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from crawler import clock
 from crawler.search import editions
 from crawler.search.bm25 import KeywordIndex
 from crawler.search.candidate import Candidate
@@ -29,6 +30,8 @@ _ASKED_VERSION = 2.0  # added to the score of a page of the version that the que
 # What a source adds to BM25 while candidates are gathered, in about the proportions of weights.py.
 _IMPLIED, _NAMED = 0.6, 0.25
 _READING_ADDS = 2.5  # the signals that reading adds rise with BM25, so it stands in for them until then
+_HALF_LIFE = 90 * 86_400
+_OLDEST_LOSES = 0.3
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,9 @@ class Ranking:
         self._bm25 = index.scores(scene.sought) / np.float32(self._reader.total_worth)
         self._lookup = Lookup(scene)
 
-    def candidates(self, weights: Signals, meaning: Meaning | None, depth: int) -> list[Candidate]:
+    def candidates(
+        self, weights: Signals, meaning: Meaning | None, depth: int, prefer_recent: bool = False
+    ) -> list[Candidate]:
         """Return about `depth` candidates, the best first."""
         selection, *in_version = self._selections
         ids = self._gather(selection, weights, meaning, depth)
@@ -66,6 +71,8 @@ class Ranking:
             candidate.score = candidate.signals.weighted(weights)
             if self._version and editions.covers(self._version, candidate.place.version):
                 candidate.score += _ASKED_VERSION
+            if prefer_recent:
+                candidate.score -= abs(candidate.score) * _loss_by_age(candidate.place)
         self._lift_exact(found)
         editions.prefer(found, self._version)
         return sorted(found, key=lambda candidate: (-candidate.score, candidate.id))
@@ -166,3 +173,9 @@ class Ranking:
             if self._lookup.has_context and not candidate.signals.named:
                 candidate.exactness = Exactness.NONE
             candidate.score += step * candidate.exactness
+
+
+def _loss_by_age(place: Place) -> float:
+    """Enough to put the newer of two good answers first, and too little to bury the only one."""
+    age = max(0, clock.now() - place.written_at)
+    return _OLDEST_LOSES * (1 - math.pow(2, -age / _HALF_LIFE))

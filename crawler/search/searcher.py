@@ -39,8 +39,6 @@ MODES: tuple[Mode, ...] = get_args(Mode)
 _CANDIDATES = 60  # from each side, at the least
 _DEEPER = 4  # how much wider to look when near-duplicates have used the candidates up
 _TOPIC = 3  # how much more a query counts without its product's name than with it
-_HALF_LIFE = 90 * 86_400
-_OLDEST_LOSES = 0.3
 
 
 class Searcher:
@@ -120,8 +118,8 @@ class Searcher:
         meaning = self._meaning(ranking.scene, mode)
         least = max(_CANDIDATES, 2 * k)
         for depth in least, _DEEPER * least:
-            ranked = ranking.candidates(weights.BY_MODE[mode], meaning, depth)
-            best = collapse(_by_recency(ranked) if recent else ranked, k, text)
+            ranked = ranking.candidates(weights.BY_MODE[mode], meaning, depth, recent)
+            best = collapse(ranked, k, text)
             if len(best) == k or len(ranked) < depth // 2:
                 break
         weak = is_weak(ranked, ranking.passages, has_vectors=meaning is not None)
@@ -211,14 +209,6 @@ class Searcher:
                 query_log.record(self._db, query, options, hits)
         except sqlite3.OperationalError as error:
             raise CrawlerError(f"cannot log the search: {error}") from error
-
-
-def _by_recency(ranked: list[Candidate]) -> list[Candidate]:
-    """Lower old pages: enough to put the newer of two answers first, too little to bury the only one."""
-    for candidate in ranked:
-        age = max(0, clock.now() - candidate.place.written_at)
-        candidate.score -= abs(candidate.score) * _OLDEST_LOSES * (1 - 2 ** -(age / _HALF_LIFE))
-    return sorted(ranked, key=lambda candidate: -candidate.score)
 
 
 def _query_vector(model: Model, scene: Scene) -> Matrix:

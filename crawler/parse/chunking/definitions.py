@@ -54,13 +54,13 @@ class Landmarks:
     def __init__(self, source: MarkdownText, anchors: Anchors) -> None:
         marks = [Anchor(*entry) for entry in anchors]
         starts = line_starts(source.raw) if marks else [0]
-        placed = [(starts[mark.line], mark) for mark in marks if mark.line < len(starts) - 1]
         # Of several anchors on one line the first is cited.
-        self.fragments = {start: mark.fragment for start, mark in reversed(placed) if mark.fragment}
+        placed = {starts[mark.line]: mark for mark in reversed(marks) if mark.line < len(starts) - 1}
+        self.fragments = {start: mark.fragment for start, mark in placed.items() if mark.fragment}
         shown = dict(_shown_names(source))
         found = {start: Definition(names, start, None) for start, names in shown.items()}
         following = None
-        for start, mark in reversed(placed):
+        for start, mark in placed.items():  # from the last to the first
             end = None if mark.end is None else starts[min(mark.end, len(starts) - 1)]
             if mark.name:
                 # An option has one anchor for all its spellings.

@@ -1,6 +1,7 @@
 """The URL fragment that lands on a heading or a term, carried through the Markdown as a mark on its line."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 
 from crawler.models import Anchor, Anchors
 from crawler.parse.html.inline import PERMALINK_SIGNS
@@ -54,7 +55,10 @@ def take(marked: str, names: Mapping[str, str]) -> tuple[str, Anchors]:
             found[start] = found[start]._replace(end=line + 1 if line > start else start)
     if "" in names and marked.startswith("#"):
         found[0] = found.get(0, Anchor(0, ""))._replace(name=names[""])
-    return "".join(pieces[::2]), tuple(found[line].entry for line in sorted(found))
+    # A line is cited by one fragment. Its others come after that one, since links may still use them.
+    others = [Anchor(line, fragment) for fragment, line in lines.items() if found[line].fragment != fragment]
+    in_order = sorted([*found.values(), *others], key=attrgetter("line"))
+    return "".join(pieces[::2]), tuple(anchor.entry for anchor in in_order)
 
 
 def of_heading(heading: Node, roots: set[int]) -> str | None:

@@ -49,6 +49,11 @@ def test_a_story_loses_players_and_comments(after):
     assert "spoken" not in site(after=after)
 
 
+def test_no_hole_is_made_in_the_midst_of_a_story():
+    odd = ["Sign up", "Cookies and privacy: all rights reserved, © 2024.", "Share this"]
+    assert "\n\n".join(odd) in site("".join(f"<p>{text}</p>" for text in odd))
+
+
 def test_a_passage_that_is_set_twice_is_written_once():
     assert site(f"<p>{STORY[0]}</p>").count(STORY[0]) == 1
 

@@ -182,11 +182,18 @@ def test_the_id_of_an_icon_or_a_button_is_no_anchor():
         ("POOL::close()", "`close()`", "Closes."),
         ("pkg.Pool", "`class Pool`", "Closes."),
         ("Pool > Tuning", "## Tuning", "Tunes."),
+        ("#older", "## Tuning", "Tunes."),
         ("tun", "## Tuning", "Tunes."),
     ],
 )
 def test_a_place_is_found_by_its_anchor_name_or_heading(wanted, first, last):
-    page = read(sphinx(("open", "Opens."), ("close", "Closes."), after="<p>More.<h2>Tuning</h2><p>Tunes."))
+    page = read(
+        sphinx(
+            ("open", "Opens."),
+            ("close", "Closes."),
+            after="<p>More.<a name=older></a><h2 id=tuning>Tuning</h2><p>Tunes.",
+        )
+    )
     place = locate(page.markdown, page.anchors, wanted)
     lines = list(filter(None, page.markdown.split("\n")[place.start : place.end]))
     assert (lines[0], lines[-1]) == (first, last)

@@ -10,6 +10,7 @@ from crawler.parse.html.articles.features import Features
 from crawler.parse.html.tree import Node, remove
 
 _DATA = ("table", "ul", "ol")
+_WRITING = (*_DATA, "p", "h2", "h3", "h4", "h5", "h6")
 _MOST_TEXTS = 3_000
 _MOST_CHARACTERS = 300_000
 _LEAST_CHARACTERS = 200
@@ -29,7 +30,7 @@ def find(body: Node, genres: frozenset[str]) -> list[Node]:
     is_story = not genres.isdisjoint(("news", "post"))
     least = _threshold(chances, sizes) * (_CAUTION_IN_A_STORY if is_story else 1)
     likely = [box for box, chance in zip(features.texts, chances, strict=True) if chance > least]
-    likely = _with_data_between(set(likely), features.texts)
+    likely = _without_holes(set(likely), features.texts)
     kept = _without_repeats(_without_comments(likely) if is_story else likely)
     if sum(len(box.text) for box in kept) < _LEAST_CHARACTERS:
         return []
@@ -54,14 +55,17 @@ def _threshold(chances: list[float], sizes: list[int]) -> float:
     return max(part / (size + right[-1]) for part, size in zip(right, taken, strict=True))
 
 
-def _with_data_between(likely: set[Box], texts: list[Box]) -> list[Box]:
-    """A table or a list in the midst of the text belongs to it, however little it reads like prose."""
+def _without_holes(likely: set[Box], texts: list[Box]) -> list[Box]:
+    """The likely texts, and what stands in their midst and is not mostly links."""
     between = {
         box
         for before, box, after in zip(texts, texts[1:], texts[2:], strict=False)
-        if box.tag in _DATA and before in likely and after in likely and box.linked * 3 < len(box.text)
+        if box.tag in _DATA and before in likely and after in likely
     }
-    return [box for box in texts if box in likely or box in between]
+    for parent in {box.parent for box in likely if box.parent}:
+        places = [place for place, child in enumerate(parent.children) if child in likely]
+        between.update(child for child in parent.children[places[0] : places[-1]] if child.tag in _WRITING)
+    return [box for box in texts if box in likely or (box in between and box.linked * 3 < len(box.text))]
 
 
 def _without_comments(texts: list[Box]) -> list[Box]:

@@ -18,12 +18,12 @@ _TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)')
 _ADDRESS_OF_A_MANUAL = re.compile(
     r"//(?:[\w-]+\.)*(?:docs?|developers?|help\w*|support|api|kb|manuals?|learn|wiki)\.[\w-]+\."
     r"|/(?:docs?|documentation|reference|api|api-reference|manuals?|hc|kb|help(?:-?cent(?:er|re))?|support"
-    r"|knowledge-?base|user-?guide|wiki|faqs?)/"
+    r"|knowledge-?base|user-?guide|wiki|faqs?|legal|policies)/|/(?:terms|privacy)(?:-of-\w+|-policy)?/?$"
 )
 _TITLE_OF_A_MANUAL = re.compile(
     r"\b(?:docs|documentation|manual|handbook|user guide|help ?(?:cent|desk)|support cent|knowledge ?base"
     r"|wiki|api reference|release notes|changelog|(?:support|help)$"
-    r"|(?:privacy|cookie) (?:policy|notice)|terms of)",
+    r"|(?:privacy|cookie) (?:policy|notice)|terms (?:of|and cond|& cond))",
     re.IGNORECASE,
 )
 _MARKUP_OF_A_MANUAL = (
@@ -72,6 +72,6 @@ def _is_called_a_manual(page: Node) -> bool:
     addresses = (link.attrs.sget("href") for link in page.css("link[rel=canonical]"))
     return (
         any(map(_ADDRESS_OF_A_MANUAL.search, addresses))
-        or any(_TITLE_OF_A_MANUAL.search(text_of(title)) for title in page.css("head>title"))
+        or any(_TITLE_OF_A_MANUAL.search(text_of(title)) for title in page.css("head>title,h1")[:2])
         or any(text_of(heading).lower() in _SECTIONS_OF_A_MANUAL for heading in page.css(HEADINGS))
     )

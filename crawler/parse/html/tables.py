@@ -94,9 +94,13 @@ def _cells(row: Node) -> list[Node]:
 
 
 def _is_layout(node: Node, rows: Rows) -> bool:
-    if all(len(row) < 2 for row in rows):
+    if all(len(row) < 2 for row in rows) and not (len(rows) > 1 and _in_head(rows[0][0])):
         return True
-    if len(rows) < 3 and all(sum(size(cell) > 0 for cell in row) < 2 for row in rows):
+    if (
+        len(rows) < 3
+        and not _in_head(rows[0][0])
+        and all(sum(size(cell) > 0 for cell in row) < 2 for row in rows)
+    ):
         return True  # a note beside its icon, or a quotation set to one side
     if any(part.css_first(_CANNOT_BE_IN_A_CELL) for part in node.iter()):
         return True

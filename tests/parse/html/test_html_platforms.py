@@ -136,6 +136,10 @@ def test_a_field_may_have_the_name_of_furniture(name):
     assert convert(f"<p>{SENTENCE}</p>{field}").endswith(f"{name} object")
 
 
+def test_one_column_under_a_head_is_a_table():
+    assert convert("<table><thead><tr><th>Value<tbody><tr><td>RAW</table>") == "| Value |\n| --- |\n| RAW |"
+
+
 def test_a_note_in_a_cell_leaves_its_table_a_table():
     note = "<div class='admonitionblock tip'><table><tr><td class=icon><td>Unused.</table></div>"
     assert "| size | Unused. |" in convert(f"<table><tr><th>Option<th>Use<tr><td>size<td>{note}</table>")

@@ -1,6 +1,9 @@
 import pytest
 
+import crawler
 from crawler import Corpus
+from crawler.store.database import open_writer, transaction
+from crawler.store.format_2.search import fill
 from tests.support.search import SITE, names, serving, write
 
 PAGES = {
@@ -69,3 +72,20 @@ def test_an_option_is_looked_up_in_the_product_that_is_named(path, corpus):
         "beta",
     ]
     assert names(corpus.search("--force", source="docs.beta.example")) == ["beta"]
+
+
+def test_a_page_of_format_1_gets_its_names_from_its_anchors_and_keeps_them(path, corpus):
+    write(path, {"guide": PAGES["guide"]})
+    write(path, {"queues": PAGES["queues"]}, anchors=((4, "asyncio.Queue.get"), (8, "asyncio.Queue.put")))
+    write(
+        path,
+        {"vec": "# Struct std::vec::Vec\n\n## pub fn push(value)\n\nAppend."},
+        anchors=((2, "method.push"),),
+    )
+    with open_writer(path) as db, transaction(db):
+        db.execute("DELETE FROM definitions")
+        fill(db)
+    for _ in range(2):
+        links = [corpus.search(name)[0].link for name in ("Queue.put", "Vec::push")]
+        assert links == [SITE + "queues#asyncio.Queue.put", SITE + "vec#method.push"]
+        crawler.rechunk(db=path, chunk_tokens=300)

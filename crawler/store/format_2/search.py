@@ -10,7 +10,11 @@ import sqlite3
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from crawler.models import Anchor
 from crawler.store.index import keywords, names
+
+_Defined = tuple[str, int, str]
+"""A name, the position of its passage, and its anchor."""
 
 _LONGEST_LINE = 600
 _PROBE = 120  # characters of a line by which its passage is found
@@ -24,26 +28,39 @@ _CODE_LIKE = re.compile(r"_|::|\w\.\w|[a-z][A-Z]|[A-Z]\d\d")
 _QUALIFIED = re.compile(r"(?:module-)?([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)")  # Sphinx
 _RUST_MEMBER = re.compile(r"(?:method|tymethod|variant|structfield|associated\w+)\.(\w+)(?:-\d+)?")
 _JAVA_MEMBER = re.compile(r"(\w+)\(.*\)")
-_TITLED = re.compile(
-    rf"(?:[A-Z][a-z]+ (?:[A-Za-z][a-z]+ )?)?({_NAME})(?:\(\d\) .*|\(\)| (?:Class|Struct) .*)?"
+_KINDS = (
+    "Struct|Enum|Trait|Union|Macro|Function|Constant|Module|Type|Definition|Alias|Primitive|Class|Interface"
 )
+_TITLED = re.compile(rf"(?:(?:{_KINDS}|Annotation|Record) )*({_NAME})(?:<.*|\(\d?\).*| (?:Class|Struct) .*)?")
 
 
 def fill(db: sqlite3.Connection) -> None:
-    pages = db.execute("SELECT id, title, anchors, markdown FROM documents JOIN texts USING (id)")
-    for document_id, title, anchors, markdown in pages:
-        sql = "SELECT text FROM occurrences o JOIN passages p ON p.id = passage_id WHERE o.document_id = ?"
-        passages = [_plain(text) for (text,) in db.execute(f"{sql} ORDER BY position", (document_id,))]
-        names.add(db, document_id, title, _defined(title, json.loads(anchors), markdown, passages))
+    for (document_id,) in db.execute("SELECT id FROM documents").fetchall():
+        _fill_page(db, document_id)
     keywords.catch_up(db)
+
+
+def _fill_page(db: sqlite3.Connection, document_id: int) -> None:
+    page = "SELECT title, anchors, markdown FROM documents JOIN texts USING (id) WHERE id = ?"
+    title, stored, markdown = db.execute(page, (document_id,)).fetchone()
+    texts = "SELECT text FROM occurrences o JOIN passages p ON p.id = passage_id WHERE o.document_id = ?"
+    passages = [_plain(text) for (text,) in db.execute(f"{texts} ORDER BY position", (document_id,))]
+    anchors = json.loads(stored)
+    stated, shown = _defined(title, anchors, markdown, passages)
+    known = {name for name, _, _ in stated}
+    names.add(db, document_id, title, stated + [each for each in shown if each[0] not in known])
+    if by_fragment := {fragment: name for name, _, fragment in stated}:
+        # The anchors keep the names too, so that they outlast a rechunk.
+        entries = [Anchor(line, fragment, by_fragment.get(fragment, "")).entry for line, fragment in anchors]
+        db.execute("UPDATE texts SET anchors = ? WHERE id = ?", (json.dumps(entries), document_id))
 
 
 def _defined(
     title: str, anchors: list[tuple[int, str]], markdown: str, passages: list[str]
-) -> list[tuple[str, int, str]]:
-    """Give (name, position of its passage, anchor) for each definition of a page."""
+) -> tuple[list[_Defined], list[_Defined]]:
+    """Find the definitions that a page's anchors state, and those that only its text shows."""
     subject = match[1] if (match := _TITLED.fullmatch(title)) else ""
-    stated: list[tuple[str, int, str]] = []
+    stated: list[_Defined] = []
     shown = [(subject, 0, "")] if _CODE_LIKE.search(subject) or "-" in subject else []
     enclosing = ""
     for line, fragments, position in _heads(anchors, markdown, passages):
@@ -53,8 +70,7 @@ def _defined(
             stated += [(name, position, fragment) for name, fragment in named if name]
         else:
             shown += [(name, position, enclosing) for name in _shown_by(line, bool(fragments))]
-    known = {name for name, _, _ in stated}
-    return stated + [each for each in shown if each[0] not in known]
+    return stated, shown
 
 
 def _heads(

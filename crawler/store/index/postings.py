@@ -1,5 +1,8 @@
 """The bytes of a segment of the keyword index, and how they are made from its passages."""
 
+from collections.abc import Iterator
+from itertools import accumulate, groupby
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,6 +27,7 @@ BUCKETS = 1024
 SLOT = np.dtype([("id", "<u4"), ("source_id", "<u4"), ("length", "<u4")])
 BEGINNING = 4  # the letters of a stem that say in which row it is listed
 
+_BATCH = 3_000_000
 _FIELDS = np.array([0, IN_TITLE, IN_SECTION, IN_HEADING], np.uint64)
 _MIX = 0x9E3779B97F4A7C15  # multiplying by it stirs every bit of a hash into the highest ones
 
@@ -39,17 +43,32 @@ def bucket_of(term: str) -> int:
 
 def of(passages: list[Passage]) -> tuple[bytes, dict[int, Bucket]]:
     """Make a segment's slots and buckets."""
-    fields = [terms.encoded(field) for passage in passages for field in _fields(passage)]
-    (words, stems), symbols = bulk.word_terms(fields), bulk.symbols(fields[:: len(_FIELDS)])
-    by_passage = np.arange(len(passages), dtype=np.uint64) << SLOT_SHIFT
+    parts, lengths, stems = [np.empty(0, POSTING)], list[int](), set[str]()
+    for batch in _batches(passages):
+        fields = [terms.encoded(field) for passage in batch for field in _fields(passage)]
+        words, batch_stems = bulk.word_terms(fields)
+        parts.append(_postings(words, bulk.symbols(fields[:: len(_FIELDS)]), len(lengths), len(batch)))
+        lengths += np.bincount(words.texts, minlength=len(fields))[:: len(_FIELDS)].tolist()
+        stems |= batch_stems
+    slots = [(each.id, each.source_id, length) for each, length in zip(passages, lengths, strict=True)]
+    return np.array(slots, SLOT).tobytes(), _buckets(np.sort(np.concatenate(parts)), stems)
+
+
+def _batches(passages: list[Passage]) -> Iterator[list[Passage]]:
+    """Take about _BATCH characters at a time, since the arrays need twenty times their size."""
+    ends = accumulate(len(passage.text) + len(passage.section) for passage in passages)
+    for _, batch in groupby(zip(ends, passages, strict=True), key=lambda pair: pair[0] // _BATCH):
+        yield [passage for _, passage in batch]
+
+
+def _postings(words: bulk.Occurrences, symbols: bulk.Occurrences, first_slot: int, count: int) -> Numbers:
+    by_passage = np.arange(first_slot, first_slot + count, dtype=np.uint64) << SLOT_SHIFT
     by_field = (by_passage[:, None] | _FIELDS).ravel()
     occurrences: Numbers = np.concatenate([words.hashes, symbols.hashes])
     occurrences *= np.uint64(_MIX)
     occurrences &= ~np.uint64((1 << HASH_SHIFT) - 1)
     occurrences |= np.concatenate([by_field[words.texts], by_passage[symbols.texts]])
-    lengths = np.bincount(words.texts, minlength=len(fields))[:: len(_FIELDS)].tolist()
-    slots = [(each.id, each.source_id, length) for each, length in zip(passages, lengths, strict=True)]
-    return np.array(slots, SLOT).tobytes(), _buckets(_joined(occurrences), stems)
+    return _joined(occurrences)
 
 
 def _fields(passage: Passage) -> tuple[str, ...]:

@@ -1,25 +1,34 @@
 """Many hosts at the default pace: how near the crawl comes to the politeness floor, by the server's log."""
 
+from contextlib import closing
+from pathlib import Path
+
 from benchmarks import measure, testweb
 from benchmarks.audit import audit
 from crawler.settings.fields import Settings
+from crawler.store.database import open_reader
+from crawler.store.index import vectors
 
 
 def main() -> None:
     parser = measure.parser(__doc__)
     testweb.add_options(parser, sites=300, pages=20)
     parser.add_argument("--kill", action="store_true", help="kill -9 the crawl three times on its way")
+    parser.add_argument("--embed", action="store_true", help="embed the passages beside the crawl")
     args = parser.parse_args()
     rate = Settings().rate
     with measure.scratch() as folder, testweb.serving(folder / "web", args) as web:
         command = ["crawl", "--seeds", web / "seeds.txt", "--db", folder / "crawl.db"]
+        command += ["--embed"] if args.embed else []
         lives = [share * args.pages / rate for share in (0.2, 0.25, 0.3)] if args.kill else []
         runs = [measure.crawler(*command, kill_after=seconds) for seconds in (*lives, None)]
         report, pages = audit(web, rate), measure.count(folder / "crawl.db")
+        embedded = _embedded(folder / "crawl.db") if args.embed else {}
     seconds = sum(run.seconds for run in runs)
     measure.figures(
         {
             "pages stored": pages,
+            **embedded,
             **report,
             "seconds with start-up and shutdown": seconds,
             "those seconds over floor": seconds / report["floor_s"],
@@ -28,6 +37,11 @@ def main() -> None:
             "peak MB": round(max(run.peak_mb for run in runs)),
         }
     )
+
+
+def _embedded(path: Path) -> dict[str, int]:
+    with closing(open_reader(path)) as db:
+        return {"passages embedded": vectors.count(db), "passages with no vector": len(vectors.lacking(db))}
 
 
 if __name__ == "__main__":

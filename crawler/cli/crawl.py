@@ -1,6 +1,5 @@
 """crawl and refresh."""
 
-import logging
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -12,7 +11,7 @@ import click
 
 from crawler.cli import options
 from crawler.cli.shared import Duration, db_option
-from crawler.errors import CrawlerError, MissingExtra, UsageError
+from crawler.errors import UsageError
 
 if TYPE_CHECKING:
     import asyncio
@@ -25,7 +24,7 @@ _run_options = options.together(
     db_option,
     options.option_for("max_pages"),
     click.option("--max-time", type=Duration(), help="Stop cleanly after this long."),
-    click.option("--embed", is_flag=True, help="Embed the new passages afterwards."),
+    click.option("--embed", is_flag=True, help="Embed the new passages, beside the crawl."),
     click.option("--strict", is_flag=True, help="Exit with status 1 if any source has no page."),
     click.option(
         "--log-format",
@@ -55,9 +54,7 @@ _run_options = options.together(
 @options.scope_options
 @options.reading_options
 @options.chunk_options
-def crawl(
-    db: Path, dry_run: bool, embed: bool, strict: bool, log_format: str, quiet: bool, **arguments: Any
-) -> None:
+def crawl(db: Path, dry_run: bool, strict: bool, log_format: str, quiet: bool, **arguments: Any) -> None:
     """Crawl sites into the database, or continue the last crawl.
 
     A SEED is a site, a section, a sitemap or an llms.txt. Sources and their settings are remembered, so it
@@ -66,7 +63,6 @@ def crawl(
     from crawler.cli.display import Display
     from crawler.engine import api
 
-    _check_embedding(embed)
     if dry_run or not db.exists():
         _import_sqlite_utils_lightly()
     with Display(db, log_format, quiet, arguments["max_time"]) as display:
@@ -90,9 +86,9 @@ def crawl(
             )
             display.summary(summary)
     if dry_run:
-        show_dry_runs(*previewed)
+        show_dry_runs(*previewed, embed=arguments["embed"])
     else:
-        _finish(summary, caught, db, embed, strict, arguments["cluster"])
+        _finish(summary, caught, strict)
 
 
 @click.command()
@@ -107,7 +103,6 @@ def crawl(
 def refresh(
     targets: tuple[str, ...],
     db: Path,
-    embed: bool,
     strict: bool,
     log_format: str,
     quiet: bool,
@@ -120,27 +115,18 @@ def refresh(
     from crawler.cli.display import Display
     from crawler.engine import api
 
-    def end_round(summary: "Summary") -> None:
-        display.summary(summary)
-        try:
-            if embed:
-                _embed(db, arguments["cluster"])
-        except CrawlerError as error:  # an endpoint's outage must not end a watch
-            logging.getLogger("crawler").warning("Embedding will be tried again next round: %s", error)
-
-    _check_embedding(embed)
     names, arguments["urls"] = _names_and_urls(targets, db)
     arguments["source"] += names
     with Display(db, log_format, quiet, arguments["max_time"]) as display:
         summary, caught = _until_signal(
             lambda stop: api.refresh(
-                db, stop=stop, on_progress=display.progress, on_summary=end_round, **arguments
+                db, stop=stop, on_progress=display.progress, on_summary=display.summary, **arguments
             ),
             # A watch has no end of its own, so closing its terminal is a way to end it.
             outlives_terminal=not arguments["watch"],
         )
         display.summary(summary)
-    _finish(summary, caught, db, embed, strict, arguments["cluster"])
+    _finish(summary, caught, strict)
 
 
 def _names_and_urls(targets: tuple[str, ...], db: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -202,27 +188,11 @@ def _import_sqlite_utils_lightly() -> None:
             del sys.modules[name]
 
 
-def _check_embedding(embed: bool) -> None:
-    """A missing extra should show in the evening, not in the morning."""
-    from importlib.util import find_spec
-
-    if embed and not all(map(find_spec, ("numpy", "onnxruntime"))):
-        raise MissingExtra("embed")
-
-
-def _embed(db: Path, cluster: str | None) -> None:
-    from crawler.cli.search import embed
-
-    click.get_current_context().invoke(embed, db=db, cluster=cluster)
-
-
-def _finish(
-    summary: "Summary", caught: int, db: Path, embed: bool, strict: bool, cluster: str | None
-) -> None:
+def _finish(summary: "Summary", caught: int, strict: bool) -> None:
     if caught:
         sys.exit(128 + caught)
-    if embed and summary.pages:
-        _embed(db, cluster)
+    if summary.embedding and summary.embedding.has_failed:
+        sys.exit(1)
     reached_limit = summary.ending == "time_limit"
     if (not summary.pages and not reached_limit) or (strict and not all(s.pages for s in summary.sources)):
         sys.exit(1)

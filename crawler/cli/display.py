@@ -109,6 +109,8 @@ class _PlainLines:
             f"[{span(progress.elapsed)}] {progress.stored:,} stored, {progress.waiting:,} waiting,"
             f" {progress.pages_per_second:,.1f} pages/s"
         ]
+        if embedding := progress.embedding:
+            parts.append(f"{embedding.embedded:,} passages embedded, {embedding.waiting:,} to do")
         if progress.seconds_left is not None:
             parts.append(f"{span(progress.seconds_left)} left for the URLs known")
         parts += [f"--max-time stops it in {span(cut_in)}"] if cut_in is not None else []
@@ -145,6 +147,7 @@ class _JsonLines:
         sources = [described(source) for source in summary.sources]
         attention = [asdict(finding) for finding in problems(summary.sources, self._db)]
         fields = {**vars(summary), "pages": summary.pages, "sources": sources, "attention": attention}
+        fields["embedding"] = asdict(summary.embedding) if summary.embedding else None
         self._write("summary", {**fields, "next": next_step(summary, self._db)[1]})
 
     def clear(self) -> None:

@@ -20,10 +20,12 @@ from crawler.cli.summary import summary_lines
 from crawler.wording import count, span, tally
 
 if TYPE_CHECKING:
+    from crawler.engine.embed.forecast import EmbeddingProgress
     from crawler.engine.schedule.progress import Progress
     from crawler.engine.schedule.session import Summary
 
 _WIDEST = 100
+_KEEPING_UP_SECONDS = 2
 
 
 class LiveView:
@@ -56,6 +58,8 @@ class LiveView:
 
 def frame(progress: "Progress", cut_in: float | None, width: int) -> RenderableType:
     rows: list[RenderableType] = [Text(), _totals(progress), _bar(progress, width)]
+    if progress.embedding:
+        rows.append(_embedding(progress.embedding))
     rows.append(_forecast(progress, cut_in))
     if progress.slowest:
         rows += [Text(), _hosts(progress, width)]
@@ -79,10 +83,22 @@ def _totals(progress: "Progress") -> Text:
     )
 
 
+def _embedding(embedding: "EmbeddingProgress") -> Text:
+    after = embedding.seconds_after_crawl
+    outlook = "keeping up" if (after or 0) < _KEEPING_UP_SECONDS else f"adds {span(after or 0)}"
+    return _line(
+        *((f"{embedding.embedded:,}", "bold green"), " passages embedded   "),
+        *((f"{embedding.waiting:,}", "bold"), " to do   "),
+        ("the model is failing", "yellow") if after is None else (outlook, "dim"),
+    )
+
+
 def _bar(progress: "Progress", width: int) -> Table:
     grid = Table.grid()
-    total = max(progress.visited + progress.waiting, 1)
-    grid.add_row(ProgressBar(total, progress.visited, width - 1, complete_style="green"))
+    done, waiting = progress.visited, progress.waiting
+    if progress.embedding and not progress.hosts_working:  # only the embedding is left
+        done, waiting = progress.embedding.embedded, progress.embedding.waiting
+    grid.add_row(ProgressBar(max(done + waiting, 1), done, width - 1, complete_style="green"))
     return grid
 
 
@@ -93,7 +109,11 @@ def _forecast(progress: "Progress", cut_in: float | None) -> Text:
     opening = (f"{elapsed}, ", (f"{span(left)} left", "bold"))
     if cut_in is not None:
         return _line(*opening, (f", but --max-time stops it at {_clock(cut_in)}", "yellow"))
-    return _line(*opening, f": ends at {_clock(left)}", (" unless more URLs turn up", "dim"))
+    return _line(
+        *opening,
+        f": ends at {_clock(left)}",
+        (" unless more URLs turn up" if progress.hosts_working else "", "dim"),
+    )
 
 
 def _clock(ahead: float) -> str:

@@ -173,16 +173,11 @@ def embed(db: Path, cluster: str | None, **options: Any) -> None:
 
 
 def _summarise(summary: "EmbedSummary") -> None:
-    done = count(summary.embedded, "passage")
-    click.echo(
-        f"Embedded {done} with {_line(summary.model)}; {summary.kept:,} already had vectors.", err=True
-    )
-    if summary.refused:
-        click.echo(f"The model refused {len(summary.refused):,}, which keywords still find:", err=True)
-        for url, reason in summary.refused[:5]:
-            click.echo(_line(f"{url}: {reason}"), err=True)
-        if not summary.embedded and not summary.kept:
-            raise CrawlerError("every passage was refused: check --window and --tokenizer")
+    from crawler.cli.summary import embedding_line, refusal_lines
+
+    click.echo("\n".join([embedding_line(summary), *refusal_lines(summary)]), err=True)
+    if summary.has_failed:
+        raise CrawlerError("every passage was refused: check --window and --tokenizer")
 
 
 def _numbers(context: click.Context, option: click.Parameter, text: str | None) -> list[int]:

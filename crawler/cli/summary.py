@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from crawler.diagnosis.findings import Finding
     from crawler.engine.dry_run import DryRun
     from crawler.engine.schedule.session import Summary
+    from crawler.search.embedding import EmbedSummary
 
 _MOST_FINDINGS = 8
 _MOST_NAMES = 5
@@ -34,14 +35,44 @@ def summary_lines(summary: "Summary", db: Path, quiet: bool = False) -> Iterator
     # Unless it is quiet, the summary itself says that the run stopped, and how to continue.
     findings = [one for one in problems(summary.sources, db) if quiet or one.kind is not NoteKind.UNFINISHED]
     yield from finding_lines("Needs attention", findings, urgent=True)
+    yield from _embedding_problems(summary, db)
     if quiet:
         return
     yield from finding_lines("Left out on purpose", omissions(summary.sources, db), urgent=False)
     ending = click.style(f"{_ENDINGS[summary.ending]} {span(summary.seconds)}", bold=True)
     yield f"{ending}: {count(summary.pages, 'page')} from {count(len(summary.sources), 'source')} in {db}."
     yield f"  {_work(summary)}."
+    if (embedding := summary.embedding) and (embedding.embedded or embedding.kept or embedding.waiting):
+        yield f"  {embedding_line(embedding)}"
     purpose, command = next_step(summary, db)
     yield f"{purpose}: {as_code(command)}"
+
+
+def embedding_line(embedding: "EmbedSummary") -> str:
+    done = f"Embedded {count(embedding.embedded, 'passage')} with {' '.join(plain(embedding.model).split())}"
+    waiting = f", and {embedding.waiting:,} are still to do" if embedding.waiting else ""
+    return f"{done}; {embedding.kept:,} already had vectors{waiting}."
+
+
+def refusal_lines(embedding: "EmbedSummary") -> Iterator[str]:
+    if embedding.refused:
+        yield f"The model refused {len(embedding.refused):,}, which keywords still find:"
+    for url, reason in embedding.refused[:_MOST_NAMES]:
+        yield from wrapped(f"{url}: {reason}", 0, sys.stderr)
+
+
+def _embedding_problems(summary: "Summary", db: Path) -> Iterator[str]:
+    from crawler.diagnosis.commands import command_line
+
+    if (embedding := summary.embedding) is None:
+        return
+    yield from refusal_lines(embedding)
+    if embedding.error:
+        heading = f"Embedding failed, so only keywords find {count(embedding.waiting, 'passage')}"
+        yield click.style(heading, fg="yellow", bold=True)
+        yield from wrapped(f"They are tried again by the next run or round: {embedding.error}", 4, sys.stderr)
+        yield f"      {as_code(command_line(db, 'embed'))}"
+        yield ""
 
 
 def _work(summary: "Summary") -> str:
@@ -60,10 +91,14 @@ def next_step(summary: "Summary", db: Path) -> tuple[str, str]:
     from crawler.diagnosis.commands import command_line
     from crawler.diagnosis.findings import problems
 
+    has_pages_to_visit = any(source.queued or source.queued_listings for source in summary.sources)
+    if summary.embedding and summary.embedding.waiting and not has_pages_to_visit:
+        return "To embed the rest", command_line(db, "embed")
     if summary.ending != "finished":
         context = click.get_current_context(silent=True)
         refreshing = context is not None and context.command.name == "refresh"
-        return "To continue", command_line(db, "refresh" if refreshing else "crawl")
+        embed = ["--embed"] if summary.embedding else []
+        return "To continue", command_line(db, "refresh" if refreshing else "crawl", *embed)
     if empty := [source for source in summary.sources if not source.pages]:
         return "To see why", command_line(db, "why", empty[0].seed)
     if problems(summary.sources):
@@ -112,7 +147,9 @@ def wrapped(text: str, indent: int, stream: TextIO) -> list[str]:
     return [margin + line for line in lines]
 
 
-def show_dry_runs(dry_runs: "list[DryRun]", seconds: float) -> None:
+def show_dry_runs(dry_runs: "list[DryRun]", seconds: float, embed: bool = False) -> None:
+    from crawler.engine.embed.forecast import seconds_to_embed
+
     for dry_run in dry_runs:
         name = plain(dry_run.name) + (f" ({dry_run.country})" if dry_run.country else "")
         expected = f"{count(dry_run.pages, 'page')} known, about {span(dry_run.seconds)} at its pace"
@@ -123,6 +160,9 @@ def show_dry_runs(dry_runs: "list[DryRun]", seconds: float) -> None:
         click.echo()
     pages = count(sum(dry_run.pages for dry_run in dry_runs), "page")
     click.echo(f"In all: {pages} known in {count(len(dry_runs), 'source')}, about {span(seconds)}.")
+    if embed:
+        embedding = span(seconds_to_embed(sum(dry_run.pages for dry_run in dry_runs)))
+        click.echo(f"That includes embedding beside the crawl: about {embedding} with the default model.")
     click.echo("Links may lead to more. No page was fetched, and nothing was stored.")
 
 

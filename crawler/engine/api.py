@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import sqlite3
 import time
@@ -18,6 +19,7 @@ from crawler.engine.lane import Lane, Source
 from crawler.engine.outcome import UNCHANGED, Outcome
 from crawler.engine.plan.queueing import Planner, Round, agree_chunking, check_tokenizer
 from crawler.engine.plan.sources import SourceRegistry, with_names_resolved
+from crawler.engine.schedule.embedding import RunEmbedding, check_embedding
 from crawler.engine.schedule.scheduler import OnProgress
 from crawler.engine.schedule.session import Session, Summary
 from crawler.engine.workers.dask import Cluster, open_executor
@@ -34,6 +36,7 @@ from crawler.store.url_table import UrlTable
 log = logging.getLogger("crawler")
 
 _SHORTEST_SLEEP = 1.0
+_SHORTEST_EMBEDDING = 60.0  # seconds that a watch gives it after a round, even if the next is due
 _LOOK_FOR_NEW_SOURCES = 5.0  # seconds, while a watch sleeps
 
 
@@ -55,6 +58,7 @@ async def crawl(
     retry_failed: bool = False,
     prune: bool = False,
     reset: bool = False,
+    embed: bool = False,
     cluster: Cluster = None,
     stop: asyncio.Event | None = None,
     on_progress: OnProgress | None = None,
@@ -65,18 +69,26 @@ async def crawl(
     A seed is a URL, the Path of a seed file, or a source's name. `source` names sources to continue.
     Other keywords are settings, such as `rate=2`.
     Setting the event `stop` ends the crawl cleanly. `cluster` is the address of a Dask scheduler, or a
-    `concurrent.futures` executor of your own.
+    `concurrent.futures` executor of your own. With `embed`, passages get their vectors as they are stored;
+    the summary's `embedding` says how that went, and holds the error if the model failed.
     """
     given = read_seeds(with_names_resolved(db, seeds, source), seed_file)
     options, deadline = check_options(settings), deadline_after(max_time)
     if not given and not os.path.exists(db):
         raise UsageError("name a site to crawl, or a seed file with --seeds")
-    with open_writer(db, create=True) as connection, open_executor(cluster) as executor:
-        plan = plan_crawl(connection, given, options, retry_failed=retry_failed, prune=prune, reset=reset)
-        session = Session(
-            connection, executor, deadline, stop or asyncio.Event(), on_progress, drops_unwanted=prune
-        )
-        return await session.run("crawl", *plan)
+    check_embedding(embed)
+    with (
+        open_executor(cluster) as executor,
+        closing(RunEmbedding(embed, executor if cluster else None)) as embedding,
+    ):
+        with open_writer(db, create=True) as connection:
+            plan = plan_crawl(connection, given, options, retry_failed=retry_failed, prune=prune, reset=reset)
+            session = Session(
+                connection, executor, deadline, stop or asyncio.Event(), on_progress, drops_unwanted=prune
+            )
+            async with embedding.beside(session):
+                summary = await session.run("crawl", *plan)
+        return await embedding.finish(db, session, summary)
 
 
 def deadline_after(max_time: float | str | None) -> float:
@@ -126,6 +138,7 @@ async def refresh(
     watch: bool = False,
     max_time: float | str | None = None,
     prune: bool = False,
+    embed: bool = False,
     cluster: Cluster = None,
     stop: asyncio.Event | None = None,
     on_progress: OnProgress | None = None,
@@ -144,9 +157,20 @@ async def refresh(
     if pages and watch:
         raise UsageError("a watch follows whole sources; name those instead of pages")
     deadline = deadline_after(max_time)
+    check_embedding(embed)
     with open_executor(cluster) as executor:
+        embedding = partial(RunEmbedding, embed, executor if cluster else None)
         rounds = _Refresh(
-            db, _several(source), pages, options, trust_lastmod, executor, deadline, stop, on_progress
+            db,
+            _several(source),
+            pages,
+            options,
+            trust_lastmod,
+            executor,
+            deadline,
+            stop,
+            on_progress,
+            embedding,
         )
         summary = await rounds.run(Round(all, force, prune, watch))
         while watch and summary.ending == "finished":
@@ -175,8 +199,15 @@ class _Refresh:
     deadline: float
     stop: asyncio.Event
     on_progress: OnProgress | None
+    embedding: Callable[[], RunEmbedding]  # makes that of each round
 
     async def run(self, asked: Round) -> Summary:
+        with closing(self.embedding()) as embedding:
+            session, summary = await self._visit(asked, embedding)
+            spare = max(self._next_round - clock.now(), _SHORTEST_EMBEDDING) if asked.watching else math.inf
+            return await embedding.finish(self.path, session, summary, time.monotonic() + spare)
+
+    async def _visit(self, asked: Round, embedding: RunEmbedding) -> tuple[Session, Summary]:
         with open_writer(self.path) as db:
             lanes = self._plan(db, asked)
             session = Session(db, self.executor, self.deadline, self.stop, self.on_progress)
@@ -184,10 +215,11 @@ class _Refresh:
             if self.trusts_lastmod:
                 session.shortcut = partial(_unchanged_by_lastmod, UrlTable(db))
             names = self.names or (tuple({lane.source.name: None for lane in lanes}) if self.pages else ())
-            summary = await session.run("refresh", lanes, names)
+            async with embedding.beside(session):
+                summary = await session.run("refresh", lanes, names)
             self._next_round = _next_round(db, lanes)
             self._known_sources = sources.all_sources(db)
-        return summary
+        return session, summary
 
     def _plan(self, db: sqlite3.Connection, asked: Round) -> list[Lane]:
         countries = self.options.get("country")

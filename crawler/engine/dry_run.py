@@ -10,6 +10,7 @@ from pathlib import Path
 
 from crawler import urls
 from crawler.engine.api import deadline_after, plan_crawl
+from crawler.engine.embed.forecast import seconds_to_embed
 from crawler.engine.lane import Lane
 from crawler.engine.outcome import Outcome
 from crawler.engine.plan.sources import with_names_resolved
@@ -60,6 +61,7 @@ async def dry_run(
     source: str | Iterable[str] = (),
     max_time: float | None = None,
     reset: bool = False,
+    embed: bool = False,
     stop: asyncio.Event | None = None,
     on_progress: OnProgress | None = None,
     **settings: object,
@@ -67,6 +69,7 @@ async def dry_run(
     """Preview each source, and give the seconds that crawling them all would take.
 
     The settings, back-off and takedowns in the database `remembered` hold here too. It is not changed.
+    With `embed` the time includes embedding, which runs beside the crawl.
     """
     given = read_seeds(with_names_resolved(remembered, seeds, source), seed_file)
     if not given and not remembered:
@@ -84,7 +87,8 @@ async def dry_run(
     notes = {status.name: status.notes for status in summary.sources}
     for one in dry_runs:
         one.notes = notes[one.name] or ([_UNLISTED] if one.pages <= 1 else [])
-    return dry_runs, max(loads.values(), default=0)
+    embedding = seconds_to_embed(sum(one.pages for one in dry_runs)) if embed else 0
+    return dry_runs, max([*loads.values(), embedding])
 
 
 def _listings_only(lane: Lane, row: UrlRow) -> Outcome | None:

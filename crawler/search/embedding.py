@@ -40,6 +40,11 @@ class EmbedSummary:
     waiting: int = 0  # passages that were not reached
     error: str | None = None
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether the model broke down, or refused every passage of the database."""
+        return bool(self.error or (self.refused and not self.embedded and not self.kept))
+
 
 def embed(
     db: sqlite3.Connection,

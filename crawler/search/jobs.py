@@ -15,7 +15,7 @@ from crawler.store.index.keywords import Entry
 
 
 def first_model(remembered: Model | None) -> Model:
-    """Download and try the model for a database with no vectors: the one that it remembers, or the default."""
+    """Download and try the model for a database with no vectors: the one it remembers, or the default."""
     with _as_crawler_errors():
         return choose_model(remembered, None, None, None, {}, fresh=True)
 

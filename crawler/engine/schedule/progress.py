@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 
+from crawler.engine.embed.forecast import EmbeddingProgress
 from crawler.engine.lane import Lane
 from crawler.engine.outcome import Outcome
 from crawler.engine.schedule.host import Finished, Host, HostQueue
@@ -41,6 +42,7 @@ class Progress:
     hosts_set_aside: int
     slowest: tuple[HostProgress, ...]
     errors: dict[str, int]
+    embedding: EmbeddingProgress | None = None  # if the run embeds; `seconds_left` then includes it
 
 
 class Meter:

@@ -6,6 +6,7 @@ import time
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TYPE_CHECKING
 
 from crawler import clock, urls
 from crawler.engine.lane import Lane
@@ -26,6 +27,9 @@ from crawler.store.frontier import Frontier
 from crawler.store.politeness import HostState
 from crawler.store.status import SourceStatus, source_statuses
 
+if TYPE_CHECKING:
+    from crawler.search.embedding import EmbedSummary
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -38,6 +42,7 @@ class Summary:
     changed: int
     removed: int
     sources: tuple[SourceStatus, ...]
+    embedding: "EmbedSummary | None" = None  # with `embed`
 
     @property
     def pages(self) -> int:

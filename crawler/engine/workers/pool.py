@@ -4,6 +4,7 @@ The standard process pool cannot do this: one dead worker breaks it, and without
 caller's script again in each worker.
 """
 
+import json
 import os
 import pickle
 import subprocess
@@ -14,7 +15,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from crawler import limits, machine
 from crawler.errors import CrawlerError
@@ -24,10 +25,10 @@ T = TypeVar("T")
 Call = tuple["Future[Any]", bytes]
 
 _BOOT = """
-import sys
+import json, sys
 sys.path[:] = sys.argv[2:]
 from crawler.engine.workers.process import serve
-serve(float(sys.argv[1]))
+serve(*json.loads(sys.argv[1]))
 """
 _ENVIRONMENT = {
     # Threads of numerical libraries would spin, and their stacks count against the memory cap.
@@ -51,9 +52,17 @@ class ExecutorLost(CrawlerError):
     """No call can run. That is no page's fault, so the run stops."""
 
 
+class _Terms(NamedTuple):
+    """What each worker of a pool is held to. They are the arguments of `process.serve`."""
+
+    deadline: float  # seconds for one call
+    memory: int | None  # bytes
+    background: bool  # it gets only the CPU that others leave
+
+
 class _Worker:
-    def __init__(self, deadline: float) -> None:
-        self._deadline = deadline
+    def __init__(self, terms: _Terms) -> None:
+        self._terms, self._deadline = terms, terms.deadline
         self._process: subprocess.Popen[bytes] | None = None
         self.busy_since: float | None = None
 
@@ -72,7 +81,7 @@ class _Worker:
 
     def _start(self) -> "subprocess.Popen[bytes]":
         process = self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, str(self._deadline), *sys.path],
+            [sys.executable, "-P", "-c", _BOOT, json.dumps(self._terms), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -103,8 +112,15 @@ class _Worker:
 
 
 class WorkerPool(Executor):
-    def __init__(self, size: int | None = None, deadline: float = limits.PARSE_SECONDS) -> None:
-        self._size, self._deadline = size or min(machine.cores(), _MOST_WORKERS), deadline
+    def __init__(
+        self,
+        size: int | None = None,
+        deadline: float = limits.PARSE_SECONDS,
+        memory: int | None = limits.WORKER_BYTES,
+        background: bool = False,
+    ) -> None:
+        self._size = size or min(machine.cores(), _MOST_WORKERS)
+        self._terms = _Terms(deadline, memory, background)
         self._calls: SimpleQueue[Call | None] = SimpleQueue()
         self._workers: list[tuple[_Worker, threading.Thread]] = []
         self._hiring = threading.Lock()
@@ -131,7 +147,7 @@ class WorkerPool(Executor):
     def _hire(self) -> None:
         with self._hiring:
             if len(self._workers) < self._size and not self._closed.is_set():
-                worker = _Worker(self._deadline)
+                worker = _Worker(self._terms)
                 thread = threading.Thread(target=self._feed, args=(worker,), daemon=True)
                 self._workers.append((worker, thread))
                 thread.start()

@@ -8,19 +8,21 @@ import sys
 import threading
 import time
 from contextlib import suppress
-
-from crawler import limits
+from pathlib import Path
 
 _GARBAGE = 20_000
 _YOUNG_COLLECTIONS = 100
 
 
-def serve(deadline: float) -> None:
+def serve(deadline: float, memory: int | None, background: bool) -> None:
+    if background:
+        _give_way()
     calls, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library that prints must not corrupt an answer
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
-    _cap_memory()
+    if memory:
+        _cap_memory(memory)
     gc.disable()  # in the middle of a page it would walk much that is about to be freed
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         answers.write(b"!")  # from here on, a crash is a call's doing
@@ -52,9 +54,17 @@ def _alarm(seconds: int) -> None:
         signal.alarm(seconds)
 
 
-def _cap_memory() -> None:
+def _give_way() -> None:
+    """Take only the CPU that others leave and, on Linux, be the first to go if memory runs out."""
+    if sys.platform != "win32":
+        os.nice(19)
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def _cap_memory(most: int) -> None:
     if sys.platform != "win32":
         import resource
 
         with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_DATA, (limits.WORKER_BYTES, limits.WORKER_BYTES))
+            resource.setrlimit(resource.RLIMIT_DATA, (most, most))

@@ -42,6 +42,21 @@ def lacking(db: sqlite3.Connection) -> list[int]:
     return sorted(row[0] for row in rows)
 
 
+def newest_passage(db: sqlite3.Connection) -> int:
+    """The highest id of a passage. All that come later have higher ones."""
+    return int(db.execute("SELECT coalesce(max(id), 0) FROM passages").fetchone()[0])
+
+
+def lacking_after(db: sqlite3.Connection, passage_id: int) -> list[int]:
+    """The ids of the passages after this one that have no vector. It is quick where they are few."""
+    rows = db.execute(
+        "SELECT id FROM passages WHERE id > ?"
+        " AND NOT EXISTS (SELECT 1 FROM vectors WHERE passage_id = passages.id) ORDER BY id",
+        [passage_id],
+    )
+    return [row[0] for row in rows]
+
+
 def save(db: sqlite3.Connection, rows: list[tuple[int, bytes, bytes]]) -> int:
     """Store (passage id, signs, windows), but not for a passage that a crawl has removed meanwhile."""
     saved = db.executemany(

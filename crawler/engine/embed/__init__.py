@@ -1,0 +1,1 @@
+"""Embedding beside a crawl, and finishing it afterwards."""

@@ -25,6 +25,7 @@ _SHAPING_TAG = re.compile(
 _SHAPING_CLASSES = _LINE_CLASSES | _NOISE_CLASSES | {"select-none", "block"}
 _CLASS_ATTRIBUTE = re.compile(r' class="([^"]*)')
 _BLANK_START = re.compile(r"\A(?:[ \t]*+\n)+")
+_PROPPED_LINE = re.compile("^\u200b$", re.MULTILINE)  # an editor keeps a blank line from collapsing
 _SPACES = re.compile(r"[ \t\r]+")
 _STARTS_WITH_NUMBER = re.compile(r"\s*\d")
 _NUMBERS = re.compile(r"\s*+(?:\d{1,6}+(?:\s++|\Z))++")
@@ -65,6 +66,8 @@ def of(node: Node) -> Listing:
 
 def tidy(code: str) -> str:
     code = code.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    if "\u200b" in code:
+        code = _PROPPED_LINE.sub("", code)
     return (_BLANK_START.sub("", code, 1) if code[:1].isspace() else code).rstrip()
 
 

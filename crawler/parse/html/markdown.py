@@ -90,7 +90,7 @@ _BY_CLASS: dict[str, Rule] = {
     **_each("whitespace-pre mw-geshi verbatim", code.spaced_block),
     **_each("monaco-editor ace_editor ace_static_highlight", code.editor),
     **_each("line-through strikethrough text-decoration-line-through", inline.struck_by_style),
-    "codesnippetcopybutton": furniture.drop,
+    **_each("codesnippetcopybutton codemirror-measure", furniture.drop),
     "anchor": controls.drop_sign,
     "mermaid": code.diagram,
     **_each(f"redoc-json {LISTING}", code.block),

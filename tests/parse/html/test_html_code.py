@@ -44,6 +44,9 @@ def each(template):
         "<div class=monaco-editor><textarea></textarea>"
         + "".join(f"<div class=view-line style=top:{19 * n}px>{LINES[n]}</div>" for n in (3, 0, 2, 1))
         + "</div>",
+        "<div class=CodeMirror-measure><pre>xxxxxxxxxx</pre></div><div class=CodeMirror-code>"
+        + "".join(f"<pre class=CodeMirror-line>{line or '&#x200b;'}</pre>" for line in LINES)
+        + "</div>",
         f"<pre class=light>{CODE}</pre><pre class=dark>{CODE}</pre>",
     ],
 )

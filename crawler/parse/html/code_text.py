@@ -148,6 +148,11 @@ def _walk(node: Node, left_out: set[int]) -> str:
             kind = "line" if code_lines and child.mem_id in code_lines else _kind(child)
             if kind == "noise" or (left_out and child.mem_id in left_out):
                 continue
+            # Most elements are a highlighter's tokens, which hold one text and are not worth entering.
+            only = None if kind or may_be_diff or line_just_ended else child.first_child
+            if only is not None and only.next is None and (text := only.text_content):
+                pieces.append(text)
+                continue
             if kind == "block" and pieces and not pieces[-1].endswith(("\n", _MINUS, _PLUS)):
                 pieces.append("\n")
             line_just_ended = line_just_ended and not kind

@@ -17,13 +17,17 @@ _LONGEST_CONTROL = 30
 
 def without_controls(blocks: list[str]) -> list[str]:
     """Only a paragraph that says nothing else goes: never a heading, a term or a word of a sentence."""
-    return [block for number, block in enumerate(blocks) if not _is_control(block, blocks, number)]
+    return [
+        block
+        for number, block in enumerate(blocks)
+        if (len(block) > _LONGEST_CONTROL and block[-1] != ")") or not _is_control(block, blocks, number)
+    ]
 
 
 def _is_control(block: str, blocks: list[str], number: int) -> bool:
     if block[-1:] == ")":
         return _LINKS_TO_SOURCE(block) is not None
-    if len(block) > _LONGEST_CONTROL or not block[:1].isalpha():
+    if not block[:1].isalpha():
         return False
     if block.lower() == "copy":
         return any(other.startswith("```") for other in blocks[max(0, number - 1) : number + 3])

@@ -82,8 +82,9 @@ class Lookup:
         if found := names.ending_in(db, self._subject, filters):
             return [Found(self._exactness(each.name), each) for each in found]
         typed = names.parts(self._subject)
-        found = names.ending_in(db, ".".join(typed[-2:]), filters) if len(typed) > 2 else []
-        return [Found(Exactness.OTHER_PATH, each) for each in found]
+        members = names.ending_in(db, ".".join(typed[-2:]), filters) if len(typed) > 2 else []
+        in_package = [each for each in members if names.parts(each.name)[0] in (typed[0], typed[-2])]
+        return [Found(Exactness.OTHER_PATH, each) for each in in_package]
 
     def _exactness(self, name: str) -> Exactness:
         if name == self._subject and (self._is_code or self._subject == bare(self._query.text)):

@@ -110,7 +110,11 @@ class Products:
             for source_id, names in self._names.items()
             if lifts[source_id] > _TYPICAL or term in names.in_name
         }
-        return {source_id: value for source_id, value in sureness.items() if value}
+        named = {source_id: value for source_id, value in sureness.items() if value}
+        # "Django" is all of one product's name, so it says less of Django REST framework.
+        if in_full := {source_id for source_id in named if {term} in self._names[source_id]}:
+            return {key: value if key in in_full else value / 2 for key, value in named.items()}
+        return named
 
 
 def _telling(text: str) -> frozenset[str]:

@@ -121,7 +121,7 @@ class Ranking:
         def promise(found: Found) -> tuple[object, ...]:
             passage_id, version = found.definition.passage_id, found.definition.version
             return (
-                self._lookup.has_context and self._reader.named[found.definition.source_id] > 0,
+                self._reader.named[found.definition.source_id] if self._lookup.has_context else 0,
                 found.exactness,
                 self._bm25[self._index.row_by_id[passage_id]],
                 bool(self._version) and editions.covers(self._version, version),
@@ -168,9 +168,10 @@ class Ranking:
         """Raise each degree of exactness above all that is less exact."""
         scores = [candidate.score for candidate in found]
         step = math.ceil(max(scores, default=0) - min(scores, default=0)) + 1
+        best_named = self._reader.named.max()
         for candidate in found:
             # "git --dry-run" does not ask for another product's option.
-            if self._lookup.has_context and not candidate.signals.named:
+            if self._lookup.has_context and candidate.signals.named < best_named:
                 candidate.exactness = Exactness.NONE
             candidate.score += step * candidate.exactness
 

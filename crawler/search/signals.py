@@ -144,8 +144,8 @@ class Reader:
         return positions
 
     def _find_asked_share(self, heading: str) -> float:
-        telling = [word for word in words(heading) if word not in FILLERS and not word.isdigit()]
-        said = set(stems(telling))
+        telling = [word for word in words(heading) if not word.isdigit()]
+        said = set(stems([word for word in telling if word not in FILLERS or word in self._query.terms]))
         return len(said & self._wanted) / (len(said) + 0.5)
 
     def _share_spelt(self, text: str) -> float:

@@ -123,6 +123,8 @@ class Page:
     translations: tuple[tuple[str, str], ...] = ()  # (language, URL)
     version: str | None = None
     versions: tuple[tuple[str, str], ...] = ()  # (label, URL) of its version switcher
+    version_is_a_caption: bool = False  # read from its title or the like, so it shows no versioned folders
+    version_list: str | None = None  # the file that names its site's versions, such as mike's versions.json
     generator: str | None = None  # the documentation generator that made it, where one is recognised
     specs: tuple[str, ...] = ()  # the OpenAPI files that it shows: its own address if it is one
     has_own_title: bool = True  # False for Markdown whose title is only its first section's or file's name
@@ -149,14 +151,35 @@ class Entry:
     label: str = ""  # the text of its link in an llms.txt
 
 
+class Labels(NamedTuple):
+    """Which edition of a manual a page is of."""
+
+    version: str | None = None
+    language: str | None = None
+
+
+class Release(NamedTuple):
+    """One version in a site's list of its versions."""
+
+    label: str
+    roots: tuple[str, ...]  # its folder, and then those of its aliases, such as /latest/
+    title: str = ""  # as the site's switcher shows it
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """All that a user may call it."""
+        return self.label, self.title, *(root.split("/")[-2] for root in self.roots if root.count("/") > 3)
+
+
 @dataclass(frozen=True)
 class Listing:
-    """A sitemap, a feed or an llms.txt: the pages that it names, and the listings that it points to."""
+    """A sitemap, feed, llms.txt or list of versions: what it names, and the listings that it points to."""
 
-    format: Literal["sitemap", "llms"]
+    format: Literal["sitemap", "llms", "versions"]
     pages: tuple[Entry, ...] = ()
     listings: tuple[Entry, ...] = ()
     problem: str = ""  # why the rest was not read, when the file is damaged or passes a limit
+    releases: tuple[Release, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,19 @@ def version_key(label: str | None) -> tuple[int, ...]:
     return (_NUMBERED, *(parts + [0] * _PARTS)[:_PARTS], *_phase(label))
 
 
+def is_version_label(label: str) -> bool:
+    """Whether a label has a number, or is a name such as "stable" or "dev"."""
+    return bool(label) and version_key(label)[0] != _OTHER
+
+
+def is_released(label: str) -> bool:
+    """False for a development branch, and for what is not out yet, such as 3.0rc1 or "3.1 (next)"."""
+    key = version_key(label)
+    words = set(re.findall("[a-z]+", label.lower()))
+    is_branch = any(_NAMES.get(word) == _UNRELEASED for word in words - {"current"})
+    return not is_branch and (key[0] != _NUMBERED or key[-2] == _RELEASED)
+
+
 def newest_first(label: str | None) -> tuple[int, ...]:
     """The reverse of `version_key`, for a rank in which the least is the best."""
     return tuple(-part for part in version_key(label))

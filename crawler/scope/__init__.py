@@ -115,6 +115,8 @@ class Scope:
 
     def _in_own_version(self, url: str) -> str:
         """A URL moved to the seed's version, since a site may list versions that no switcher offers."""
+        if (place := self.choice.releases.place_of(url)) and place.has_siblings:
+            return (place.home.root if place.home else self.roots[-1]) + url.removeprefix(place.root)
         ours, theirs = version_folder(self.roots[-1]), version_folder(url)
         return url[: theirs.start()] + ours[0] + url[theirs.end() :] if ours and theirs else url
 

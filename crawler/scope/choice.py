@@ -1,14 +1,16 @@
 """Which translations and versions a source keeps: those that its seed lands on, or that its user names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from crawler import urls
-from crawler.models import Page
+from crawler.models import Page, Release
 from crawler.reasons import Reason
 from crawler.scope.editions import Editions, edition_root, label_fits, same_edition, version_folder
+from crawler.scope.releases import Place, Releases
 from crawler.settings.fields import Settings
+from crawler.versions import newest_first
 
 Declared = tuple[tuple[str, str], ...]
 """(label, URL) pairs."""
@@ -29,7 +31,9 @@ class Choice:
     settings: Settings
     at_home: Callable[[str], str]
     languages: Editions
-    versions: Editions
+    versions: Editions  # as its pages declare them
+    releases: Releases  # as its lists of versions do, which count for more
+    landing: str | None = None
     language: str | None = None  # of the page that the seed landed on
     version: str | None = None
     offered: str = ""  # the versions that it declared
@@ -39,13 +43,20 @@ class Choice:
     def restored(cls, settings: Settings, at_home: Callable[[str], str], state: dict[str, Any]) -> "Choice":
         languages = Editions(**state.get("languages", {"are_versions": False}))
         versions = Editions(**state.get("versions", {"are_versions": True}))
-        return cls(settings, at_home, **{**state, "languages": languages, "versions": versions})
+        releases = Releases(state.get("releases", {}), state.get("landing"))
+        editions: dict[str, Any] = {"languages": languages, "versions": versions, "releases": releases}
+        return cls(settings, at_home, **(state | editions))
 
     def state(self) -> dict[str, Any]:
-        learnt = {name: getattr(self, name) for name in ("language", "version", "offered", "keeps_all")}
-        return {**learnt, "languages": self.languages.state(), "versions": self.versions.state()}
+        """All that was learnt, as `restored` takes it."""
+        names = ("landing", "language", "version", "offered", "keeps_all")
+        editions = {"languages": self.languages.state(), "versions": self.versions.state()}
+        return {name: getattr(self, name) for name in names} | editions | {"releases": self.releases.lists}
 
     def land(self, page: Page) -> None:
+        """Take the page that the seed led to for the source's own edition."""
+        self.landing = page.url
+        self.releases.land(page.url)
         offered = repr([page.version, *(label for label, _ in page.versions)])
         if offered != self.offered:  # a release gives the same folders other labels
             self.versions, self.offered = Editions(are_versions=True), offered
@@ -59,8 +70,9 @@ class Choice:
         if page.translations:
             own = self._language_of(page)
             news = self.learn_translations((*([(own, page.url)] if own else ()), *page.translations))
-        if page.version or page.versions:
-            own = page.version or _alias(page)
+        declared = None if page.version_is_a_caption else page.version
+        if declared or page.versions:
+            own = declared or _alias(page)
             news |= self.versions.learn((*([(own, page.url)] if own else ()), *page.versions))
         return news
 
@@ -95,9 +107,21 @@ class Choice:
             return self._names_version(label) or self._names_version(root.split("/")[-2])
         return self.keeps_all or label == self.versions.main_label(root, self.version)
 
+    def _names_release(self, release: Release) -> bool:
+        return any(map(self._names_version, release.names))
+
+    def _wants_release(self, place: Place) -> bool:
+        if self.settings.versions:
+            return self._names_release(place.release)
+        # Where the seed is in none of a list's releases, links may lead to any one of them alone.
+        return place.home is None or place.home.release == place.release
+
     def skip_reason(self, url: str) -> Reason | None:
+        """Why an address is of an edition that the source does not keep."""
         if (language := self.languages.label_of(url)) and not self.wants_language(language):
             return Reason.OTHER_LANGUAGE
+        if (place := self.releases.place_of(url)) and place.has_siblings:
+            return None if self._wants_release(place) else Reason.OTHER_VERSION
         if root := self.versions.root_of(url):
             return None if self._wants_version_at(root) else Reason.OTHER_VERSION
         folder = version_folder(url) if self.settings.versions else None
@@ -123,11 +147,44 @@ class Choice:
         ]
         return languages + [pair for pair in page.versions if self._names_version(pair[0])]
 
+    def _other_releases(self) -> list[Place]:
+        """The main folder of each listed release that --versions names, but for the seed's own."""
+        places = self.releases.places.values() if self.settings.versions else ()
+        mains = [place for place in places if place.has_siblings and place.root == place.release.roots[0]]
+        others = [place for place in mains if place.home is None or place.home.release != place.release]
+        return [place for place in others if self._names_release(place.release)]
+
+    def ways_into_releases(self, section: str) -> list[str]:
+        """Where to begin in each other release that was asked for: at the seed's page and at its section."""
+        ways = []
+        for place in self._other_releases():
+            home = place.home.root if place.home else None
+            ours = [url for url in (self.landing or "", section) if home and url.startswith(home)]
+            ways += [place.root + url.removeprefix(home or "") for url in ours] or [place.root]
+        return ways
+
+    def gives_way(self, seeds_page: Page | None = None) -> bool:
+        """Whether other editions were asked for and found, so that the seed's own may be left out."""
+        return bool(self._other_releases() or (seeds_page and self.asked_for(seeds_page)))
+
+    def missing_versions(self, asked: list[str], pages: Iterable[tuple[str, str | None]]) -> list[str]:
+        """Those of some versions' names that fit none of these pages, given as (URL, version)."""
+        names: set[str | None] = set()
+        for url, version in pages:
+            place, folder = self.releases.place_of(url), version_folder(url)
+            names.update(place.release.names if place else ())
+            names.update((version, self.versions.label_of(url), folder[1] if folder else None))
+        return [name for name in asked if not any(label and label_fits(name, label) for label in names)]
+
     def refused_roots(self) -> list[str]:
-        return [root for root in (*self.languages.roots, *self.versions.roots) if self.skip_reason(root)]
+        """The folders of the editions that the source does not keep."""
+        roots = (*self.languages.roots, *self.versions.roots, *self.releases.places)
+        return [root for root in roots if self.skip_reason(root)]
 
     def left_out(self) -> tuple[list[str], list[str]]:
         """The declared languages and versions that are not crawled."""
         languages = {label for label in self.languages.roots.values() if not self.wants_language(label)}
         versions = {label for root, label in self.versions.roots.items() if not self._wants_version_at(root)}
-        return sorted(languages), sorted(versions)
+        listed = [place for place in self.releases.places.values() if place.has_siblings]
+        versions |= {place.release.label for place in listed if not self._wants_release(place)}
+        return sorted(languages), sorted(sorted(versions), key=newest_first)

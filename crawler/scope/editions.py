@@ -1,10 +1,11 @@
 """Where a site keeps its translations or its versions, learnt only from what its pages declare."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 from crawler import urls
+from crawler.versions import is_released, version_key
 
 _RELEASED = ("current", "latest", "stable")  # the surest last
 _MOVING_VERSIONS = frozenset({*_RELEASED, "next", "dev", "devel", "main", "master", "nightly"})
@@ -17,7 +18,7 @@ def _plain(label: str) -> str:
 
 
 def same_edition(one: str, other: str) -> bool:
-    """`en` is `en-US`, and `3.11` is `v3.11.2`."""
+    """Whether two labels mean one edition: `en` is `en-US`, and `3.11` is `v3.11.2`."""
     shorter, longer = sorted((_plain(one), _plain(other)), key=len)
     return longer == shorter or longer.startswith((f"{shorter}-", f"{shorter}."))
 
@@ -41,6 +42,15 @@ def edition_root(url: str, label: str, is_version: bool) -> str | None:
         return "/".join((scheme, "", authority, *folders[: counts[0]], ""))
     subdomain = authority.partition(".")[0]
     return f"{scheme}//{authority}/" if subdomain.isalpha() and label_fits(subdomain, label) else None
+
+
+def longest_root(url: str, roots: Container[str]) -> str | None:
+    """The innermost of some folders that holds a URL."""
+    end = len(url) if roots else 0
+    while (end := url.rfind("/", 0, end)) > len("https:/"):
+        if url[: end + 1] in roots:
+            return url[: end + 1]
+    return None
 
 
 def _by_their_tails(placed: list[tuple[str, str, str | None]]) -> dict[str, str]:
@@ -113,11 +123,7 @@ class Editions:
         return edition_root(root, self.roots[root], self.are_versions) == root
 
     def root_of(self, url: str) -> str | None:
-        end = len(url) if self.roots else 0
-        while (end := url.rfind("/", 0, end)) > 7:
-            if url[: end + 1] in self.roots:
-                return url[: end + 1]
-        return None
+        return longest_root(url, self.roots)
 
     def label_of(self, url: str) -> str | None:
         root = self.root_of(url)
@@ -134,7 +140,6 @@ class Editions:
     def _merit(self, root: str, landed_on: str | None) -> tuple[object, ...]:
         label = self.roots[root]
         words = set(re.findall(r"[a-z]+", f"{label} {root.split('/')[-2]}".lower()))
-        is_release = not words & (_MOVING_VERSIONS.difference(_RELEASED) | {"alpha", "beta", "rc"})
-        released = [name in words for name in reversed(_RELEASED)]
-        numbers = [int(number[:9]) for number in re.findall(r"\d+", label)]
-        return label == landed_on, not self.is_named(root), is_release, released, numbers
+        is_default, is_out = not self.is_named(root), is_released(label) and is_released(root.split("/")[-2])
+        called = [name in words for name in reversed(_RELEASED)]
+        return label == landed_on, is_default, is_out, called, version_key(label)

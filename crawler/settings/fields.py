@@ -138,7 +138,7 @@ class Settings:
         _SOURCE, "LIST", affects=Effect.SCOPE)
     version: str = setting(
         "", checks.label, "The version to record for pages that declare none.",
-        _SOURCE, "LABEL", affects=Effect.EXTRACTION)
+        _SOURCE, "LABEL")
     follow_links: bool = setting(
         False, checks.flag, "Go beyond the pages that a sitemap or llms.txt seed lists.",
         _SOURCE, affects=Effect.SCOPE)

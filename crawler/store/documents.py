@@ -14,23 +14,35 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from crawler import clock
-from crawler.models import Document
-from crawler.store import bodies, gaps, history
+from crawler.models import Document, Labels
+from crawler.store import bodies, gaps, history, labels
 from crawler.store.aliases import Aliases, Group
 from crawler.store.database import transaction
 from crawler.store.index import names
 from crawler.store.passages import Citation, Passages
 from crawler.store.ranking import Rankings
 
+_NO_LABELS = Labels()
 _PUT = """
     INSERT INTO documents (
         id, lane_id, url, fingerprint, title, language, version, canonical, modified, format, content_hash,
-        chunk_tokens, body_tokens, sketch, fetched_at, changed_at, expires_at, seq, added_at
-    ) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?16)
+        chunk_tokens, body_tokens, sketch, fetched_at, changed_at, expires_at, seq, added_at,
+        inherits_language, inherits_version
+    ) VALUES (
+        ?1, ?2, ?3, ?4, ?5, coalesce(?6, ?20), coalesce(?7, ?19), ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,
+        ?17, ?18, ?16, ?6 IS NULL, ?7 IS NULL
+    )
     ON CONFLICT (id) DO UPDATE SET (
         url, fingerprint, title, language, version, canonical, modified, format, content_hash, chunk_tokens,
-        body_tokens, sketch, fetched_at, changed_at, expires_at, seq, alias_of, near_duplicate_of
-    ) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, NULL, NULL)
+        body_tokens, sketch, fetched_at, changed_at, expires_at, seq, alias_of, near_duplicate_of,
+        inherits_language, inherits_version
+    ) = (
+        ?3, ?4, ?5,
+        -- What a page has inherited stays until `relabel`, so that an unchanged page feeds nothing.
+        coalesce(?6, iif(inherits_language, language, NULL)),
+        coalesce(?7, iif(inherits_version, version, NULL)),
+        ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, NULL, NULL, ?6 IS NULL, ?7 IS NULL
+    )
 """
 
 
@@ -100,11 +112,26 @@ class Documents:
         """
         return sum(tokens for digest, tokens in self._db.execute(sql, (url_id,)) if digest in digests)
 
-    def put(self, url_id: int, lane_id: int, url: str, document: Document, now: float, ttl: float) -> None:
-        """Store a document as the copy of a URL, in place of any earlier one."""
+    def put(
+        self,
+        url_id: int,
+        lane_id: int,
+        url: str,
+        document: Document,
+        now: float,
+        ttl: float,
+        inherited: Labels = _NO_LABELS,
+    ) -> None:
+        """Store a document as the copy of a URL. If new, it inherits the labels that it lacks."""
         old = self.copy(url_id)
         self._write(
-            url_id, lane_id, url, document, old, _Clocks(now, now, now + ttl, self.passages.next_seq())
+            url_id,
+            lane_id,
+            url,
+            document,
+            old,
+            _Clocks(now, now, now + ttl, self.passages.next_seq()),
+            inherited,
         )
         bodies.save(self._db, url_id, document.body)
         gaps.save(self._db, url_id, lane_id, document.page)
@@ -115,7 +142,8 @@ class Documents:
     def recut(self, url_id: int, document: Document) -> None:
         """Replace a copy's chunks, and leave its clocks alone."""
         [(body_tokens,)] = self._db.execute("SELECT body_tokens FROM documents WHERE id = ?", (url_id,))
-        self._rewrite(url_id, replace(document, body_tokens=body_tokens))
+        page = replace(document.page, **labels.declared_by(self._db, url_id)._asdict())
+        self._rewrite(url_id, replace(document, page=page, body_tokens=body_tokens))
 
     def revise(self, url_id: int, document: Document) -> None:
         """Replace a copy with another reading of the same answer, which is no fresher than it was."""
@@ -176,6 +204,18 @@ class Documents:
             with self._updating_citations(old.lane_id, {old.fingerprint}, url_id):
                 self._db.execute("UPDATE documents SET url = ?, alias_of = NULL WHERE id = ?", (url, url_id))
 
+    def relabel(self, url_id: int, new: Labels) -> None:
+        """Change the version and language that a copy inherits."""
+        sql = """
+            UPDATE documents SET version = ?, language = ?, alias_of = NULL,
+                inherits_version = inherits_version OR version IS NULL,
+                inherits_language = inherits_language OR language IS NULL
+            WHERE id = ?
+        """
+        if old := self.copy(url_id):
+            with self._updating_citations(old.lane_id, {old.fingerprint}, url_id):
+                self._db.execute(sql, (*new, url_id))
+
     def remove(self, url_ids: Iterable[int], keep_text: bool = False) -> None:
         """Delete copies. `keep_text` is for pages that their site removed: a diff can still show them."""
         copies = [(url_id, old) for url_id in url_ids if (old := self.copy(url_id))]
@@ -194,7 +234,14 @@ class Documents:
         self._db.executemany(sql, [(lane_id,) for lane_id in self._changed_lanes])
 
     def _write(
-        self, url_id: int, lane_id: int, url: str, document: Document, old: Copy | None, clocks: _Clocks
+        self,
+        url_id: int,
+        lane_id: int,
+        url: str,
+        document: Document,
+        old: Copy | None,
+        clocks: _Clocks,
+        inherited: Labels = _NO_LABELS,
     ) -> None:
         """Write a document's rows in place of those of the `old` copy."""
         page = document.page
@@ -211,6 +258,7 @@ class Documents:
                     *(page.canonical, page.modified, page.format, document.content_hash),
                     *(document.chunk_tokens, document.body_tokens, document.sketch),
                     *clocks,
+                    *inherited,
                 ),
             )
             self._db.execute(

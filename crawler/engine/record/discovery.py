@@ -14,6 +14,7 @@ from crawler.scope.junk import pages_named_like_files
 from crawler.store.rows import Form, Kind, Priority, Sighting, State, UrlRow, Via
 
 LISTING_NAME = re.compile(r"\.(?:xml|gz|txt|rss|atom)$|sitemap|llms|/(?:feed|rss)/?$", re.IGNORECASE)
+_GUESSED_NAME = re.compile(rf"{LISTING_NAME.pattern}|\.js(?:on)?$", re.IGNORECASE)  # or a list of versions
 _LISTINGS_BEFORE_PAGES = 8
 # A giant host's sitemaps name millions of pages that are nothing to a source.
 _RECORDED_STRANGERS = 2_000
@@ -64,6 +65,10 @@ class Discovery:
                 self.admit(link._replace(url=url, priority=Priority.LAST, reason=Reason.OTHER_LANGUAGE))
         if page.sitemap and row.is_seed:
             self._listings([page.sitemap], Via.LINK, row.id, 1)
+        if page.version_list and page.version_list not in lane.seen_links:
+            self._version_list(page.version_list, row)
+        if row.is_seed:
+            self.enter_releases(row)
         editions = [url for _, url in scope.choice.asked_for(page)]
         fresh = [url for url in (*page.links, *editions) if url not in lane.seen_links]
         if page.format == "markdown" and form is not Form.COMPARED:
@@ -79,6 +84,20 @@ class Discovery:
         if not link.reason:
             lane.seen_links.update(fresh)
 
+    def _version_list(self, url: str, page: UrlRow) -> None:
+        """Queue the list of versions that a page names. Many sites lack theirs, so it counts as a guess."""
+        self._lane.seen_links.add(url)
+        # A list on another site tells nothing about this one, unless its other versions are wanted.
+        if self._lane.settings.versions or urls.site(url) == urls.site(page.url):
+            url = self._lane.scope.at_home(url)
+            self._admission.add(Sighting(url, Kind.LISTING, Via.PROBE, page.id, 1, Priority.LISTING))
+
+    def enter_releases(self, found_on: UrlRow) -> None:
+        """Admit the first pages of the listed releases that were asked for."""
+        scope = self._lane.scope
+        for url in scope.choice.ways_into_releases(scope.leaf_parent or scope.roots[-1]):
+            self.admit(Sighting(url, Kind.PAGE, Via.LINK, found_on.id, 1, Priority.of_page(False, 1)))
+
     def redirect(self, row: UrlRow, target: str) -> None:
         """Let a redirect's target take the place of a URL in the queue."""
         listed = row.listed and (self._lane.scope.listing_seed or urls.site(target) == urls.site(row.url))
@@ -91,7 +110,7 @@ class Discovery:
             self._admission.add(seen._replace(kind=Kind.LISTING))
 
     def _is_no_listing(self, row: UrlRow, target: str) -> bool:
-        is_wrong_guess = row.via is Via.PROBE and not LISTING_NAME.search(urls.path(target))
+        is_wrong_guess = row.via is Via.PROBE and not _GUESSED_NAME.search(urls.path(target))
         page = self._frontier.lookup(row.lane_id, target)
         return is_wrong_guess or (page is not None and page.reason not in (Reason.ASSET, Reason.GENERATED))
 

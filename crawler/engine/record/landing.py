@@ -8,7 +8,7 @@ from crawler import urls
 from crawler.engine.outcome import Outcome
 from crawler.engine.record.admission import Admission
 from crawler.engine.record.removals import is_shrunk
-from crawler.models import Document, Page
+from crawler.models import Document, Page, Release
 from crawler.reasons import OUTSIDE, Reason
 from crawler.scope import section_of
 from crawler.scope.detours import former_release
@@ -65,7 +65,7 @@ class Landing:
         if former not in (None, row.url):
             self._move(row, former or "", former_roots)
         # The seed's own page gives way only to an edition that was asked for in its place.
-        return scope.page_skip_reason(page) if scope.choice.asked_for(page) else None
+        return scope.page_skip_reason(page) if scope.choice.gives_way(page) else None
 
     def _is_detour(self, row: UrlRow, page: Page, document: Document | None, is_temporary: bool) -> bool:
         """Whether the seed's new target is a passing notice, and not the manual's new home."""
@@ -127,6 +127,22 @@ class Landing:
         self._frontier.mark_unwanted(row, Reason.SUPERSEDED)
         self._documents.set_stale(row.id, True)
         pending.record(self._frontier.db, row.id, row.lane_id, self._admission.now, None)
+
+    def learn_releases(self, list_url: str, releases: tuple[Release, ...]) -> None:
+        """Take in what a list of versions now says, and judge the source's pages by it."""
+        lane, choice = self._lane, self._lane.scope.choice
+        at_home = [each._replace(roots=tuple(map(lane.scope.at_home, each.roots))) for each in releases]
+        if at_home == choice.releases.lists.get(list_url, []):
+            return
+        choice.releases.learn(list_url, at_home)
+        lane.seen_links.clear()
+        self._admission.reconsider()
+        self._withdraw_other_editions()
+        home = self._frontier.lookup(lane.id, choice.landing or lane.source.seed)
+        if home and home.has_copy and choice.gives_way() and (reason := choice.skip_reason(home.url)):
+            # The seed must stay in the schedule, which its next visit sees to.
+            self._admission.withdraw(home, reason)
+            self._admission.queue(home, Priority.SEED)
 
     def _withdraw_other_editions(self) -> None:
         """Withdraw what a first crawl took before a page declared that it is of another edition."""

@@ -25,6 +25,7 @@ from crawler.reasons import (
     Reason,
 )
 from crawler.scope import detours
+from crawler.scope.labels import expected_labels
 from crawler.store import bodies, pending, runs
 from crawler.store.rows import Form, Kind, Priority, Provenance, State, UrlRow, Via
 
@@ -191,7 +192,8 @@ class Recorder:
             return
         if old:
             pending.cancel(self._db, row.id)
-        self._documents.put(row.id, lane.id, row.url, document, self._now, ttl)
+        expected = expected_labels(lane.scope, row.url, document.page.format)
+        self._documents.put(row.id, lane.id, row.url, document, self._now, ttl, expected)
         due_at = self._now + due.wait(ttl, ttl_share)
         self._frontier.mark_stored(row, made_of, lane.extraction_tag, self._now, due_at, ttl_share)
         self._counts["added"] += old is None
@@ -218,7 +220,11 @@ class Recorder:
             self._remove(row)
         if row.is_seed:
             self._lane.scope.land_on_listing(row.url)
-        self._discovery.listing(row, listing)
+        if listing.format == "versions":
+            self._landing.learn_releases(row.url, listing.releases)
+            self._discovery.enter_releases(row)
+        else:
+            self._discovery.listing(row, listing)
         due_at = self._now + due.wait(self._lane.settings.ttl)
         self._frontier.mark_listing_read(
             row, made_of, self._lane.extraction_tag, self._now, due_at, listing.problem
@@ -239,6 +245,8 @@ class Recorder:
             return
         if row.has_copy:
             self._remove(row)
+        if row.kind is Kind.LISTING and (reason in GONE or reason is Reason.NOT_A_LISTING):
+            self._landing.learn_releases(row.url, ())
         state = final_state(row, reason)
         self._frontier.mark_unstored(row, state, answer, self._now, due_at, _is_missed(row, reason, state))
         if reason in (Reason.NOT_FOUND, Reason.SOFT_404) and row.visited_at is None:

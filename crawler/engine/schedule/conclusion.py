@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from crawler.engine import due
 from crawler.engine.lane import Lane
 from crawler.engine.record import probes
+from crawler.engine.record.labelling import settle_labels, versions_not_found
 from crawler.engine.record.removals import Removals
 from crawler.engine.schedule.host import HostQueue
 from crawler.engine.schedule.load import LaneLoad
@@ -33,6 +34,8 @@ class Conclusion:
         """`timed_out` says that --max-time ended the run, so hosts that still have work were not given up."""
         db, lane = self.frontier.db, load.lane
         finished = not (timed_out and any(queue.has_work for queue in queues))
+        if finished and (missing := versions_not_found(db, lane)):  # a later note may explain why
+            sources.save_note(db, lane.id, Note(NoteKind.VERSION_NOT_FOUND, detail=", ".join(missing)))
         is_cut_short = lane.stored >= lane.settings.max_pages or (finished and load.is_full)
         if is_cut_short and self.frontier.count_queued().get(lane.id):
             sources.save_note(db, lane.id, Note(NoteKind.CUT_SHORT, lane.settings.max_pages))
@@ -43,6 +46,7 @@ class Conclusion:
         removals.settle(self.applies_held, finished)
         if self.drops_unwanted or (finished and lane.is_rescoped):
             self._settle_scope(lane, removals.counts)
+        settle_labels(db, self.documents, lane)
         runs.count(db, self.run_id, lane.id, removals.counts)
         probes.schedule_probes(self.frontier, lane, self.now)
         if finished and lane.refreshing:

@@ -72,7 +72,9 @@ def parse_response(
             if listing := read_listing(body, response.url, content_type):
                 return listing
             if expected is Expected.LISTING:
-                return Failure(Reason.NOT_A_LISTING)
+                from crawler.parse.listings.version_lists import read_version_list
+
+                return read_version_list(body, response.url) or Failure(Reason.NOT_A_LISTING)
         page = _read_page(response, body, content_type, extraction, rendered, files)
         if extraction.obeys_signals:
             page = with_signals(page, response, extraction.agent, is_twin=expected is Expected.TWIN)

@@ -14,6 +14,7 @@ from crawler.parse.html import (
     masked,
     maths,
     members,
+    releases,
     titles,
     tree,
     versions,
@@ -47,8 +48,11 @@ def extract_html(
     links = page_links(root, resolver, declared.refresh)
     version, other_versions = versions.read(root, html, declared, resolver)
     generator = generators.recognise(root, declared.generator)
+    made_by = generator.name if generator else ""
+    release = None if version else releases.own_release(root, html, declared.title, made_by)
+    version_list = releases.version_list(root, html, made_by, resolver, has_version=bool(version or release))
     is_copy = bool(generator and generator.copies and root.css_first(generator.copies) is not None)
-    names = members.read(root, generator.name if generator else "")
+    names = members.read(root, made_by)
     has_tex = maths.is_typeset_by_script(root, html)
 
     has_removed = False if remove_selectors else None
@@ -86,7 +90,9 @@ def extract_html(
         twin=declared.related(resolver, "alternate", "text/markdown"),
         sitemap=declared.related(resolver, "sitemap"),
         translations=declared.translations(resolver),
-        version=version,
+        version=version or release,
+        version_is_a_caption=release is not None,
+        version_list=version_list,
         versions=other_versions,
         generator=generator.name if generator else None,
         defect=defect,

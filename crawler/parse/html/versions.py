@@ -28,6 +28,7 @@ _MOST_SWITCHERS = 20
 def read(
     page: Node, html: bytes, declared: Declarations, resolver: LinkResolver
 ) -> tuple[str | None, Versions]:
+    """Read the version that a page's tags or switcher give it, and the (label, URL) of those on offer."""
     version = declared.first(*_META_NAMES)
     for switcher in _switchers(page, html, declared):
         entries = [(text_of(node), node) for node in switcher.css("a[href],option")]
@@ -41,6 +42,7 @@ def read(
 
 
 def _switchers(page: Node, html: bytes, declared: Declarations) -> list[Node]:
+    """The elements that may be a version switcher, the likeliest first."""
     if declared.first("docusaurus_version"):
         # Its switcher is a menu like any other, known only by its labels.
         return page.css(".navbar .dropdown__menu")
@@ -59,7 +61,7 @@ def _names(node: Node) -> str:
 
 
 def _is_in_text(node: Node) -> bool:
-    """A list of releases in the page's own text is not a switcher."""
+    """Whether an element is in the page's own text, where a list of releases is not a switcher."""
     for box in (node, *ancestors(node)):
         if box.tag in ("select", "nav", "aside", "header"):
             return False

@@ -33,6 +33,11 @@ def version_folder(url: str) -> re.Match[str] | None:
     return _VERSION_FOLDER.search(url.partition("?")[0], len(urls.origin(url)))
 
 
+def is_version_name(name: str) -> bool:
+    """Whether a folder's name looks like a version."""
+    return bool(_VERSION_FOLDER.fullmatch(f"/{name}/"))
+
+
 def edition_root(url: str, label: str, is_version: bool) -> str | None:
     """The URL up to the folder, or the host, that is named for the edition."""
     scheme, _, authority, *folders, _ = url.partition("?")[0].split("/")

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from crawler import urls
 from crawler.models import Release
-from crawler.scope.editions import longest_root
-from crawler.versions import is_version_label
+from crawler.scope.editions import is_version_name, longest_root
 
 _MOST_RELEASES = 2_000
 
@@ -59,8 +58,9 @@ class Releases:
     def _unlisted_home(self, releases: list[Release]) -> list[Release]:
         """The seed's own release, if it lies beside those of a list: /v1.2.3/, where that has only /v1.2/."""
         landing, roots = self._landing or "", {root for release in releases for root in release.roots}
-        parent = longest_root(landing, set(map(urls.parent, roots)))
+        parents = {urls.parent(root) for root in roots if is_version_name(root.split("/")[-2])}
+        parent = longest_root(landing, parents)
         if parent is None or longest_root(landing, roots):
             return []
         name, slash, _ = landing.removeprefix(parent).partition("/")
-        return [Release(name, (f"{parent}{name}/",))] if slash and is_version_label(name) else []
+        return [Release(name, (f"{parent}{name}/",))] if slash and is_version_name(name) else []

@@ -18,8 +18,9 @@ def settle_labels(db: sqlite3.Connection, documents: Documents, lane: Lane) -> N
 
 
 def versions_not_found(db: sqlite3.Connection, lane: Lane) -> list[str]:
-    """The versions that the source's settings name, and that no stored page is of."""
-    if not (asked := [name for name in lane.settings.versions if name != "all"]):
+    """The versions that the source's settings name, and that none of its pages is of, if it has any."""
+    asked = [name for name in lane.settings.versions if name != "all"]
+    if not asked or not lane.stored:
         return []
     pages = ((page.url, page.labels.version) for page in labels.in_lane(db, lane.id))
     return lane.scope.choice.missing_versions(asked, pages)

@@ -22,7 +22,7 @@ def read_version_list(body: bytes, url: str) -> Listing | None:
     releases = _from_json(text, url) or _from_documenter(text, url) or _from_sphinx_options(text, url)
     releases = [each for each in releases if each.roots and len(each.label) <= _LONGEST_LABEL]
     # Some sites fill their version switcher with languages or products.
-    has_versions = any(is_version_label(each.label) for each in releases)
+    has_versions = releases and 2 * sum(is_version_label(each.label) for each in releases) >= len(releases)
     return Listing("versions", releases=tuple(releases)) if has_versions else None
 
 

@@ -7,6 +7,7 @@ import pytest
 import crawler
 from crawler import urls
 from crawler.diagnosis.source import attention, left_out
+from crawler.engine.dry_run import dry_run
 from crawler.notes import NoteKind
 from tests.support.site import prose
 
@@ -16,7 +17,7 @@ HEADS = {
     "material": '<meta name="generator" content="mkdocs-1.6.1, mkdocs-material-9.5"><script id="__config">'
     '{{"base": "{up}.", "select.version": "Version", "version": {{"provider": "mike"}}}}</script>',
     "mkdocs": '<meta name="generator" content="mkdocs"><script src="{up}js/version-select.js"></script>',
-    "documenter": '<div id="documenter"><p id="documenter-page">Page</p></div><script src="{up}../versions.js"></script>',
+    "documenter": '<div id="documenter"></div><script src="{up}../versions.js"></script>',
     "pydata": SPHINX + "<script>DOCUMENTATION_OPTIONS.theme_switcher_json_url = '../all.json';</script>",
 }
 
@@ -29,7 +30,7 @@ def publish(site, kind, versions):
             links = [f"{up or './'}{other}" for other in LEAVES]
             site.page(
                 f"/docs/{folder}/{leaf}",
-                f"<p>{prose(version + leaf)}</p>",
+                f'<div id="documenter-page"><p>{prose(version + leaf)}</p></div>',
                 links=links,
                 head=head,
                 title="Page",
@@ -119,6 +120,27 @@ async def test_a_switcher_of_languages_is_no_list_of_versions(site, crawl):
     entries = [{"version": "en", "url": "/docs/stable/"}, {"version": "de", "url": "/docs/stable/guide/"}]
     site.file("/docs/all.json", json.dumps(entries))
     assert versions_of(await crawl(site.url("/docs/stable/"))) == manual(stable=None)
+
+
+async def test_a_manual_beside_the_seeds_is_not_taken_for_another_version(site, crawl):
+    site.redirect("/", "/s3/")
+    site.page("/s3/", links=["/queue/"])
+    site.page("/queue/", head=SPHINX.format(up=""))
+    site.file("/queue/_static/documentation_options.js", "var DOCUMENTATION_OPTIONS = {VERSION: '4.1'}")
+    assert versions_of(await crawl(site)) == {"/s3/": None, "/queue/": "4.1"}
+
+
+async def test_a_seed_in_a_release_that_the_list_leaves_out_keeps_to_it(site, crawl):
+    publish(site, "documenter", ["0.9.1", "1.0"])
+    publish(site, "documenter", ["1.0", "2.0"])
+    assert versions_of(await crawl(site.url("/docs/0.9.1/"))) == manual(v0_9_1="0.9.1")
+    assert set(versions_of(await crawl(versions="all")).values()) == {"0.9.1", "1.0", "2.0"}
+
+
+async def test_a_dry_run_cannot_tell_that_a_version_is_missing(site):
+    site.sitemap(["/2.0/a", "/2.0/b"])
+    [source], _ = await dry_run([site.url()], rate=500, versions="2.0")
+    assert not source.notes
 
 
 async def test_a_site_with_no_sign_of_a_list_is_not_asked_for_one(site, crawl):

@@ -11,6 +11,7 @@ from crawler import urls
 from crawler.errors import UsageError
 from crawler.store import feed, reading, sources
 from crawler.store.database import StrPath, check_unchanged, open_reader, read_chunking, snapshot
+from crawler.store.folders import cited_address
 from crawler.store.index import vectors as stored_vectors
 from crawler.store.status import SourceStatus, source_statuses
 from crawler.store.url_list import url_rows
@@ -72,9 +73,13 @@ class Corpus:
 
     def page(self, url: str, *, source: Sources = None, country: str | None = None) -> Record | None:
         """The page with this address or alias, and its `chunks` in order."""
-        address = urls.resolve(url, hash_routes=True) or url
+        from crawler.seeds import page_address
+
+        address = page_address(url) if urls.is_file(url) else urls.resolve(url, hash_routes=True) or url
         with snapshot(self.connection):
-            row = reading.page_at(self.connection, address, self._selection(source, country))
+            row = reading.page_at(
+                self.connection, cited_address(self.connection, address), self._selection(source, country)
+            )
         return Record(self._with_tokens(row)) if row else None
 
     def chunks(
@@ -121,14 +126,14 @@ class Corpus:
         last run. A row has `url`, `source`, `country`, `change`, `title`, `at`, `previous_at` and, with
         `text`, the unified `diff` against the previous Markdown. The last two are None if that is not kept.
         """
-        from crawler.seeds import parse_seed
+        from crawler.seeds import page_address
         from crawler.settings.moments import past_moment
         from crawler.store import diffs
 
         selection, moment = self._selection(source, country), None if since is None else past_moment(since)
         if url is None:
             return self._stream(diffs.changed_pages(self.connection, selection, moment, text))
-        address = parse_seed(url).url
+        address = cited_address(self.connection, page_address(url))
         with snapshot(self.connection):
             rows = diffs.last_changes(self.connection, address, selection, moment or 0, text)
         if rows is None:

@@ -43,7 +43,7 @@ class Reason(StrEnum):
         "a temporary redirect leads away from the page, perhaps to a notice; it is asked for again",
     )
     RETIRED = "retired", "the documentation now leads to a home page; find its new address and seed that"
-    NOT_FOUND = "not_found", "the site says that there is no such page"
+    NOT_FOUND = "not_found", "the site or folder has no such page"
     SOFT_404 = "soft_404", "the site answered with a page that only says that nothing was found"
     LOGIN = "login", "it asks for a login; give the source headers, basic_auth or cookies"
     BOT_WALL = "bot_wall", "the site blocks crawlers with a challenge page; ask its owner for access"
@@ -62,6 +62,11 @@ class Reason(StrEnum):
     UNREADABLE = "unreadable", "its content is damaged and could not be read"
     BAD_REDIRECT = "bad_redirect", "its redirects loop, go on too long or lead nowhere"
     HTTP_ERROR = "http_error", "the site refused the request; --retry-failed tries again"
+
+    # What a local folder holds.
+    OUTSIDE_FOLDER = "outside_folder", "it is a link to something hidden, or outside the source's folder"
+    NOT_A_FILE = "not_a_file", "it is a pipe, a device, a loop of links, or a second name for a folder"
+    NO_ACCESS = "no_access", "it could not be read from the disk; check its permissions, and refresh"
 
     # Faults that may pass.
     THROTTLED = "throttled", "the site asked for a pause; crawl again later, perhaps with a lower --rate"
@@ -89,13 +94,15 @@ TRANSIENT = HOST_FAULTS | _reasons("server_error cut_off timeout render_failed")
 BLOCKS = _reasons("forbidden login bot_wall maintenance")
 """The site turns us away. Several in a row may mean that the whole host does."""
 
-FAILURES = TRANSIENT | BLOCKS | _reasons("http_error bad_redirect too_large too_complex unreadable")
+FAILURES = TRANSIENT | BLOCKS | _reasons("http_error bad_redirect too_large too_complex unreadable no_access")
 """A URL with one of these has failed, and --retry-failed redoes it. Every other reason is a skip."""
 
 OPT_OUTS = _reasons("robots noindex noai forgotten")
 """An owner's word, which removes a copy at once."""
 
-GONE = _reasons("not_found soft_404 redirect retired generated other_language other_version")
+GONE = _reasons(
+    "not_found soft_404 redirect retired generated other_language other_version outside_folder not_a_file"
+)
 """The site's answer that a page is no longer there, or no longer belongs to the source."""
 
 INTERSTITIALS = _reasons("bot_wall login maintenance")

@@ -1,10 +1,12 @@
 """URL identity. The address that is fetched keeps its slash, case and query order; its key does not care."""
 
 import ipaddress
+import os
 import re
 from functools import cache, lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote_to_bytes
 
 import ada_url
 
@@ -74,12 +76,12 @@ def _plain_escape(match: re.Match[str]) -> str:
 
 def origin(url: str) -> str:
     """Scheme, host and port of a resolved URL."""
-    return url[: url.index("/", 8)]
+    return url[: url.index("/", url.index(":") + 3)]
 
 
 def target(url: str) -> str:
     """Path, query and hash route of a resolved URL."""
-    return url[url.index("/", 8) :]
+    return url[url.index("/", url.index(":") + 3) :]
 
 
 def path(url: str) -> str:
@@ -116,6 +118,31 @@ def common_folder(addresses: list[str]) -> str:
     return "".join(f"{names[0]}/" for names in shared)
 
 
+def is_file(url: str) -> bool:
+    """Whether an address is on this machine. Only a user names such a one: `resolve` gives none."""
+    return url.startswith("file:///")
+
+
+def file_address(path: str) -> str:
+    """The `file://` address of a path. The disk is not asked."""
+    return "file:///" + quoted(os.path.abspath(path).replace(os.sep, "/").lstrip("/"))
+
+
+def local_path(url: str) -> str:
+    """The path that a `file://` address names."""
+    path = unquoted(url.removeprefix("file://")).rstrip("/") or "/"
+    return path.removeprefix("/") if os.name == "nt" else path
+
+
+def quoted(path: str) -> str:
+    """A path as a part of an address, whatever bytes its names are made of."""
+    return quote(os.fsencode(path))
+
+
+def unquoted(path: str) -> str:
+    return os.fsdecode(unquote_to_bytes(path))
+
+
 def is_ip(name: str) -> bool:
     try:
         ipaddress.ip_address(name)
@@ -142,8 +169,6 @@ def registered_domain(name: str) -> str:
 def _glob_pattern(glob: str) -> re.Pattern[str]:
     # Only "*" is special, since "?" and brackets are ordinary in URLs. Atomic groups keep matching linear.
     if not glob.isascii() or " " in glob:
-        from urllib.parse import quote
-
         glob = quote(glob, safe="!#$%&'()*+,/:;=?@[]~")
     first, *rest = map(re.escape, re.split(r"\*+", key(glob) if "%" in glob else glob))
     middle = "".join(f"(?>.*?{part})" for part in rest[:-1])

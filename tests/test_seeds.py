@@ -67,7 +67,7 @@ def test_a_file_given_as_a_seed_gets_a_hint(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my.sites").touch()
     with pytest.raises(UsageError, match="--seeds"):
-        parse_seed("my.sites")
+        read_seeds("my.sites", None)
 
 
 def test_a_login_leaves_the_address():

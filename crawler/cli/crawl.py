@@ -57,8 +57,8 @@ _run_options = options.together(
 def crawl(db: Path, dry_run: bool, strict: bool, log_format: str, quiet: bool, **arguments: Any) -> None:
     """Crawl sites into the database, or continue the last crawl.
 
-    A SEED is a site, a section, a sitemap or an llms.txt. Sources and their settings are remembered, so it
-    may also be a source's name.
+    A SEED is a site, a section, a sitemap, an llms.txt or a local folder. Sources and their settings are
+    remembered, so it may also be a source's name.
     """
     from crawler.cli.display import Display
     from crawler.engine import api
@@ -131,12 +131,14 @@ def refresh(
 
 def _names_and_urls(targets: tuple[str, ...], db: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Tell the names of sources from the addresses of pages."""
+    from crawler.engine.plan.folder_sources import known_at
     from crawler.seeds.address import with_scheme
     from crawler.store.database import open_reader
     from crawler.store.sources import all_sources
 
     with closing(open_reader(db)) as connection:
-        known = {source.name for source in all_sources(connection)}
+        sources = all_sources(connection)
+    known = {source.name for source in sources} | {word for word in targets if known_at(word, sources)}
     addresses = tuple(word for word in targets if word not in known and ("/" in word or with_scheme(word)))
     names = tuple(word for word in targets if word not in addresses)
     if names and addresses:

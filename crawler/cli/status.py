@@ -133,10 +133,14 @@ def why(url: str, as_json: bool, db: Path) -> None:
         if fate.command:
             click.echo(f"  {'next':<8} {as_code(fate.command)}")
     if not fates:
+        from crawler import urls
         from crawler.diagnosis.commands import command_line
-        from crawler.seeds import parse_seed
+        from crawler.seeds import page_address
 
-        url = parse_seed(url).url  # without any password that was typed
+        url = page_address(url)  # without any password that was typed
+        if urls.is_file(url):
+            click.echo(f"{plain(url)} was never seen: it is new, hidden or in no source's folder.", err=True)
+            sys.exit(1)
         click.echo(f"{plain(url)} was never seen: no page or listing read so far names it.", err=True)
         click.echo(f"To add it as a source: {as_code(command_line(db, 'crawl', url))}", err=True)
         sys.exit(1)

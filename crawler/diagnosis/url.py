@@ -2,15 +2,17 @@
 
 import sqlite3
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from crawler import urls
 from crawler.diagnosis.commands import DEFAULT_DB, WORTH_RETRYING, command_for
 from crawler.notes import Note, NoteKind
 from crawler.reasons import Reason
-from crawler.seeds import parse_seed
+from crawler.seeds import page_address
 from crawler.store import sources
 from crawler.store.database import StrPath, snapshot
 from crawler.store.documents import Documents
+from crawler.store.folders import cited_address
 from crawler.store.frontier import Frontier
 from crawler.store.rows import Kind, State, UrlRow, Via
 from crawler.store.status import SourceStatus, source_statuses
@@ -24,6 +26,7 @@ _FOUND = {
     Via.LLMS: "listed in {}",
     Via.LINK: "linked from {}",
     Via.REDIRECT: "{} redirects to it",
+    Via.FOLDER: "it is the file {}",
 }
 
 
@@ -46,13 +49,14 @@ class Fate:
 
 def why(db: sqlite3.Connection, typed: str, path: StrPath = DEFAULT_DB) -> list[Fate]:
     """A URL's fate in each source that has seen it. `path` is the database as commands are to name it."""
-    return fates_at(db, parse_seed(typed).url, path)
+    return fates_at(db, page_address(typed), path)
 
 
 def fates_at(db: sqlite3.Connection, url: str, path: StrPath) -> list[Fate]:
     """As `why`, for an address in its stored form. It looks only at the database, never at the disk."""
     frontier, fates = Frontier(db), []
     with snapshot(db):
+        url = cited_address(db, url)
         for source in sources.all_sources(db):
             for lane in sources.lanes_of(db, source.id):
                 row = frontier.lookup(lane.id, url) or frontier.lookup(lane.id, url, Kind.LISTING)
@@ -85,7 +89,7 @@ def _fate(db: sqlite3.Connection, row: UrlRow, source: str, country: str, path: 
         state=row.state,
         reason=row.reason,
         explanation=explanation,
-        found=found.format(parent.url if parent else "a page that is gone"),
+        found=found.format(parent.url if parent else unquote(row.file) or "a page that is gone"),
         visited_at=iso(row.visited_at) if row.visited_at else None,
         due_at=iso(row.due_at) if row.due_at else None,
         found_on=parent.url if parent else None,

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from crawler import clock
 from crawler.engine import due
-from crawler.engine.lane import Lane, Source
+from crawler.engine.lane import Lane
 from crawler.engine.outcome import UNCHANGED, Outcome
 from crawler.engine.plan.queueing import Planner, Round, agree_chunking, check_tokenizer
 from crawler.engine.plan.sources import SourceRegistry, with_names_resolved
@@ -24,12 +24,13 @@ from crawler.engine.schedule.scheduler import OnProgress
 from crawler.engine.schedule.session import Session, Summary
 from crawler.engine.workers.dask import Cluster, open_executor
 from crawler.errors import DatabaseBusy, UsageError
-from crawler.seeds import Seeds, parse_seed, read_seeds
+from crawler.seeds import Seeds, page_address, read_seeds
 from crawler.settings.fields import CHUNK_FIELDS, PER_RUN, Options, Seed
 from crawler.settings.layers import check_options, parse_duration
 from crawler.store import schedule, sources
 from crawler.store.database import StrPath, open_reader, open_writer
 from crawler.store.documents import editing
+from crawler.store.folders import cited_address
 from crawler.store.rows import Priority, UrlRow
 from crawler.store.url_table import UrlTable
 
@@ -66,8 +67,8 @@ async def crawl(
 ) -> Summary:
     """Crawl the seeds into a database or, with none, continue what it holds.
 
-    A seed is a URL, the Path of a seed file, or a source's name. `source` names sources to continue.
-    Other keywords are settings, such as `rate=2`.
+    A seed is a URL, a local folder, the Path of a seed file, or a source's name. `source` names sources to
+    continue. Other keywords are settings, such as `rate=2` or a folder's `cite_as`.
     Setting the event `stop` ends the crawl cleanly. `cluster` is the address of a Dask scheduler, or a
     `concurrent.futures` executor of your own. With `embed`, passages get their vectors as they are stored;
     the summary's `embedding` says how that went, and holds the error if the model failed.
@@ -116,14 +117,16 @@ def plan_crawl(
         enrolled = registry.enrol(seeds) if seeds else registry.recall()
         removed = planner.prune_sources() if prune else 0
         lanes = planner.open_lanes(enrolled, chunking)
-        for lane in lanes if retry_failed else ():
-            planner.retry_failed(lane)
-    _ask_for_contact(enrolled)
+        for lane in lanes:
+            planner.survey(lane)
+            if retry_failed:
+                planner.retry_failed(lane)
+    _ask_for_contact(lanes)
     return CrawlPlan(lanes, tuple(source.name for source in enrolled) if seeds else (), removed)
 
 
-def _ask_for_contact(enrolled: list[Source]) -> None:
-    if any(not source.settings.contact for source in enrolled):
+def _ask_for_contact(lanes: list[Lane]) -> None:
+    if any(not lane.settings.contact and not lane.folder for lane in lanes):
         log.info("Tip: --contact URL_OR_MAIL tells the sites' operators how to reach you.")
 
 
@@ -153,7 +156,7 @@ async def refresh(
     options, stop = check_options(settings), stop or asyncio.Event()
     if fixed := sorted(options.keys() - PER_RUN):
         raise UsageError(f"refresh does not change {fixed[0]}; set it with crawl")
-    pages = tuple(parse_seed(url).url for url in _several(urls))
+    pages = tuple(page_address(url) for url in _several(urls))
     if pages and watch:
         raise UsageError("a watch follows whole sources; name those instead of pages")
     deadline = deadline_after(max_time)
@@ -224,6 +227,7 @@ class _Refresh:
     def _plan(self, db: sqlite3.Connection, asked: Round) -> list[Lane]:
         countries = self.options.get("country")
         options = {key: value for key, value in self.options.items() if key != "country"}
+        self.pages = tuple(cited_address(db, url) for url in self.pages)
         with editing(db) as documents:
             chunking, planner = agree_chunking(db, {}), Planner(db, documents)
             check_tokenizer(chunking)
@@ -268,10 +272,11 @@ class _Refresh:
 
 
 def _next_round(db: sqlite3.Connection, lanes: list[Lane]) -> float:
-    """When a page is next due, or a lane that stopped short is worth another try."""
+    """When a page is next due, a lane that stopped short is worth another try, or a folder another look."""
     now, queued = clock.now(), UrlTable(db).count_queued()
     waiting = [lane for lane in lanes if queued.get(lane.id) and lane.stored < lane.settings.max_pages]
-    retries = [now + due.probe_gap(lane.settings.ttl) for lane in waiting]
+    folders = [lane for lane in lanes if lane.folder]
+    retries = [now + due.probe_gap(lane.settings.ttl) for lane in (*waiting, *folders)]
     return min([schedule.next_due(db, [lane.id for lane in lanes]) or now + due.HOUR, *retries])
 
 

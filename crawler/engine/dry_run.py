@@ -85,8 +85,8 @@ async def dry_run(
         loads: Counter[str] = Counter()
         dry_runs = [_count(db, lane, loads) for lane in lanes]
     notes = {status.name: status.notes for status in summary.sources}
-    for one in dry_runs:
-        one.notes = notes[one.name] or ([_UNLISTED] if one.pages <= 1 else [])
+    for one, lane in zip(dry_runs, lanes, strict=True):
+        one.notes = notes[one.name] or ([_UNLISTED] if one.pages <= 1 and not lane.folder else [])
     embedding = seconds_to_embed(sum(one.pages for one in dry_runs)) if embed else 0
     return dry_runs, max([*loads.values(), embedding])
 
@@ -104,7 +104,7 @@ def _count(db: sqlite3.Connection, lane: Lane, loads: Counter[str]) -> DryRun:
     """`loads` gathers the seconds that each host and each domain is busy for, over all sources."""
     result, rows = DryRun(lane.source.name, lane.country or None), Frontier(db).in_lane(lane.id)
     result.listings = [row.url for row in rows if row.kind is Kind.LISTING and row.state is State.STORED]
-    root = lane.scope.roots[-1]
+    root = lane.folder.citing.root if lane.folder else lane.scope.roots[-1]
     origins: Counter[str] = Counter()
     for row in (row for row in rows if row.kind is Kind.PAGE):
         if row.reason and row.reason is not Reason.DRY_RUN and not row.queued:
@@ -121,7 +121,7 @@ def _count(db: sqlite3.Connection, lane: Lane, loads: Counter[str]) -> DryRun:
             language, version = choice.languages.label_of(row.url), choice.versions.label_of(row.url)
             result.languages += {language: 1} if language else {}
             result.versions += {version or folder[1]: 1} if folder else {}
-    for origin, count in origins.items():
+    for origin, count in () if lane.folder else origins.items():
         host, saved = urls.host(origin + "/"), HostState(db).load_robots(origin, lane.country)
         delay = Robots.parse(saved[1], lane.extraction.agent).crawl_delay if saved else None
         seconds = (count + len(result.listings)) * max(1 / lane.settings.rate, delay or 0)

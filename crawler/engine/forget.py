@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from crawler import urls
 from crawler.engine import twin_addresses as twins
 from crawler.engine.likeness import link_near_duplicates
+from crawler.engine.plan import folder_sources
 from crawler.errors import CrawlerError, UsageError
 from crawler.reasons import Reason
-from crawler.seeds import parse_seed
+from crawler.seeds import page_address
 from crawler.store import history, pending, sources, takedowns
 from crawler.store.database import (
     StrPath,
@@ -18,6 +19,7 @@ from crawler.store.database import (
     wipe_free_space,
 )
 from crawler.store.documents import Documents, editing
+from crawler.store.folders import cited_address
 from crawler.store.frontier import Frontier
 from crawler.store.index import keywords
 
@@ -34,7 +36,9 @@ class Forgotten:
 def forget(target: str, db: StrPath = "crawl.db", *, undo: bool = False) -> Forgotten:
     """Remove a URL, a glob or a source from every part of the file, and keep it out until `undo`."""
     with open_writer(db) as connection:
-        source = next((s for s in sources.all_sources(connection) if s.name == target), None)
+        known = sources.all_sources(connection)
+        source = next((s for s in known if s.name == target), None) or folder_sources.known_at(target, known)
+        target = source.name if source else target
         kind: takedowns.Kind = "source" if source else "glob" if "*" in target else "url"
         target = _address(connection, target) if kind == "url" else target
         if undo:
@@ -60,7 +64,7 @@ def _address(db: sqlite3.Connection, typed: str) -> str:
     """A word with no slash is more likely a mistyped source than an address."""
     if "/" not in typed:
         sources.select(sources.all_sources(db), [typed])
-    return parse_seed(typed).url
+    return cited_address(db, page_address(typed))
 
 
 def _take_down(
@@ -118,8 +122,8 @@ def _rows_named(
     def names(url: str) -> bool:
         return urls.matches(url, target) if kind == "glob" else urls.comparable(url) in spellings
 
-    for url_id, url, twin in takedowns.addresses(db):
-        if (names(url) or (twin and names(twin))) and (job := frontier.get(url_id)):
+    for url_id, *addresses in takedowns.addresses(db):
+        if any(map(names, filter(None, addresses))) and (job := frontier.get(url_id)):
             yield job.id
             chain = frontier.redirect_chain(job)
             # A page that is gone often leads to the home page, or to the top of its section.

@@ -7,15 +7,18 @@ from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 
 from crawler import clock, urls
+from crawler.engine.citing import Citing
 from crawler.engine.twin_addresses import TwinHabit, is_markdown_address, page_addresses
 from crawler.engine.workers.jobs import EXTRACTOR_VERSION, Extraction
 from crawler.fetch.door import RequestProfile
+from crawler.fetch.folder import Folder
 from crawler.fetch.proxies.lists import read_proxy_file
 from crawler.fetch.proxies.proxy import parse_proxy
 from crawler.fetch.robots import product_token
 from crawler.models import Chunking, Route
 from crawler.reasons import Reason
 from crawler.scope import Scope
+from crawler.scope.folder import FolderScope
 from crawler.scope.tokens import Tokens
 from crawler.scope.traps import Traps
 from crawler.settings.fields import LOGIN_SETTINGS, Effect, Settings, affecting
@@ -88,6 +91,24 @@ def extraction_tag(settings: Settings) -> str:
     return hashlib.blake2s(repr(made_by).encode(), digest_size=4).hexdigest()
 
 
+class LocalFolder:
+    """A source that is a folder: its files, which of them are wanted, and where they are cited."""
+
+    def __init__(self, source: Source, bans: Bans) -> None:
+        self.disk = Folder(source.seed)
+        self.scope = FolderScope(source.settings, source.seed)
+        self.citing = Citing(source.seed, source.settings.cite_as)
+        self._bans = bans
+
+    def skip_reason(self, file: str, address: str) -> Reason | None:
+        """Why a file that is cited at `address` is not to be read."""
+        if self._bans.cover(address) or self._bans.cover(self.citing.seed + file):
+            return Reason.FORGOTTEN
+        reason = self.scope.skip_reason(file, address)
+        # A folder is listed only if the walk could not enter it, and its visit says why.
+        return None if reason is Reason.ASSET and self.disk.is_folder(file) else reason
+
+
 class Lane:
     """One source from one country, for the length of a run.
 
@@ -98,7 +119,9 @@ class Lane:
         self.id, self.source, self.settings, self.bans = stored.id, source, source.settings, bans
         self.country, self.refreshing = stored.country, stored.refreshing
         self.profile = profile_for(source.seed, self.settings, stored.country)
-        self.extraction = extraction_for(self.settings, chunking)
+        self.folder = LocalFolder(source, bans) if urls.is_file(source.seed) else None
+        citing = self.folder.citing if self.folder else None
+        self.extraction = replace(extraction_for(self.settings, chunking), citing=citing)
         self.extraction_tag = extraction_tag(self.settings)
         self.traps = Traps()
         self.stored = 0  # pages with a copy, but for those that a move of the seed has superseded
@@ -156,8 +179,16 @@ class Lane:
         overrides = (ttl for glob, ttl in self.settings.ttl_overrides if urls.matches(url, glob))
         return next(overrides, self.settings.ttl)
 
+    def unwanted_reason(self, row: UrlRow) -> Reason | None:
+        """Why a stored page no longer belongs to the source."""
+        if self.folder:
+            return self.folder.scope.skip_reason(row.file, row.url)
+        return self.scope.skip_reason(row.url, listed=True)
+
     def skip_reason(self, row: UrlRow) -> Reason | None:
         """Why a queued URL is not to be fetched after all, now that more is known."""
+        if self.folder:
+            return self.folder.skip_reason(row.file, row.url)
         if row.kind is Kind.LISTING:
             return None
         if self.bans.cover(row.url):

@@ -1,4 +1,4 @@
-"""Seeds as users type and save them: one address, a list of addresses, or a TOML file."""
+"""Seeds as users type and save them: one address or folder, a list of addresses, or a TOML file."""
 
 import os
 import re
@@ -8,23 +8,30 @@ from dataclasses import replace
 from pathlib import Path
 
 from crawler.errors import UsageError
-from crawler.seeds.address import INVISIBLE, parse_seed
+from crawler.seeds.address import INVISIBLE, page_address, parse_seed
+from crawler.seeds.folders import folder_seed, parse_source
 from crawler.seeds.lists import listed_seeds
 from crawler.seeds.tables import TomlFile, is_toml
 from crawler.settings.fields import Seed
 
-__all__ = ["Seeds", "parse_seed", "read_seed_file", "read_seeds"]
+__all__ = ["Seeds", "page_address", "parse_seed", "read_seed_file", "read_seeds"]
 
 Seeds = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Seed]
 
 
 def read_seeds(seeds: Seeds, seed_file: str | os.PathLike[str] | None) -> list[Seed]:
-    """A string is an address and a Path is a seed file. An address that a file names keeps its settings."""
+    """A string is an address or a folder, and a Path is a folder or a seed file.
+
+    A source that a file names keeps the settings that it has there.
+    """
     items = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
+    items = [
+        folder_seed(one) if isinstance(one, os.PathLike) and os.path.isdir(one) else one for one in items
+    ]
     files = [item for item in items if isinstance(item, os.PathLike)] + ([seed_file] if seed_file else [])
     filed = [(os.fspath(file), seed) for file in files for seed in read_seed_file(file)]
     addresses = {seed.url for _, seed in filed}
-    typed = [("the arguments", parse_seed(item)) for item in items if isinstance(item, str)]
+    typed = [("the arguments", parse_source(item)) for item in items if isinstance(item, str)]
     typed += [("the arguments", item) for item in items if isinstance(item, Seed)]
     return _distinct(filed + [(where, seed) for where, seed in typed if seed.url not in addresses])
 
@@ -35,7 +42,8 @@ def read_seed_file(path: str | os.PathLike[str]) -> list[Seed]:
     file = None if name == "-" else os.path.abspath(os.path.expanduser(name))
     label = name if file else "standard input"
     lines = _read_lines(file, label)
-    placed = TomlFile(lines, label, file).seeds() if is_toml(lines) else listed_seeds(lines, label)
+    beside = os.path.dirname(file or "")
+    placed = TomlFile(lines, label, file).seeds() if is_toml(lines) else listed_seeds(lines, label, beside)
     if not (seeds := _distinct(placed)):
         raise UsageError(f"{label} names no seed; write one address a line, or [[source]] tables with a url")
     return [replace(seed, file=file) for seed in seeds]
@@ -67,7 +75,7 @@ def _distinct(placed: Iterable[tuple[str, Seed]]) -> list[Seed]:
                 "one source can take several values of lang, versions and country"
             )
         first_place, first = seen.setdefault(seed.name, (where, seed))
-        if seed.own != first.own or (seed.url != first.url and seed.name != parse_seed(seed.url).name):
+        if seed.own != first.own or (seed.url != first.url and seed.name != parse_source(seed.url).name):
             raise UsageError(
                 f"{where}: the name {seed.name!r} is taken by a different source ({first_place}); "
                 "remove one, or give each its own name in a TOML file"

@@ -14,14 +14,16 @@ WRAPPING = "\"'`<>“”‘’„«» "
 COMMENT = re.compile(r"""(?:^["']?|\s)#.*""")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|[0-9a-f:]+")
+_PATH = re.compile(r"(?:\.\.?|~)(?:[/\\]|$)|/(?!/)|[A-Za-z]:[/\\]")
+_RELATIVE_FILE = re.compile(r"[\w -]+/[^:@\0]+\.\w+")
 _FILE_NAME = re.compile(
     r"[^/]*\.(?:txt|toml|csv|tsv|xml|gz|json|ya?ml|html?|xlsx?|pdf|db|lst|list)", re.IGNORECASE
 )
 
 
 def parse_seed(text: str) -> Seed:
-    """A source from its address. A bare host name means https."""
-    typed = text.translate(INVISIBLE).strip().strip(WRAPPING)
+    """A source from its web address. A bare host name means https."""
+    typed = bare(text)
     address = with_scheme(typed)
     url = urls.resolve(address, hash_routes=True) if address else None
     if url is None or not _HOST.fullmatch(urls.host(url)):
@@ -32,11 +34,27 @@ def parse_seed(text: str) -> Seed:
     return Seed(url, url.partition("://")[2].rstrip("/"), own)
 
 
-def seed_at(where: str, text: str) -> Seed:
-    try:
-        return parse_seed(text)
-    except UsageError as error:
-        raise UsageError(f"{where}: {error}") from None
+def page_address(text: str) -> str:
+    """A page to look up, from its web address, or from its file's address or path. The disk is not asked."""
+    typed = bare(text)
+    is_relative = _RELATIVE_FILE.fullmatch(typed) and not with_scheme(typed)
+    if path := typed if is_relative else written_path(typed):
+        return urls.file_address(path)
+    return parse_seed(text).url
+
+
+def bare(text: str) -> str:
+    """A text without the quotes and invisible characters that come along when it is pasted."""
+    return text.translate(INVISIBLE).strip().strip(WRAPPING)
+
+
+def written_path(typed: str) -> str:
+    """The path that a text can only mean, such as ./docs or file:///srv/docs. Nothing for any other."""
+    if address := re.match(r"(?i)file://(?:localhost)?(/[^#]*)", typed):
+        path = urls.local_path(address[1])
+    else:
+        path = os.path.expanduser(typed) if _PATH.match(typed) else ""
+    return "" if "\0" in path else path
 
 
 def with_scheme(typed: str) -> str:
@@ -50,13 +68,11 @@ def with_scheme(typed: str) -> str:
     named = re.fullmatch(r"(?i)localhost|.+:\d+|\[.+]|(?:\d+\.){3}\d+|[^.].*\.[^\W\d][\w-]+\.?", host)
     mistaken = _SCHEME.match(host) or _FILE_NAME.fullmatch(typed) or " " in typed or "\\" in typed
     is_mail = login.lower().startswith("mailto:") or (login and ":" not in login)
-    if not named or mistaken or is_mail or os.path.isfile(typed):
+    if not named or mistaken or is_mail:
         return ""
     return "https://" + typed.removeprefix("//")
 
 
 def _not_an_address(typed: str) -> str:
     shown = repr(re.sub(r"^(\w+:/+)?.*@", r"\1***@", typed, flags=re.DOTALL)[:100])
-    if os.path.isfile(typed):
-        return f"{shown} is a file, not a web address; give a list of seeds with --seeds FILE"
     return f"{shown} is not a web address; write one such as https://docs.example.com/guide/"

@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import Any
 
 from crawler.errors import UsageError
-from crawler.seeds.address import COMMENT, seed_at
+from crawler.seeds.address import COMMENT
+from crawler.seeds.folders import source_at
 from crawler.settings import checks
 from crawler.settings.fields import CHUNK_FIELDS, Options, Seed
 from crawler.settings.layers import check_options, setting_name
@@ -59,7 +60,7 @@ class TomlFile:
         url, name = own.pop("url", ""), own.pop("name", "")
         if not url:
             raise UsageError(f"{self._place('source', index)}: this [[source]] needs a url")
-        seed = seed_at(self._place("source", index, "url"), url)
+        seed = source_at(self._place("source", index, "url"), url, os.path.dirname(self.file or ""))
         return replace(seed, name=name or seed.name, own={**seed.own, **own})
 
     def _options(self, table: Mapping[str, Any], kind: str, index: int) -> Options:

@@ -21,12 +21,13 @@ There is no "in progress" state: a URL stays queued until its outcome commits.
 The others change a detail and no state. `schedule.py` does `queue` for all that a refresh finds due.
 """
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 from crawler import urls
 from crawler.models import Failure, Redirect
 from crawler.reasons import Reason
-from crawler.store.rows import Form, Kind, Provenance, Sighting, State, UrlRow
+from crawler.store.rows import FOLDERS, Form, Kind, Provenance, Sighting, State, UrlRow, Validators
 from crawler.store.url_table import UrlTable, row_key
 
 _NO_FAULT = {"reason": "", "detail": "", "failing_since": None, "is_temporary": False}
@@ -45,11 +46,11 @@ class Frontier(UrlTable):
     def add(self, lane_id: int, seen: Sighting) -> int | None:
         """Record a URL and return its id, or None if the lane knows it already."""
         state = State.SKIPPED if seen.reason else State.WAITING
-        place = (lane_id, row_key(seen.url, seen.kind), urls.host(seen.url))
+        place = (lane_id, row_key(seen.url, seen.kind), FOLDERS if seen.file else urls.host(seen.url))
         cursor = self.db.execute(
             """INSERT OR IGNORE INTO urls (lane_id, key, host, state, queued,
-                url, kind, via, found_on, depth, priority, listed, lastmod, label, hops, reason)
-            VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,coalesce(?, ''))""",
+                url, kind, via, found_on, depth, priority, listed, lastmod, label, hops, file, reason)
+            VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,coalesce(?, ''))""",
             (*place, state, not seen.reason, *seen),
         )
         return cursor.lastrowid if cursor.rowcount else None
@@ -57,6 +58,12 @@ class Frontier(UrlTable):
     def drop(self, row: UrlRow) -> None:
         """Forget a row that has no copy."""
         self.db.execute("DELETE FROM urls WHERE id = ?", (row.id,))
+
+    def drop_unread(self, row: UrlRow) -> None:
+        """As `drop`, unless the row has a text, or had one that a diff still speaks of."""
+        had_text = self.db.execute("SELECT 1 FROM earlier_texts WHERE id = ?", (row.id,)).fetchone()
+        if not row.has_copy and not had_text:
+            self.drop(row)
 
     # Into the queue.
 
@@ -146,6 +153,15 @@ class Frontier(UrlTable):
     def set_extraction(self, row: UrlRow, extraction: str) -> None:
         """The copy was made again from the answer that its validators belong to."""
         self._update(row, extraction=extraction)
+
+    def set_validators(self, row: UrlRow, validators: Validators) -> None:
+        self._update(row, **validators._asdict())
+
+    def move(self, addresses: Mapping[int, str]) -> None:
+        """Give rows, by id, other addresses. One may take the address that another leaves."""
+        self.db.executemany("UPDATE urls SET key = id WHERE id = ?", [(url_id,) for url_id in addresses])
+        moves = [(url, row_key(url), url_id) for url_id, url in addresses.items()]
+        self.db.executemany("UPDATE urls SET url = ?, key = ? WHERE id = ?", moves)
 
     def set_listed(self, row: UrlRow, seen: Sighting) -> None:
         label = seen.label or row.label

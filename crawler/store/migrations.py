@@ -25,6 +25,7 @@ _FORMAT_2: tuple[Part, ...] = (
     "format_2/runs.sql",
     "format_2/history.sql",
     "format_2/gaps.sql",
+    "format_2/folders.sql",
     "format_2/labels.sql",
     "format_2/search.sql",
     _fill_search_index,

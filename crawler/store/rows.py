@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from crawler.reasons import Reason
 
+FOLDERS = "(folders)"
+"""Stands for the host of every local file, so that none waits in the queue of a host that it is cited at."""
+
 
 class State(StrEnum):
     """What has become of a URL. It is independent of whether the URL is queued for another visit."""
@@ -33,6 +36,7 @@ class Via(StrEnum):
     LLMS = "llms"
     LINK = "link"
     REDIRECT = "redirect"
+    FOLDER = "folder"
 
 
 class Form(StrEnum):
@@ -77,6 +81,7 @@ class Sighting(NamedTuple):
     lastmod: float | None = None
     label: str = ""
     hops: int = 0
+    file: str = ""
     reason: Reason | None = None
 
 
@@ -112,6 +117,8 @@ class UrlRow(NamedTuple):
     id: int
     lane_id: int
     url: str
+    host: str  # whose queue it is in
+    file: str  # for a page of a local folder: its path below that, percent-encoded
     found_on: int | None
     depth: int
     priority: int

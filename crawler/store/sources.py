@@ -1,6 +1,7 @@
 """Sources and their lanes, as the database remembers them."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -78,7 +79,9 @@ def select(known: list[StoredSource], names: Collection[str]) -> list[StoredSour
     by_name = {source.seed: source for source in known} | {source.name: source for source in known}
     chosen = {}
     for name in names:
-        if (source := by_name.get(name) or by_name.get(name.partition("://")[2].rstrip("/"))) is None:
+        # A folder's name is its whole path, and a relative one will do.
+        spellings = (name, name.partition("://")[2].rstrip("/"), name and os.path.abspath(name))
+        if (source := next(filter(None, map(by_name.get, spellings)), None)) is None:
             from difflib import get_close_matches
 
             close = get_close_matches(name, [source.name for source in known], n=1)

@@ -75,9 +75,12 @@ def lift(db: sqlite3.Connection, target: str) -> bool:
     return True
 
 
-def addresses(db: sqlite3.Connection) -> Iterator[tuple[int, str, str | None]]:
-    """(id, URL, twin) of every page row."""
-    return db.execute("SELECT id, url, twin FROM urls WHERE kind = 'page'")
+def addresses(db: sqlite3.Connection) -> Iterator[tuple[int, str, str | None, str | None]]:
+    """(id, URL, twin, the address of its local file) of every page row."""
+    return db.execute("""
+        SELECT u.id, url, twin, seed || nullif(file, '') FROM urls u
+        JOIN lanes l ON l.id = lane_id JOIN sources s ON s.id = source_id WHERE kind = 'page'
+    """)
 
 
 def copies_of(db: sqlite3.Connection, url_ids: Collection[int]) -> list[Copy]:

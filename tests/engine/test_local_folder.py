@@ -11,6 +11,7 @@ import crawler
 from crawler import limits
 from crawler.engine.citing import Citing
 from crawler.engine.dry_run import dry_run
+from crawler.engine.scrape import Scraper
 from crawler.errors import UsageError
 from crawler.fetch.folder import Folder
 from crawler.seeds import read_seed_file
@@ -131,9 +132,11 @@ async def test_nothing_leads_out_of_the_folder(docs, db, crawl, site, monkeypatc
     assert reasons(db) == {
         **dict.fromkeys(["s.md", "out", "zero.md", "env.md"], "outside_folder"),
         **dict.fromkeys(["loop.md", "up", "pipe.md"], "not_a_file"),
-        **{"dead.md": "not_found", "huge.json": "not_text", "huge.md": "excluded"},
+        "dead.md": "not_found",
+        "huge.json": "not_text",
+        "huge.md": "excluded",
     }
-    assert not site.requests
+    assert not site.log
 
 
 @needs_posix
@@ -205,14 +208,14 @@ async def test_a_changed_cite_as_cites_pages_chunks_and_links_anew(docs, db, cra
 async def test_a_web_source_at_the_same_addresses_is_apart(docs, db, crawl, refresh, site):
     site.page("/", links=["/alpha"])
     site.page("/alpha")
-    site.text("/robots.txt", "User-agent: *\nDisallow: /beta\n")
+    site.file("/robots.txt", "User-agent: *\nDisallow: /beta\n")
     await crawl(docs, cite_as=site.url("/"), rate=0.01)
-    assert not site.requests
+    assert not site.log
     await crawl(site)
     await refresh(force=True)
     with crawler.Corpus(db) as corpus:
         assert [status.pages for status in corpus.status()] == [4, 2]
-    assert not {"/beta", "/gamma"} & {request.path for request in site.requests}
+    assert not {"/beta", "/gamma"} & {request.path for request in site.log}
 
 
 async def test_a_refresh_reads_only_what_changed(docs, db, crawl, refresh, opened, calendar):
@@ -221,7 +224,7 @@ async def test_a_refresh_reads_only_what_changed(docs, db, crawl, refresh, opene
     since = cursor(db)
     opened.clear()
     await refresh(all=False)
-    calendar.advance(days=8)
+    calendar.skip(days=8)
     await refresh(all=False, source=str(docs))
     assert feed(db, since) == [] and not any(file.endswith(".md") for file in opened)
     opened.clear()
@@ -273,7 +276,7 @@ async def test_maintenance_reaches_a_folder(docs, db, crawl, refresh, workers, o
     opened.clear()
     crawler.reextract(db, remove_selectors=".ad", cluster=workers)
     await refresh(all=False)
-    assert pages(db, SITE)["page.html"].markdown.endswith(f"About Built.\n\n[b]({SITE}beta)") and not opened
+    assert f"About Built.\n\n[b]({SITE}beta)" in pages(db, SITE)["page.html"].markdown and not opened
     assert crawler.forget(str(docs / "alpha.md"), db).pages == 1
     write(docs, {"alpha.md": text("Other words")})
     await crawl(docs, cite_as=BLOB, redact="gamma")
@@ -286,15 +289,15 @@ async def test_the_web_never_leads_to_a_file(docs, db, crawl, site, opened):
     file = (docs / "alpha.md").as_uri()
     site.page("/", links=[file, "/moved", "/openapi.yaml"])
     site.redirect("/moved", file)
-    site.text("/openapi.yaml", SPEC % file)
-    site.text("/robots.txt", f"Sitemap: {file}\n")
-    site.text("/llms.txt", f"# Docs\n\n- [a]({file})\n")
-    site.text("/sitemap.xml", f"<urlset><url><loc>{file}</loc></url></urlset>")
+    site.file("/openapi.yaml", SPEC % file)
+    site.file("/robots.txt", f"Sitemap: {file}\n")
+    site.file("/llms.txt", f"# Docs\n\n- [a]({file})\n")
+    site.file("/sitemap.xml", f"<urlset><url><loc>{file}</loc></url></urlset>")
     await crawl(site, include="*")
     with crawler.Corpus(db) as corpus:
         assert not any(row.url.startswith("file:") for row in corpus.urls())
         assert corpus.page(file) is None and corpus.why(file) == []
-    async with crawler.Scraper() as scraper:
+    async with Scraper() as scraper:
         for typed in (file, str(docs), "./docs"):
             with pytest.raises(UsageError, match="not a web address"):
                 await scraper.scrape(typed)
@@ -305,7 +308,10 @@ def test_a_seed_file_names_folders_beside_itself(docs):
     write(docs.parent, {"my notes/a.md": "", "list.txt": "docs\nmy notes\n./away # later\nexample.com\n"})
     write(docs.parent, {"seeds.toml": f'[[source]]\nurl = "docs"\ncite_as = "{SITE}"\n'})
     folders = [f"{(docs.parent / name).as_uri()}/" for name in ("docs", "my notes", "away")]
-    assert [seed.url for seed in read_seed_file(docs.parent / "list.txt")] == [*folders, "https://example.com/"]
+    assert [seed.url for seed in read_seed_file(docs.parent / "list.txt")] == [
+        *folders,
+        "https://example.com/",
+    ]
     [seed] = read_seed_file(docs.parent / "seeds.toml")
     assert (seed.url, seed.own) == (folders[0], {"cite_as": SITE})
 

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from crawler import clock
 from crawler.engine import due
 from crawler.engine.lane import Lane, Source
+from crawler.engine.plan.survey import Survey
 from crawler.engine.record import probes
 from crawler.engine.record.removals import needs_another_look
 from crawler.errors import UsageError
@@ -73,15 +74,20 @@ class Planner:
         lanes = [Lane(source, lane, chunking, bans) for source, lane in stored if not lane.paused]
         for lane in lanes:
             sources.save_note(self._db, lane.id, None)
-            self._frontier.add(
-                lane.id, Sighting(lane.source.seed, Kind.PAGE, Via.SEED, None, 0, Priority.SEED)
-            )
+            if not lane.folder:
+                seed = Sighting(lane.source.seed, Kind.PAGE, Via.SEED, None, 0, Priority.SEED)
+                self._frontier.add(lane.id, seed)
             self._erase_unwanted(lane)
             self._note_size(lane)
             self._apply_changes(lane)
             self._requeue(lane, self._newly_possible(lane))
             self._requeue_unrendered(lane)
         return lanes
+
+    def survey(self, lane: Lane) -> None:
+        """Queue what has changed in a lane's folder, if it has one. That is free, so no TTL applies."""
+        if lane.folder:
+            Survey(self._frontier, self._documents, lane, lane.folder).run()
 
     def _erase_unwanted(self, lane: Lane) -> None:
         """Erase the bodies and earlier texts that a source's settings do not let it keep."""
@@ -103,7 +109,8 @@ class Planner:
         changed = lane.source.changed
         if changed & affecting(Effect.SCHEDULE):
             schedule.reschedule(self._db, lane.id, lane.ttl, due.wait)
-        if "url" in changed or changed & affecting(Effect.SCOPE):
+        # Each survey judges all of a folder's files anew.
+        if not lane.folder and ("url" in changed or changed & affecting(Effect.SCOPE)):
             self._rescope(lane)
         if changed & affecting(Effect.EXTRACTION):
             schedule.queue_due(self._db, lane.id, lane.extraction_tag, clock.now(), 0, 0)
@@ -186,6 +193,7 @@ class Planner:
         self._note_size(lane)
         if asked.force:
             schedule.drop_validators(self._db, lane.id, began)
+        self.survey(lane)
         probes.schedule_probes(self._frontier, lane, now)
         # Each round reads robots.txt and the listings, so a watch takes along what is nearly due.
         takes_along = asked.watching and schedule.is_due(self._db, lane.id, now)
@@ -238,4 +246,4 @@ class Planner:
 def _can_render(lane: Lane) -> bool:
     from crawler.fetch.browser.browser import Browser  # here, because most runs never ask
 
-    return lane.settings.render != "never" and Browser.available(lane.settings.chromium)
+    return not lane.folder and lane.settings.render != "never" and Browser.available(lane.settings.chromium)

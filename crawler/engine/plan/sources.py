@@ -12,6 +12,7 @@ from functools import cache
 
 from crawler import urls
 from crawler.engine.lane import Source, profile_for
+from crawler.engine.plan import folder_sources
 from crawler.errors import UsageError
 from crawler.fetch.browser.chromium import find_chromium
 from crawler.fetch.transport.tls import tls_context
@@ -50,6 +51,10 @@ def with_names_resolved(db: StrPath | None, seeds: Seeds, names: str | Iterable[
     named = {source.name: Seed(source.seed, source.name, by_name=True) for source in known}
 
     def resolved(item: str | os.PathLike[str] | Seed) -> str | os.PathLike[str] | Seed:
+        if isinstance(item, Seed):
+            return item
+        if item not in named and (folder := folder_sources.known_at(os.fspath(item), known)):
+            return folder.seed  # it may be unmounted for now
         if not isinstance(item, str):
             return item
         if item in named:
@@ -97,6 +102,7 @@ class SourceRegistry:
     def enrol(self, seeds: list[Seed]) -> list[Source]:
         """Start the new seeds, apply changed settings, and pause what their files no longer name."""
         self._only_origin([seed.url for seed in seeds], "put it in that [[source]] of a TOML seed file")
+        folder_sources.check_citing(self.options, seeds)
         bans, enrolled = Bans(self.db), []
         by_seed = {source.seed: source for source in self._known}
         by_name = {source.name: source for source in self._known}
@@ -132,6 +138,7 @@ class SourceRegistry:
         if self._known and (not known or known.paused):
             log.info("%s: %s", "Resumed" if known else "New source", name)
         try:
+            folder_sources.check_new_seed(seed, known)
             return self._save(known, name, seed.url, file, layers)
         except UsageError as error:
             raise UsageError(f"{name}: {error}") from None
@@ -140,6 +147,7 @@ class SourceRegistry:
         """The remembered sources that are not paused. One that lacks a secret waits, and says so."""
         recalled, chosen = [], [known for known in sources.select(self._known, names) if not known.paused]
         login_origin = self._login_origin(chosen)
+        folder_sources.check_citing(self.options, [Seed(known.seed, known.name) for known in chosen])
         for known in chosen:
             try:
                 recalled.append(self._recall(known, login_origin))
@@ -166,7 +174,7 @@ class SourceRegistry:
         return self._only_origin([known.seed for known in owners or chosen], "name its seed, or its --source")
 
     def _only_origin(self, seeds: list[str], remedy: str) -> str | None:
-        origins = set(map(urls.origin, seeds))
+        origins = {urls.origin(seed) for seed in seeds if not urls.is_file(seed)}
         if len(origins) > 1 and LOGIN_SETTINGS & self.options.keys():
             raise UsageError(f"a login is for one site, and this one would go to {len(origins)}; {remedy}")
         return min(origins, default=None)
@@ -174,7 +182,7 @@ class SourceRegistry:
     def _save(
         self, known: StoredSource | None, name: str, seed: str, file: str | None, layers: Layers
     ) -> Source:
-        layers = with_proxy_variable(layers)
+        layers = folder_sources.fitted(with_proxy_variable(layers), seed)
         settings = checked_settings(seed, self._with_secrets(layers, seed, file))
         if known and not self.remember:
             return Source(known.id, name, seed, settings)

@@ -84,7 +84,7 @@ class Admission:
 
     def queue(self, row: UrlRow, priority: int, afresh: bool = False) -> None:
         self.frontier.queue(row, priority, afresh)
-        self.wake(self.lane, urls.host(row.url))
+        self.wake(self.lane, row.host)
 
     def unlist(self, row: UrlRow) -> None:
         """Note that a page has left its listing. It is checked, not dropped."""

@@ -86,11 +86,27 @@ class Recorder:
 
     def record(self, asked: UrlRow, outcome: Outcome) -> Reason | None:
         """Record a visit. Return why it gave no content, which may be more than the visit could tell."""
+        if self._lane.folder:
+            return self._record_file(asked, outcome)
         self._admission.obey_new_rules(asked.url)
         self._twin_rows.learn(asked, outcome)
         if (row := self._row_for(asked, outcome)) is None or self._twin_rows.sends_back(row, outcome):
             return outcome.reason
-        result = self._judged(row, outcome)
+        reason = self._settle(row, self._judged(row, outcome), outcome)
+        # This comes last, since what a page leads to can change its own row.
+        self._follow(row, outcome, reason)
+        return reason
+
+    def _record_file(self, asked: UrlRow, outcome: Outcome) -> Reason | None:
+        """A local file has no robots.txt and no twin, and leads nowhere: its folder is listed whole."""
+        if (row := self._current(asked)) is None:
+            return outcome.reason
+        if reason := self._settle(row, self._judged_content(row, outcome.result), outcome):
+            self._frontier.set_validators(row, outcome.provenance.validators)
+        return reason
+
+    def _settle(self, row: UrlRow, result: Result, outcome: Outcome) -> Reason | None:
+        """Write what an outcome was judged to mean."""
         match result:
             case Document():
                 self._store(row, result, outcome.provenance)
@@ -104,8 +120,6 @@ class Recorder:
         if reason in NO_CONTENT and outcome.body:
             bodies.save(self._db, row.id, outcome.body, was_empty=True)
         self._count(row, reason)
-        # This comes last, since what a page leads to can change its own row.
-        self._follow(row, outcome, reason)
         return reason
 
     def _row_for(self, asked: UrlRow, outcome: Outcome) -> UrlRow | None:
@@ -136,6 +150,9 @@ class Recorder:
             return result
         if reason := self._landing.skip_reason(row, page, outcome):
             return Failure(reason)
+        return self._judged_content(row, result)
+
+    def _judged_content(self, row: UrlRow, result: Result) -> Result:
         if isinstance(result, Document) and self._lane.bans.cover_content(row.lane_id, result):
             return Failure(Reason.FORGOTTEN)
         old = self._documents.copy(row.id) if row.has_copy else None

@@ -88,7 +88,7 @@ class Conclusion:
         for row in self.frontier.in_lane(lane.id):
             if not row.has_copy or row.url in homes or row.reason is Reason.SUPERSEDED:
                 continue
-            if (reason := lane.scope.skip_reason(row.url, listed=True)) is None:
+            if (reason := lane.unwanted_reason(row)) is None:
                 continue
             if self.drops_unwanted:
                 self.documents.remove([row.id])

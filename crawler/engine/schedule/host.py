@@ -19,6 +19,7 @@ from crawler.engine.schedule.blocks import BlockWatch
 from crawler.engine.schedule.health import Health
 from crawler.engine.schedule.load import LaneLoad
 from crawler.engine.visit.fetcher import Fetcher
+from crawler.engine.visit.folder import FileVisit
 from crawler.engine.visit.visit import visit
 from crawler.engine.workers.pool import ExecutorLost
 from crawler.fetch.pace import Pace
@@ -109,8 +110,8 @@ class Supervisor(Protocol):
 class Host:
     """One host's queues, and the window of its visits that have not committed."""
 
-    def __init__(self, name: str, pace: Pace, scheduler: Supervisor) -> None:
-        self.name, self.pace, self._scheduler = name, pace, scheduler
+    def __init__(self, name: str, pace: Pace, scheduler: Supervisor, window: int = WINDOW) -> None:
+        self.name, self.pace, self._scheduler, self._window = name, pace, scheduler, window
         self.queues: deque[HostQueue] = deque()
         self._open = 0
         self._fetching = 0
@@ -129,7 +130,7 @@ class Host:
                 idle_turns += 1
 
     def _may_start(self) -> bool:
-        is_free = self._open < WINDOW and self._fetching < self.pace.in_flight_limit
+        is_free = self._open < self._window and self._fetching < self.pace.in_flight_limit
         return is_free and self._skips < _UNCOMMITTED_SKIPS and self._scheduler.has_room(self)
 
     def _pick(self, queue: HostQueue) -> UrlRow | None:
@@ -173,6 +174,8 @@ class Host:
     def _without_request(self, lane: Lane, row: UrlRow) -> Outcome | Reason | None:
         if reason := lane.skip_reason(row):
             return reason
+        if lane.folder:
+            return self._scheduler.shortcut(lane, row)
         door = self._scheduler.fetcher.door
         if (robots := door.known_robots(row.url, lane.profile)) is None:
             return None
@@ -202,6 +205,9 @@ class Host:
         """Visit a URL. Whatever one page does to a parser costs that page alone."""
         lane, fetcher = queue.lane, self._scheduler.fetcher
         try:
+            if lane.folder:
+                file = FileVisit(lane.folder, fetcher.executor, queue.load.orders(row))
+                return await file.outcome(row, answered)
             if failure := await fetcher.door.ask_robots(row.url, lane.profile):
                 if failure.reason in BLOCKS:  # a wall in front of robots.txt is in front of everything
                     queue.blocks.shut(failure)

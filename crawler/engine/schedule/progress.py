@@ -111,6 +111,8 @@ def _host_progress(host: Host, waiting: int, domain_seconds: float) -> HostProgr
     pace, healths = host.pace, [queue.health for queue in host.queues if queue.has_work]
     if (failure := healths[0].failure) and all(health.failing and health.rests > 1 for health in healths):
         return HostProgress(host.name, waiting, None, f"set aside: {failure.reason.value}")
+    if not pace.interval:
+        return HostProgress(host.name, waiting, 0, "read from the disk")
     pause = max(pace.not_before - time.monotonic(), 0)
     seconds = pause + waiting * pace.interval
     if domain_seconds > seconds:

@@ -17,8 +17,10 @@ from crawler.engine.schedule.host import Finished, Host, HostQueue, Shortcut
 from crawler.engine.schedule.load import LaneLoad
 from crawler.engine.schedule.progress import Meter, Progress
 from crawler.engine.visit.fetcher import Fetcher
+from crawler.fetch.pace import Pace
 from crawler.store import set_aside
 from crawler.store.frontier import Frontier
+from crawler.store.rows import FOLDERS
 
 log = logging.getLogger("crawler")
 
@@ -35,6 +37,7 @@ _PAGE_WEIGHT = 24 * 1024  # what a visit holds in memory, beside its body
 _GATHERING_FOR_A_HOST = 0.008
 _LONGEST_GATHERING = 0.3
 _SILENCE_BEFORE_WARNING = 5.0
+_FILES_AT_ONCE = 32  # a disk needs no sparing, and the workers must not wait for a commit
 
 
 class Scheduler:
@@ -104,9 +107,11 @@ class Scheduler:
             self.wake(lane, name)
 
     def _new_queue(self, lane: Lane, name: str) -> HostQueue:
-        pace = self.fetcher.door.pace(name, lane.settings.rate)
-        if (host := self._hosts.get(name)) is None:
-            host = self._hosts[name] = Host(name, pace, self)
+        if name == FOLDERS:
+            fresh = Host(name, Pace(0, None), self, _FILES_AT_ONCE)
+        else:
+            fresh = Host(name, self.fetcher.door.pace(name, lane.settings.rate), self)
+        host = self._hosts.setdefault(name, fresh)
         queue = self._queues[lane][name] = HostQueue(self.loads[lane], host, self._block_watch(lane, name))
         host.queues.append(queue)
         if len(host.queues) > 1:

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import ParamSpec, TypeVar
 
@@ -79,7 +80,7 @@ class Reader:
         if reply.status in REDIRECTS:
             return Reading(url, Redirect(redirect_target(reply) or url, reply.status in _TEMPORARY))
         parsed, has_other_files = await self._parse(reply, expected)
-        reading = _reading(url, parsed, reply)
+        reading = reading_of(url, parsed, reply)
         if has_other_files:  # they may change while this one stays the same
             reading = replace(reading, validators=_NO_VALIDATORS)
         if reading.reason in TRANSIENT:
@@ -118,14 +119,11 @@ class Reader:
         if isinstance(parsed, Page) and parsed.defect is Reason.NEEDS_BROWSER:
             parsed = replace(parsed, defect=Reason.EMPTY)
         # A shell stays the same while its content changes, so its validators are not kept.
-        return _reading(reading.url, parsed, None)
+        return reading_of(reading.url, parsed, None)
 
     async def work(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | Failure:
         """Run a job in a worker."""
-        try:
-            return await asyncio.wrap_future(self._fetcher.executor.submit(job, *args, **kwargs))
-        except WorkerLost as lost:
-            return Failure(Reason.TOO_COMPLEX, str(lost))
+        return await work(self._fetcher.executor, job, *args, **kwargs)
 
     async def _parse(
         self, response: Response, expected: Expected, rendered: bool = False
@@ -194,6 +192,14 @@ class Reader:
         return False
 
 
+async def work(executor: Executor, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | Failure:
+    """Run a job in a worker. One that costs the worker its life is a failure of its page."""
+    try:
+        return await asyncio.wrap_future(executor.submit(job, *args, **kwargs))
+    except WorkerLost as lost:
+        return Failure(Reason.TOO_COMPLEX, str(lost))
+
+
 def _conditions(validators: Validators) -> dict[str, str]:
     conditions = {}
     if etag := validators.etag:
@@ -210,7 +216,8 @@ def _end_alike(first: bytes, second: bytes) -> bool:
     return first == second or (first[-64:] == second[-64:] and second.rstrip().endswith(b">"))
 
 
-def _reading(url: str, parsed: Parsed, response: Response | None) -> Reading:
+def reading_of(url: str, parsed: Parsed, response: Response | None) -> Reading:
+    """What a worker's answer means. The validators are those of `response`."""
     if isinstance(parsed, Failure):
         return Reading(url, parsed)
     validators = Validators.of(response.headers if response else {})

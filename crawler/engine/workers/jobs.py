@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from crawler import limits, urls
+from crawler.engine.citing import Citing
 from crawler.engine.workers.bodies import packed, unpacked
 from crawler.engine.workers.signals import with_signals
 from crawler.inflate import decoded_body
@@ -52,6 +53,7 @@ class Extraction:
     redact: tuple[str, ...] = ()
     obeys_signals: bool = True
     keeps_bodies: bool = False
+    citing: Citing | None = None  # for a local folder
 
 
 def parse_response(
@@ -76,6 +78,8 @@ def parse_response(
 
                 return read_version_list(body, response.url) or Failure(Reason.NOT_A_LISTING)
         page = _read_page(response, body, content_type, extraction, rendered, files)
+        if extraction.citing:
+            page = extraction.citing.page(page)
         if extraction.obeys_signals:
             page = with_signals(page, response, extraction.agent, is_twin=expected is Expected.TWIN)
         else:

@@ -14,7 +14,7 @@ from crawler.parse.chunking.units import NO_FRAME, Cut, Splitter, Unit
 from crawler.parse.markdown.blocks import SOLID, Block, MarkdownText
 
 _USUAL = Chunking()
-_AUTHORITY = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#]*)", re.IGNORECASE)
+_AUTHORITY = re.compile(r"(?:https?:|file:)?//(?:www\.)?([^/?#]*)", re.IGNORECASE)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _PDF_PAGE = "page="
 _LIKELY_TO_FIT = 4  # characters a token: a shorter section is counted whole before it is taken apart

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from crawler.errors import UsageError
-from crawler.seeds import parse_seed, read_seed_file
+from crawler.seeds import parse_seed, read_seed_file, read_seeds
 
 A, B = "https://a.example/docs/", "https://b.example/"
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,22 +19,29 @@ _NOISE_CLASSES = name_set(
     "tooltip sr-only copy twoslash-popup-container copybtn buttons blob-num ace_gutter "
     "CodeMirror-gutter-wrapper codeSnippetLineNumbers"
 )
-# One look at the markup is cheaper than a walk over a highlighter's thousands of spans.
 _SHAPING_TAG = re.compile(
     r"<(?:br|div|p[ >]|pre|li|tr|button|s(?:cript|tyle|vg|u[bp]>)|del\b|/code>\s*<code)"
 )
-_SHAPING_CLASSES = _LINE_CLASSES | _NOISE_CLASSES | {"select-none", "block"}
+_SHAPING_CLASSES = _NOISE_CLASSES | {"select-none", "block"}
 _CLASS_ATTRIBUTE = re.compile(r' class="([^"]*)')
 _BLANK_START = re.compile(r"\A(?:[ \t]*+\n)+")
 _PROPPED_LINE = re.compile("^\u200b$", re.MULTILINE)  # an editor keeps a blank line from collapsing
 _SPACES = re.compile(r"[ \t\r]+")
-_STARTS_WITH_NUMBER = re.compile(r"\s*\d")
+_STARTS_WITH_NUMBER = re.compile(r"(?:\s++|<[^>]*+>)*+\d")
 _NUMBERS = re.compile(r"\s*+(?:\d{1,6}+(?:\s++|\Z))++")
 _HIGHLIGHTED_NUMBER = re.compile(r"(?:^| )(?:token|hljs-\w+|m[if]?|go|num\w*|dv|pl-c1|cm-\w+|mtk\d+)(?: |$)")
 _REMOVED = re.compile(r"(?:^|[ _-])(?:del|deleted|deletion|remove|removed)(?:$|[ _-])")
 _ADDED = re.compile(r"(?:^|[ _-])(?:ins|inserted|insertion|add|added|addition)(?:$|[ _-])")
 _ANY_REMOVED = "del,[class*=del],[class*=remove]"
 _MINUS, _PLUS = "\x10", "\x11"  # stand at the start of a changed line until the whole text is known
+
+
+class _Shape(Enum):
+    """What the elements in a listing do to its text."""
+
+    TEXT = auto()  # they only colour it
+    LINES = auto()  # some also are its lines
+    ANY = auto()
 
 
 class Listing(NamedTuple):
@@ -50,13 +58,13 @@ class Listing(NamedTuple):
 
 
 def of(node: Node) -> Listing:
-    text = node.text()
     if next(node.iter(), None) is None:
-        return Listing(tidy(text))
-    if _STARTS_WITH_NUMBER.match(text) and (unnumbered := _without_line_numbers(node)):
-        text = unnumbered
-    elif _needs_walk(node.inner_html or ""):
-        text = _walk(node, set())
+        return Listing(tidy(node.text()))
+    html = node.inner_html or ""
+    text = _without_line_numbers(node) if _STARTS_WITH_NUMBER.match(html) else ""
+    if not text:
+        shape = _shape(html)
+        text = node.text() if shape is _Shape.TEXT else _walk(node, set(), shape)
     if _MINUS not in text:
         return Listing(tidy(text.replace(_PLUS, "")))  # where nothing is removed, it is code as it stands
     text = tidy(text)
@@ -80,10 +88,15 @@ def broken_lines(node: Node) -> str:
     return "\n".join(_SPACES.sub(" ", line).strip(" ") for line in "".join(pieces).split("\n"))
 
 
-def _needs_walk(html: str) -> bool:
-    if _SHAPING_TAG.search(html) or "user-select" in html or "data-line" in html or "display:" in html:
-        return True
-    return not _SHAPING_CLASSES.isdisjoint(" ".join(set(_CLASS_ATTRIBUTE.findall(html))).split())
+def _shape(html: str) -> _Shape:
+    """One look at the markup is cheaper than a walk over a highlighter's thousands of spans."""
+    if _SHAPING_TAG.search(html) or "user-select" in html:
+        return _Shape.ANY
+    names = set(" ".join(set(_CLASS_ATTRIBUTE.findall(html))).split())
+    if not _SHAPING_CLASSES.isdisjoint(names):
+        return _Shape.ANY
+    has_lines = not _LINE_CLASSES.isdisjoint(names) or "data-line" in html or "display:" in html
+    return _Shape.LINES if has_lines else _Shape.TEXT
 
 
 def _without_line_numbers(node: Node) -> str:
@@ -105,7 +118,7 @@ def _without_line_numbers(node: Node) -> str:
         return ""
     if len(numbers) == 1 and (numbers != [1] or not _stands_beside_line(*gutter.values())):
         return ""
-    text = _walk(node, set(gutter))
+    text = _walk(node, set(gutter), _Shape.ANY)
     counts_the_lines = text.strip().count("\n") < len(numbers) <= text.count("\n") + 2
     return text if counts_the_lines and text.strip() else ""
 
@@ -130,7 +143,7 @@ def _stands_beside_line(number: Node) -> bool:
     return line is not None and line.next is None and line.tag in ("div", "td", "code")
 
 
-def _walk(node: Node, left_out: set[int]) -> str:
+def _walk(node: Node, left_out: set[int], shape: _Shape) -> str:
     """The text of a block whose lines may be elements. Each such line ends in exactly one line feed."""
     pieces: list[str] = []
     entered: list[tuple[Iterator[Node], int]] = []
@@ -159,7 +172,11 @@ def _walk(node: Node, left_out: set[int]) -> str:
             entered.append((children, len(pieces) if kind else -1))
             if may_be_diff and (sign := _change(child, kind, pieces)):
                 pieces.append(sign)
-            children = child.iter(True)
+            if shape is _Shape.LINES and kind == "line" and "\n" not in (text := child.text())[:-1]:
+                pieces += [text] if text else []
+                children = iter(())
+            else:
+                children = child.iter(True)
             break
         else:
             if not entered:

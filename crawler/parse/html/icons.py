@@ -35,7 +35,11 @@ class Icons:
         self._numbers: dict[str, int] = {}
 
     def in_cell(self, cell: Node) -> str:
-        if cell.css_first(_ICON) is None or cell.css_first(_CONTROL) is not None:
+        if (
+            next(cell.iter(), None) is None
+            or cell.css_first(_ICON) is None
+            or cell.css_first(_CONTROL) is not None
+        ):
             return ""
         parts = [part for part in cell.traverse() if part.is_element_node]
         if (

@@ -1,6 +1,7 @@
 """Content nodes to Markdown: which rule each tag, class and role calls for."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from crawler.parse.html import (
@@ -171,7 +172,11 @@ _LINK_TARGET = re.compile(r"\]\([^ )]*\)")
 
 
 def to_blocks(
-    roots: list[Node], resolver: LinkResolver, *, whole_page: bool, has_tex: bool = False
+    roots: list[Node],
+    resolver: LinkResolver,
+    *,
+    whole_page: bool,
+    has_tex: Callable[[], bool] = lambda: False,
 ) -> list[str]:
     """The blocks of the content. Lists of other pages are kept if the page is little else."""
     writer = _write(roots, Writer(_RULES, resolver, whole_page=whole_page), has_tex)
@@ -187,7 +192,7 @@ def to_blocks(
     return _write(roots, Writer(_RULES, resolver, whole_page=whole_page, keep_menus=rank), has_tex).blocks
 
 
-def _write(roots: list[Node], writer: Writer, has_tex: bool) -> Writer:
+def _write(roots: list[Node], writer: Writer, has_tex: Callable[[], bool]) -> Writer:
     writer.roots, writer.has_tex = {root.mem_id for root in roots}, has_tex
     for root in roots:
         writer.walk(iter((root,)))

@@ -7,16 +7,15 @@ from crawler.parse.html.tree import Attributes, Node, classes, remove, text_of
 from crawler.parse.html.writer import Writer
 
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*\})")
-_TYPESETTERS = (b"athJax", b"mathjax", b"auto-render")
-_TYPESETTER = re.compile(r"mathjax|katex|renderMathIn", re.IGNORECASE)
+_TYPESETTER = re.compile(
+    rb"""(?:[Mm]ath[Jj]ax|auto-render)[\w@./-]{0,100}\.js\b|MathJax(?:\.Hub| ?= ?\{)|renderMathIn|x-mathjax"""
+)
 _COMMENT = re.compile(r"(?<!\\)%.*")
 
 
-def is_typeset_by_script(root: Node, html: bytes) -> bool:
+def is_typeset_by_script(html: bytes) -> bool:
     """Whether the page loads MathJax or KaTeX, which find formulas in its plain text."""
-    if not any(name in html for name in _TYPESETTERS):
-        return False
-    return any(_TYPESETTER.search(script.html or "") for script in root.css("script"))
+    return _TYPESETTER.search(html) is not None
 
 
 def formula(writer: Writer, node: Node, attributes: Attributes) -> bool:

@@ -1,6 +1,7 @@
 """From a page's bytes to a Page. The whole page is read first, since finding the content prunes it."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 from crawler.models import Page
 from crawler.parse.html import (
@@ -53,7 +54,7 @@ def extract_html(
     version_list = releases.version_list(root, html, made_by, resolver, has_version=bool(version or release))
     is_copy = bool(generator and generator.copies and root.css_first(generator.copies) is not None)
     names = members.read(root, made_by)
-    has_tex = maths.is_typeset_by_script(root, html)
+    has_tex = cache(partial(maths.is_typeset_by_script, html))  # asked only if a text may hold a formula
 
     has_removed = False if remove_selectors else None
     for selector in remove_selectors:

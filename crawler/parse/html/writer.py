@@ -60,7 +60,7 @@ class Writer:
         self.last_code = ("", "")  # (the part, its text), to join code spans that touch
         self.tab_labels: dict[int | str | None, str] = {}  # by the address or id of a panel still to come
         self.target = ""  # the mark of a fragment that lands on the next block
-        self.has_tex = False  # a script sets the formulas that stand in the text
+        self.has_tex: Callable[[], bool] = lambda: False  # whether a script sets formulas in the text
         self.screen_copies: dict[str, Node] = {}  # boxes that only some screens show, by their text
         self.listed: set[int] = set()  # lines of code that were written with the one before them
         self.roots: set[int] = set()
@@ -127,8 +127,8 @@ class Writer:
             raw = fields.spaced(self.parts, raw)
         self.parts.clear()
         self.paragraph_count += 1
-        if self.has_tex and ("$" in raw or "\\" in raw):
-            raw = syntax.keep_tex(raw)
+        if ("$" in raw or "\\" in raw) and (kept := syntax.keep_tex(raw)) != raw and self.has_tex():
+            raw = kept
         if not raw or not (line := syntax.finish(raw)):
             return
         first = len(self.blocks)

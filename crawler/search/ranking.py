@@ -2,11 +2,12 @@
 
 1. Gather candidates: the best by BM25, the nearest by vector, and the definitions of the query's names.
 2. Read each beside the query, and add up its weighted signals.
-3. Put exact definitions first, and the wanted version before the others.
+3. Lift the best passage of each page, put exact definitions first, and the wanted version before the others.
 """
 
 import math
 import sqlite3
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,6 +31,7 @@ _ASKED_VERSION = 2.0  # added to the score of a page of the version that the que
 # What a source adds to BM25 while candidates are gathered, in about the proportions of weights.py.
 _IMPLIED, _NAMED = 0.6, 0.25
 _READING_ADDS = 2.5  # the signals that reading adds rise with BM25, so it stands in for them until then
+_PAGE = 0.6  # how much of the support of a page's other candidates its best one gets
 _HALF_LIFE = 90 * 86_400
 _OLDEST_LOSES = 0.3
 
@@ -73,6 +75,7 @@ class Ranking:
                 candidate.score += _ASKED_VERSION
             if prefer_recent:
                 candidate.score -= abs(candidate.score) * _loss_by_age(candidate.place)
+        _lift_best_of_each_page(found)
         self._lift_exact(found)
         editions.prefer(found, self._version)
         return sorted(found, key=lambda candidate: (-candidate.score, candidate.id))
@@ -174,6 +177,16 @@ class Ranking:
             if self._lookup.has_context and candidate.signals.named < best_named:
                 candidate.exactness = Exactness.NONE
             candidate.score += step * candidate.exactness
+
+
+def _lift_best_of_each_page(found: list[Candidate]) -> None:
+    """A page with several good passages is likelier to be the right one. A score is the log of a chance."""
+    by_page: defaultdict[int, list[Candidate]] = defaultdict(list)
+    for candidate in found:
+        by_page[candidate.place.document_id].append(candidate)
+    for on_page in by_page.values():
+        best = max(on_page, key=lambda candidate: candidate.score)
+        best.score += _PAGE * math.log(sum(math.exp(each.score - best.score) for each in on_page))
 
 
 def _loss_by_age(place: Place) -> float:

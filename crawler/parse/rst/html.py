@@ -10,10 +10,26 @@ from docutils import nodes
 from crawler.parse.rst.parser import ADMONITIONS
 
 _TAGS = {
-    "paragraph": "p", "attribution": "p", "caption": "p", "line": "div", "block_quote": "blockquote",
-    "emphasis": "em", "strong": "strong", "literal": "code", "option_group": "dt", "description": "dd",
-    "bullet_list": "ul", "list_item": "li", "table": "table", "thead": "thead", "row": "tr",
-    "definition_list": "dl", "option_list": "dl", "term": "dt", "definition": "dd", "field_list": "ul",
+    "paragraph": "p",
+    "attribution": "p",
+    "caption": "p",
+    "line": "div",
+    "block_quote": "blockquote",
+    "emphasis": "em",
+    "strong": "strong",
+    "literal": "code",
+    "option_group": "dt",
+    "description": "dd",
+    "bullet_list": "ul",
+    "list_item": "li",
+    "table": "table",
+    "thead": "thead",
+    "row": "tr",
+    "definition_list": "dl",
+    "option_list": "dl",
+    "term": "dt",
+    "definition": "dd",
+    "field_list": "ul",
 }
 _UNSEEN = frozenset({"comment", "substitution_definition", "colspec"})
 _SETTINGS = re.compile(

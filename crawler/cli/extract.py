@@ -27,8 +27,10 @@ if TYPE_CHECKING:
 @options.request_options
 def extract(page: str, show_chunks: bool, stats: bool, base_url: str | None, **settings: Any) -> None:
     """Print one page as Markdown. FILE may be - for standard input."""
+    from crawler import urls
     from crawler.models import Refusal
 
+    page = urls.local_path(page) if urls.is_file(page) else page
     try:
         if page == "-" or Path(page[:255]).exists() or not _looks_like_url(page):
             document, body = _from_file(page, base_url, settings)

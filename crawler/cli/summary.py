@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from crawler import urls
 from crawler.cli.shared import plain
 from crawler.wording import count, some, span, tally
 
@@ -100,10 +101,12 @@ def next_step(summary: "Summary", db: Path) -> tuple[str, str]:
         embed = ["--embed"] if summary.embedding else []
         return "To continue", command_line(db, "refresh" if refreshing else "crawl", *embed)
     if empty := [source for source in summary.sources if not source.pages]:
+        if urls.is_file(empty[0].seed):
+            return "To see why", command_line(db, "export", "urls", "--source", empty[0].name)
         return "To see why", command_line(db, "why", empty[0].seed)
     if problems(summary.sources):
         return "For the details", command_line(db, "status")
-    if not summary.requests:
+    if not (summary.requests or summary.added or summary.changed or summary.removed):
         return "Nothing was due. To visit every page anyway", command_line(db, "refresh", "--all")
     return "Next", command_line(db, "search", "your question")
 

@@ -7,6 +7,7 @@ command of its own, if listing its URLs is not enough.
 from collections.abc import Iterator
 from dataclasses import replace
 
+from crawler import urls
 from crawler.notes import Note, NoteKind
 from crawler.reasons import FAILURES, Reason
 from crawler.store.status import FEW_PAGES, SourceStatus
@@ -65,6 +66,8 @@ def harm(note: Note, status: SourceStatus) -> float:
 
 def listing_state(status: SourceStatus) -> str:
     """How much of its sitemaps and llms.txt a source has stored, or why that is not known."""
+    if urls.is_file(status.seed):
+        return "a local folder"
     unread = f"not read: {tally(status.listing_problems)}" if status.listing_problems else ""
     if status.listed:
         return f"{status.listed_stored:,} of {status.listed:,} stored" + (f"; {unread}" if unread else "")

@@ -97,6 +97,7 @@ class Citing:
             canonical=page.canonical and self.text(page.canonical),
             redirect=page.redirect and self.text(page.redirect),
             defect=None if is_authored else page.defect,
+            rendered=page.incomplete,  # as complete as it will get, since no browser is ever tried
             links=(),
             twin=None,
             specs=(),

@@ -86,6 +86,9 @@ def _take_down(
     addresses = {url for job in jobs for url in (job.url, job.twin) if url}
     addresses.update([target] if kind == "url" else [])
     marks = {urls.comparable(url) for address in addresses for url in _spellings(address)}
+    # A folder may come to be cited elsewhere, so its files are banned as files too.
+    files = (file for url_id, _, _, file in takedowns.addresses(db) if file and url_id in url_ids)
+    marks.update(map(urls.comparable, files))
     passages = takedowns.passages_of(db, copy_ids)
     pages = len(copy_ids | (url_ids & history.with_text(db)))
     history.drop_repeats(db, url_ids)

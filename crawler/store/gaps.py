@@ -13,7 +13,7 @@ class Tally(NamedTuple):
 
     kind: NoteKind
     pages: int
-    example: str  # the address of one of them
+    example: str  # the address of one of them, or of its local file
 
 
 def kinds_in(page: Page) -> Iterator[NoteKind]:
@@ -34,9 +34,9 @@ def save(db: sqlite3.Connection, document_id: int, lane_id: int, page: Page) -> 
 
 def tallies(db: sqlite3.Connection, lane_id: int) -> list[Tally]:
     sql = """
-        SELECT kind, pages, url FROM documents JOIN (
-            SELECT kind, count(*) AS pages, max(document_id) AS id FROM gaps WHERE lane_id = ? GROUP BY kind
-        ) USING (id)
+        SELECT gap, pages, coalesce(seed || nullif(file, ''), url) FROM (
+            SELECT kind AS gap, count(*) AS pages, max(document_id) AS id FROM gaps WHERE lane_id = ? GROUP BY kind
+        ) JOIN urls USING (id) JOIN lanes l ON l.id = lane_id JOIN sources s ON s.id = source_id
     """
     return [Tally(NoteKind(kind), pages, url) for kind, pages, url in db.execute(sql, (lane_id,))]
 

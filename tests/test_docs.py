@@ -60,6 +60,8 @@ async def test_a_pages_examples_run(page, site, crawl, db, tmp_path):
     await crawl(site.url("/guide/"))
     (tmp_path / "seeds.txt").write_text(site.url("/guide/"))
     (tmp_path / "page.html").write_text(html("Timeouts", TIMEOUTS))
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs" / "index.md").write_text("# Our tool\n\nIt has a manual of its own.")
     (tmp_path / "questions.jsonl").write_text(json.dumps({"question": "timeout", "url": "guide/install"}))
     for line in commands(page):
         parse(line) if NOT_RUN.search(line) else run("sh", "-c", local(line))

@@ -104,6 +104,8 @@ def _count(db: sqlite3.Connection, lane: Lane, loads: Counter[str]) -> DryRun:
     """`loads` gathers the seconds that each host and each domain is busy for, over all sources."""
     result, rows = DryRun(lane.source.name, lane.country or None), Frontier(db).in_lane(lane.id)
     result.listings = [row.url for row in rows if row.kind is Kind.LISTING and row.state is State.STORED]
+    if lane.folder:
+        result.listings = [lane.source.seed]
     root = lane.folder.citing.root if lane.folder else lane.scope.roots[-1]
     origins: Counter[str] = Counter()
     for row in (row for row in rows if row.kind is Kind.PAGE):

@@ -60,9 +60,8 @@ class Frontier(UrlTable):
         self.db.execute("DELETE FROM urls WHERE id = ?", (row.id,))
 
     def drop_unread(self, row: UrlRow) -> None:
-        """As `drop`, unless the row has a text, or had one that a diff still speaks of."""
-        had_text = self.db.execute("SELECT 1 FROM earlier_texts WHERE id = ?", (row.id,)).fetchone()
-        if not row.has_copy and not had_text:
+        """As `drop`, unless the row had a text that a diff still speaks of."""
+        if not self.db.execute("SELECT 1 FROM earlier_texts WHERE id = ?", (row.id,)).fetchone():
             self.drop(row)
 
     # Into the queue.

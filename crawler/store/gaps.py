@@ -35,7 +35,8 @@ def save(db: sqlite3.Connection, document_id: int, lane_id: int, page: Page) -> 
 def tallies(db: sqlite3.Connection, lane_id: int) -> list[Tally]:
     sql = """
         SELECT gap, pages, coalesce(seed || nullif(file, ''), url) FROM (
-            SELECT kind AS gap, count(*) AS pages, max(document_id) AS id FROM gaps WHERE lane_id = ? GROUP BY kind
+            SELECT kind AS gap, count(*) AS pages, max(document_id) AS id
+            FROM gaps WHERE lane_id = ? GROUP BY kind
         ) JOIN urls USING (id) JOIN lanes l ON l.id = lane_id JOIN sources s ON s.id = source_id
     """
     return [Tally(NoteKind(kind), pages, url) for kind, pages, url in db.execute(sql, (lane_id,))]

@@ -1,6 +1,5 @@
 """A local folder as a source."""
 
-import json
 import os
 import shutil
 import sys
@@ -112,7 +111,7 @@ async def test_each_format_is_read_and_the_rest_has_a_reason(tmp_path, db, crawl
 
 
 @needs_posix
-async def test_nothing_leads_out_of_the_folder(docs, db, crawl, site, monkeypatch):
+async def test_nothing_leads_out_of_the_folder(docs, db, crawl, site):
     secret = "properties: {password: {type: string}}"
     write(docs.parent, {"out/s.yaml": secret, "out/s.md": text("password"), "docs/.env.yaml": secret})
     links = {"s.md": "../out/s.md", "out": "../out", "loop.md": "loop.md", "up": ".", "zero.md": "/dev/zero"}
@@ -122,9 +121,10 @@ async def test_nothing_leads_out_of_the_folder(docs, db, crawl, site, monkeypatc
     outside = docs.parent / "out/s.yaml"
     ways = ["../out/s.yaml", "%2e%2e%2fout/s.yaml", "out/s.yaml", ".env.yaml", outside, outside.as_uri()]
     write(docs, {f"api{n}.yaml": SPEC % way for n, way in enumerate([*ways, site.url("/s.yaml")])})
-    write(docs, {"huge.md": "word " * 400, "huge.json": json.dumps(["word"] * 400)})
-    monkeypatch.setattr(limits, "PAGE_BYTES", 1_000)
-    await crawl(docs, exclude="huge.md")
+    for name in ("huge.md", "huge.json"):
+        (docs / name).touch()
+        os.truncate(docs / name, 10 * limits.PAGE_BYTES)
+    await crawl(docs)
     stored = pages(db, docs)
     assert not any("password" in page.markdown for page in stored.values())
     assert all("not read (outside_folder" in stored[f"api{n}.yaml"].markdown for n in range(7))
@@ -134,7 +134,7 @@ async def test_nothing_leads_out_of_the_folder(docs, db, crawl, site, monkeypatc
         **dict.fromkeys(["loop.md", "up", "pipe.md"], "not_a_file"),
         "dead.md": "not_found",
         "huge.json": "not_text",
-        "huge.md": "excluded",
+        "huge.md": "too_large",
     }
     assert not site.log
 
@@ -280,6 +280,10 @@ async def test_maintenance_reaches_a_folder(docs, db, crawl, refresh, workers, o
     assert crawler.forget(str(docs / "alpha.md"), db).pages == 1
     write(docs, {"alpha.md": text("Other words")})
     await crawl(docs, cite_as=BLOB, redact="gamma")
+    crawler.forget(f"{docs.as_uri()}/b*", db)
+    assert "beta.md" not in pages(db, BLOB)
+    crawler.forget(f"{docs.as_uri()}/b*", db, undo=True)
+    await refresh(all=False)
     stored = pages(db, BLOB)
     assert "alpha.md" not in stored and "gamma" not in stored["gamma.md"].markdown
     assert crawler.remove(str(docs), db) == {str(docs): 4}
@@ -302,6 +306,24 @@ async def test_the_web_never_leads_to_a_file(docs, db, crawl, site, opened):
             with pytest.raises(UsageError, match="not a web address"):
                 await scraper.scrape(typed)
     assert not opened
+
+
+async def test_a_look_up_never_asks_the_disk(docs, db, crawl, monkeypatch):
+    await crawl(docs, cite_as=SITE)
+    write(docs, {"new.md": text("new")})
+    asked = []
+    for name in ("stat", "lstat", "open", "scandir"):
+        real = getattr(os, name)
+        monkeypatch.setattr(
+            os, name, lambda at, *a, real=real, **k: asked.append(str(at)) or real(at, *a, **k)
+        )
+    with crawler.Corpus(db) as corpus:
+        assert corpus.page((docs / "alpha.md").as_uri()).url == f"{SITE}alpha"
+        for typed in ((docs / "new.md").as_uri(), str(docs / "new.md")):
+            assert corpus.page(typed) is None and corpus.why(typed) == []
+            with pytest.raises(UsageError, match="no page is or was stored"):
+                corpus.diff(typed)
+    assert not [path for path in asked if str(docs) in path]
 
 
 def test_a_seed_file_names_folders_beside_itself(docs):

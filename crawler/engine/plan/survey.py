@@ -31,8 +31,8 @@ class Survey:
         for file, address in addresses.items():
             if (row := rows.get(file)) is None:
                 self._add(file, address)
-            elif row.reason is Reason.ASSET and file not in present:
-                self._frontier.drop_unread(row)  # each build of a site names its scripts anew
+            elif file not in present and self._is_obsolete(row):
+                self._frontier.drop_unread(row)
             elif self._needs_a_visit(row, address):
                 self._frontier.queue(row, row.revisit_priority, afresh=row.has_copy)
 
@@ -45,6 +45,10 @@ class Survey:
         depth, reason = file.count("/"), self._folder.skip_reason(file, address)
         seen = Sighting(address, Kind.PAGE, Via.FOLDER, None, depth, Priority.of_page(False, depth))
         self._frontier.add(self._lane.id, seen._replace(reason=reason, file=file))
+
+    def _is_obsolete(self, row: UrlRow) -> bool:
+        """Whether a row is of an image or script that is gone, or of a folder that can now be listed."""
+        return not row.has_copy and (row.reason is Reason.ASSET or self._folder.disk.is_folder(row.file))
 
     def _needs_a_visit(self, row: UrlRow, address: str) -> bool:
         if row.reason is Reason.FORGOTTEN:

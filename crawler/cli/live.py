@@ -59,7 +59,7 @@ class LiveView:
 def frame(progress: "Progress", cut_in: float | None, width: int) -> RenderableType:
     rows: list[RenderableType] = [Text(), _totals(progress), _bar(progress, width)]
     if progress.embedding:
-        rows.append(_embedding(progress.embedding))
+        rows.append(_embedding(progress.embedding, is_alone=not progress.hosts_working))
     rows.append(_forecast(progress, cut_in))
     if progress.slowest:
         rows += [Text(), _hosts(progress, width)]
@@ -83,13 +83,13 @@ def _totals(progress: "Progress") -> Text:
     )
 
 
-def _embedding(embedding: "EmbeddingProgress") -> Text:
+def _embedding(embedding: "EmbeddingProgress", is_alone: bool) -> Text:
     after = embedding.seconds_after_crawl
     outlook = "keeping up" if (after or 0) < _KEEPING_UP_SECONDS else f"adds {span(after or 0)}"
     return _line(
         *((f"{embedding.embedded:,}", "bold green"), " passages embedded   "),
         *((f"{embedding.waiting:,}", "bold"), " to do   "),
-        ("the model is failing", "yellow") if after is None else (outlook, "dim"),
+        ("the model is failing", "yellow") if after is None else ("" if is_alone else outlook, "dim"),
     )
 
 

@@ -13,7 +13,7 @@ from crawler.engine.schedule.load import LaneLoad
 from crawler.models import Failure
 from crawler.notes import Note, NoteKind
 from crawler.reasons import BLOCKS, Reason
-from crawler.store import runs, set_aside, sources
+from crawler.store import runs, set_aside, similarity, sources
 from crawler.store.documents import Documents
 from crawler.store.frontier import Frontier
 from crawler.store.set_aside import SetAside
@@ -46,7 +46,9 @@ class Conclusion:
         removals.settle(self.applies_held, finished)
         if self.drops_unwanted or (finished and lane.is_rescoped):
             self._settle_scope(lane, removals.counts)
-        settle_labels(db, self.documents, lane)
+        has_changed_pages = lane.id in similarity.lanes_to_compare(db)  # perhaps in a run that was killed
+        if queues or lane.source.changed or has_changed_pages:  # most lanes of a refresh have nothing due
+            settle_labels(db, self.documents, lane)
         runs.count(db, self.run_id, lane.id, removals.counts)
         probes.schedule_probes(self.frontier, lane, self.now)
         if finished and lane.refreshing:

@@ -22,7 +22,8 @@ _RECORD = "crawler.engine.record"
 def _expire_by_time_alone(removals, prune):
     failing = removals._frontier.failing(removals._lane.id)
     removals._remove(
-        [row for row in failing if row.has_copy and removals._now - row.failing_since > 30 * 86_400]
+        [row for row in failing if row.has_copy and removals._now - row.failing_since > 30 * 86_400],
+        are_lost=True,
     )
 
 

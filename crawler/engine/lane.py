@@ -83,6 +83,12 @@ def extraction_for(settings: Settings, chunking: Chunking) -> Extraction:
     )
 
 
+def wants_markdown(settings: Settings) -> bool:
+    """Whether a source takes twins at all. Selectors and a browser work on HTML."""
+    works_on_html = settings.render == "always" or settings.content_selector or settings.remove_selectors
+    return settings.prefer_markdown and not works_on_html
+
+
 def extraction_tag(settings: Settings) -> str:
     """A short name for the extractor and settings. Validators vouch for a copy only under the same tag."""
     values = {name: getattr(settings, name) for name in affecting(Effect.EXTRACTION)}

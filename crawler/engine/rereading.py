@@ -11,10 +11,9 @@ from itertools import islice
 
 from crawler import clock
 from crawler.engine import due
-from crawler.engine.lane import Lane
+from crawler.engine.lane import Lane, wants_markdown
 from crawler.engine.record.removals import is_emptied
 from crawler.engine.twin_addresses import is_markdown_address
-from crawler.engine.visit.orders import wants_markdown
 from crawler.engine.workers.jobs import Expected, Parsed, parse_again
 from crawler.engine.workers.ordered import in_order
 from crawler.engine.workers.pool import WorkerLost
@@ -120,7 +119,7 @@ class Rereading:
         if row.queued or row.reason or not row.extraction or self._has_unknown_links(row, page):
             self._frontier.set_extraction(row, "")
         elif row.form is Form.COMPARED and page.format == "html":
-            made_of = Provenance(Form.OWN, row.provenance.html_validators)
+            made_of = Provenance(Form.OWN, row.provenance.other_validators)
             self._frontier.mark_stored(row, made_of, tag, row.visited_at or 0, row.due_at or 0, row.ttl_share)
             bodies.save(self._db, row.id, replace(body, twin=None))
         else:

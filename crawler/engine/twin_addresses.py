@@ -51,6 +51,8 @@ class TwinHabit:
     is_used: bool = False  # some page was stored from its twin
     has_loose_copies: bool = False  # some row stands for a twin whose page is not known
     is_distrusted: bool = False  # a comparison has found a loss or an opt-out
+    page_ending: str | None = None  # what followed the stem, where a twin's page was last found
+    pageless: int = 0  # twins whose page was sought in vain
 
     def learn(self, url: str, twin: str) -> None:
         """Take up the style in which a page names its twin."""
@@ -59,6 +61,14 @@ class TwinHabit:
         styles = [style for style in _STYLES if style.format(stem=stem(url), url=url) == twin]
         if styles and not is_home and (not self.style or self.misses):
             self.style, self.misses = styles[0], 0
+
+    def page_guesses(self, twin: str) -> tuple[str, ...]:
+        """Where to look for a twin's page. On a site that seems to have no pages, one look is enough."""
+        possible, base = page_addresses(twin), stem(twin)
+        if self.page_ending is None and self.pageless >= _MOST_MISSES:
+            return (possible[0],)
+        as_before = [] if self.page_ending is None else [base + self.page_ending]
+        return tuple(url for url in (*as_before, possible[0], f"{base}/", f"{base}.html") if url in possible)
 
     def guess(self, url: str) -> str | None:
         """Where a page's twin would be in the site's style."""

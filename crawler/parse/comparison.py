@@ -1,10 +1,11 @@
 """A page's two forms side by side: its HTML as we extracted it, and the Markdown that its site publishes."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from typing import Any
+from itertools import dropwhile, pairwise
+from typing import Any, NamedTuple
 
 from crawler.models import Anchor, Anchors, Page
 from crawler.parse.markdown.blocks import PARSER, plain_text
@@ -21,11 +22,18 @@ _PLACEHOLDER = re.compile(
 )
 _INLINE = frozenset({"Emphasis", "Strong", "Strikethrough", "Link", "Image", "TableCell", "Superscript"})
 
-# What is left of a theme in the HTML, such as a date or a label, is short. A lost sentence is not.
-_SENTENCE_WORDS = 8
-_SENTENCE_SHARE = 0.6
+# What is left of a theme in the HTML, such as a date or a label, is short and no sentence.
+_LABEL_WORDS = 8
+_SENTENCE_END = re.compile(r"[.!?。]\s*$")
 _STRAY_WORDS = 20
 _STRAY_SHARE = 0.04
+_PAIRS_FOUND = 0.6
+_WORDS_FOUND = 0.85
+
+
+class _Paragraph(NamedTuple):
+    words: list[str]
+    may_be_label: bool
 
 
 @dataclass
@@ -34,7 +42,7 @@ class _Content:
 
     headings: list[list[str]] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
-    prose: list[list[str]] = field(default_factory=list)
+    prose: list[_Paragraph] = field(default_factory=list)
     code: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)  # all of them, in order
 
@@ -47,10 +55,14 @@ def loss(html: str, twin: str) -> str | None:
     rows = "\n".join(map("".join, held.rows))
     if not all("".join(row) in rows for row in wanted.rows):
         return "table rows"
-    headings = "\n".join(map("".join, held.headings))
-    if not all("".join(heading) in headings for heading in wanted.headings):
+    if not _holds_headings(held, wanted.headings):
         return "headings"
     return None if _holds_prose(held.words, wanted.prose) else "prose"
+
+
+def has_only_a_blurb(twin: str) -> bool:
+    """Whether Markdown has nothing but headings and a quoted line about itself."""
+    return len(twin) < 500 and all(line.startswith(("#", ">")) for line in twin.splitlines() if line)
 
 
 def has_placeholder(twin: str) -> bool:
@@ -59,15 +71,26 @@ def has_placeholder(twin: str) -> bool:
 
 
 def _holds_code(held: list[str], wanted: list[str]) -> bool:
-    squeezed = "".join("".join(held).split())
-    indented = {line.strip() for block in held for line in _indented_lines(block)}
+    """Whether each line is in the twin's code, perhaps with a highlighter's mark after it, and indented."""
+    lines = sorted(_squeezed(line) for block in held for line in block.splitlines())
+    indented = sorted(_squeezed(line) for block in held for line in _indented_lines(block))
     for block in wanted:
-        if "".join(block.split()) not in squeezed:
+        if not all(_begins_one(line, lines) for line in block.splitlines()):
             return False
-        lines = [line.strip() for line in _indented_lines(block)]
-        if lines and indented.isdisjoint(lines):
+        deeper = _indented_lines(block)
+        if deeper and not any(_begins_one(line, indented) for line in deeper):
             return False
     return True
+
+
+def _squeezed(line: str) -> str:
+    return "".join(line.split())
+
+
+def _begins_one(line: str, sorted_lines: list[str]) -> bool:
+    start = _squeezed(line)
+    place = bisect_left(sorted_lines, start)
+    return not start or (place < len(sorted_lines) and sorted_lines[place].startswith(start))
 
 
 def _indented_lines(block: str) -> list[str]:
@@ -77,18 +100,30 @@ def _indented_lines(block: str) -> list[str]:
     return [line for depth, line in depths if depth > margin]
 
 
-def _holds_prose(held: list[str], paragraphs: list[list[str]]) -> bool:
-    squeezed, words, pairs = "".join(held), set(held), set(pairwise(held))
-    missing = 0
-    for paragraph in paragraphs:
-        if "".join(paragraph) in squeezed:
+def _holds_headings(held: _Content, wanted: list[list[str]]) -> bool:
+    """A theme may number the headings, and may show the title of a card or a step as one."""
+    if len(wanted) > 1 and not held.headings:
+        return False
+    short_lines = (paragraph.words for paragraph in held.prose if len(paragraph.words) <= 2 * _LABEL_WORDS)
+    titles = "\n".join(map("".join, (*held.headings, *short_lines)))
+    return all("".join(dropwhile(str.isdigit, heading)) in titles for heading in wanted)
+
+
+def _holds_prose(held: list[str], paragraphs: list[_Paragraph]) -> bool:
+    squeezed, known, pairs = "".join(held), set(held), set(pairwise(held))
+    strays = 0
+    for words, may_be_label in paragraphs:
+        if "".join(words) in squeezed:
             continue
-        found = sum(pair in pairs for pair in pairwise(paragraph))
-        if len(paragraph) >= _SENTENCE_WORDS and found < _SENTENCE_SHARE * (len(paragraph) - 1):
+        missing = [word for word in words if word not in known]
+        pairs_found = sum(pair in pairs for pair in pairwise(words))
+        is_reworded = len(words) >= _LABEL_WORDS and pairs_found < _PAIRS_FOUND * (len(words) - 1)
+        is_lacking = len(missing) > (1 - _WORDS_FOUND) * len(words) or any(map(str.isdigit, missing))
+        if not may_be_label and (is_reworded or is_lacking):
             return False
-        missing += sum(word not in words for word in paragraph)
-    total = sum(map(len, paragraphs))
-    return missing <= min(max(_STRAY_WORDS, _STRAY_SHARE * total), total / 2)
+        strays += len(missing)
+    total = sum(len(paragraph.words) for paragraph in paragraphs)
+    return strays <= min(max(_STRAY_WORDS, _STRAY_SHARE * total), total / 2)
 
 
 def _content(markdown: str) -> _Content:
@@ -103,7 +138,8 @@ def _content(markdown: str) -> _Content:
         elif block == "Heading":
             content.headings.append(words)
         elif block != "Title":  # a twin may leave its title to the listing, or word it otherwise
-            content.prose.append(words)
+            is_label = block != "Item" and len(words) < _LABEL_WORDS and not _SENTENCE_END.search(text)
+            content.prose.append(_Paragraph(words, is_label))
     return content
 
 

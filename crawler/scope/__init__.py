@@ -39,6 +39,7 @@ class Scope:
     leaf_parent: str | None = None  # becomes a root if nothing turns out to lie under the seed
     listing_seed: bool = False
     edition_roots: list[str] = field(default_factory=list)  # the same section in other chosen editions
+    former_releases: list[str] = field(default_factory=list)  # folders that the seed has moved on from
     editions: InitVar[dict[str, Any] | None] = None
 
     def __post_init__(self, editions: dict[str, Any] | None) -> None:
@@ -47,7 +48,7 @@ class Scope:
 
     def state(self) -> dict[str, Any]:
         """All that was learnt, as keywords for the constructor."""
-        learnt = ("roots", "landing", "leaf_parent", "listing_seed", "edition_roots")
+        learnt = ("roots", "landing", "leaf_parent", "listing_seed", "edition_roots", "former_releases")
         return {**{name: getattr(self, name) for name in learnt}, "editions": self.choice.state()}
 
     @property
@@ -84,6 +85,12 @@ class Scope:
             return reason if reason is Reason.ASSET and all(g.endswith("*") for g in including) else None
         if reason := reason or self.choice.skip_reason(url):
             return reason
+        if (
+            self.former_releases
+            and not self.settings.versions
+            and url.startswith(tuple(self.former_releases))
+        ):
+            return Reason.OTHER_VERSION
         return Reason.TRAP if not listed and repeats_itself(path) else None
 
     def covers(self, url: str) -> bool:
@@ -137,6 +144,7 @@ class Scope:
         is_doubtful = (is_temporary or self.landing not in (None, url)) and not had_the_host
         if url != self.landing:
             self.roots, self.edition_roots = [section_of(self.seed)], []
+            self.former_releases = [folder for folder in self.former_releases if not url.startswith(folder)]
         self.landing, self.leaf_parent, section = url, None, section_of(url)
         if urls.site(url) == urls.site(self.seed):
             ours = [root for root in self.roots if urls.site(root) == urls.site(url)]

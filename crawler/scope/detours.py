@@ -9,7 +9,12 @@ _WAY_BACK = re.compile(
     r"[?&](?:next|continue|came_from|service|dest(?:ination)?|relaystate|(?:return|redirect|callback|back)\w*)=",
     re.IGNORECASE,
 )
-_VERSION = re.compile(r"(?:v|version-?|release-?)?\d[\w.-]*|latest|stable|current", re.IGNORECASE)
+# Stricter than a version's label, since a chapter such as /2-setup/ must not pass for a release.
+_RELEASE = re.compile(
+    r"(?:v|version-?|release-?)?\d+(?:[._-](?:\d+|x))*(?:[.-]?(?:a|alpha|b|beta|rc|dev)\.?\d*)?"
+    r"|latest|stable|current",
+    re.IGNORECASE,
+)
 
 
 def has_way_back(url: str) -> bool:
@@ -30,13 +35,9 @@ def former_release(old: str, new: str) -> str | None:
     """The folder of `old`'s version, if `new` lies in one beside it: /docs/1.0/ for /docs/2.0/."""
     if urls.site(old) != urls.site(new):
         return None
-    old_names, new_names = urls.path(old).split("/"), urls.path(new).split("/")
+    old_names, new_names = urls.path(old).split("/")[:-1], urls.path(new).split("/")
     for place, (was, now) in enumerate(zip(old_names, new_names, strict=False)):
         if was != now:
-            is_release = _is_version(was) and _is_version(now)
+            is_release = _RELEASE.fullmatch(was) and _RELEASE.fullmatch(now)
             return urls.origin(old) + "/".join(old_names[: place + 1]) + "/" if is_release else None
     return None
-
-
-def _is_version(name: str) -> bool:
-    return bool(_VERSION.fullmatch(name)) and not name.endswith((".html", ".htm"))

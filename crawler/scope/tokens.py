@@ -4,12 +4,11 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-# Letters and digits that alternate, a long number, or long mixed case. No word, date or version looks so.
-_TOKEN = re.compile(
-    r"(?=.*[a-z]\d)(?=.*\d[a-z])[\w%+/=-]{6,}|\d{6,}|0\.\d{6,}|(?-i:(?=.*[a-z][A-Z].*[a-z][A-Z]))[\w%+/=-]{20,}",
-    re.IGNORECASE,
-)
-_VOLATILE = re.compile(r"\]\([^\s)]*\)|\d+(?:[.:,]\d+)+|\d+ ?(?:ms|[µu]s)\b")  # links, timings and clocks
+# Letters and digits that alternate, a long number, or a long run of letters. No date or version looks so.
+_MIXED = r"(?=\w*[a-z]\d)(?=\w*\d[a-z])\w{6,}"
+_TOKEN = re.compile(r"(?=.*[a-z]\d)(?=.*\d[a-z])[\w%+/=-]{6,}|(?:0\.)?\d{6,}|[\w%+/=]{12,}", re.IGNORECASE)
+# Links, timings, clocks and request ids.
+_VOLATILE = re.compile(rf"\]\([^\s)]*\)|\d+(?:[.:,]\d+)+|\d+ ?(?:ms|[µu]s)\b|\b{_MIXED}", re.IGNORECASE)
 _REPEATS_ACROSS_PAGES = 3
 _REPEATS_OF_ONE_PAGE = 15
 _MOST_REMEMBERED = 10_000
@@ -40,14 +39,14 @@ class Tokens:
     def stripped(self, url: str) -> str:
         return without(url, self.parameters) if self.parameters and "?" in url else url
 
-    def learn(self, name: str, bare: str, markdown: str, bare_markdown: str | None) -> bool:
-        """Note the text that a token gave at the address `bare`. True once its parameter proves idle."""
+    def learn(self, name: str, url: str, markdown: str, bare_markdown: str | None) -> bool:
+        """Note the text at a URL with a token, and without if known. True once its parameter proves idle."""
         if name in self._meaningful or name in self.parameters:
             return False
         if len(self._texts) > _MOST_REMEMBERED:
             self._texts.clear()
-        text = _steady(markdown)
-        earlier = self._texts.get(bare) if bare_markdown is None else _steady(bare_markdown)
+        bare, text = without(url, {name}), _steady(markdown, url)
+        earlier = self._texts.get(bare) if bare_markdown is None else _steady(bare_markdown, url)
         self._texts[bare] = text
         if earlier is None:
             return False
@@ -62,5 +61,6 @@ class Tokens:
         return name in self.parameters
 
 
-def _steady(markdown: str) -> int:
-    return hash(_VOLATILE.sub("", markdown))
+def _steady(markdown: str, url: str) -> int:
+    """A hash of what stays the same between two requests. An id that the page repeats from its URL counts."""
+    return hash(_VOLATILE.sub(lambda found: found[0] if f"={found[0]}" in url else "", markdown))

@@ -104,8 +104,8 @@ class Frontier(UrlTable):
             twin=made_of.twin,
             etag=made_of.validators.etag,
             last_modified=made_of.validators.last_modified,
-            html_etag=made_of.html_validators.etag,
-            html_last_modified=made_of.html_validators.last_modified,
+            other_etag=made_of.other_validators.etag,
+            other_last_modified=made_of.other_validators.last_modified,
         )
 
     def mark_listing_read(
@@ -127,7 +127,13 @@ class Frontier(UrlTable):
         self._visited(row, at, due, **_cause(answer), failing_since=min(row.failing_since or at, at))
 
     def mark_unstored(
-        self, row: UrlRow, state: State, answer: Failure | Redirect, at: float, due: float, is_missed: bool
+        self,
+        row: UrlRow,
+        state: State,
+        answer: Failure | Redirect,
+        at: float,
+        due: float | None,
+        is_missed: bool,
     ) -> None:
         """A URL that `is_missed` should have given a page, so it is probed before it is due."""
         since = min(row.failing_since or at, at) if is_missed else None
@@ -187,7 +193,7 @@ class Frontier(UrlTable):
         """Move a twin's row to the address of its page."""
         self._update(row, url=page, key=row_key(page), twin=row.url)
 
-    def _visited(self, row: UrlRow, at: float, due: float, /, **columns: object) -> None:
+    def _visited(self, row: UrlRow, at: float, due: float | None, /, **columns: object) -> None:
         self._update(row, queued=False, attempts=0, visited_at=at, due_at=due, **columns)
 
     def _update(self, row: UrlRow, /, **columns: object) -> None:

@@ -58,12 +58,12 @@ def in_lane(db: sqlite3.Connection, lane_id: int) -> list[Pending]:
 
 def replacement(db: sqlite3.Connection, url_id: int) -> Replacement:
     [(text,)] = db.execute("SELECT replacement FROM pending WHERE id = ?", (url_id,))
-    fields, (form, validators, twin, html_validators), ttl_share = json.loads(text)
+    fields, (form, validators, twin, other_validators), ttl_share = json.loads(text)
     fields["page"] = Page(**fields["page"])
     fields["chunks"] = tuple(Chunk(**chunk) for chunk in fields["chunks"])
     fields["fingerprint"], fields["sketch"] = map(bytes.fromhex, (fields["fingerprint"], fields["sketch"]))
     fields["body"] = _body(fields["body"])
-    provenance = Provenance(Form(form), Validators(*validators), twin, Validators(*html_validators))
+    provenance = Provenance(Form(form), Validators(*validators), twin, Validators(*other_validators))
     return Replacement(Document(**fields), provenance, ttl_share)
 
 

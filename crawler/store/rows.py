@@ -45,7 +45,7 @@ class Form(StrEnum):
     OWN = "own"  # what the page's own address answered
     TRUSTED = "trusted"  # its twin, read alone
     COMPARED = "compared"  # its twin, which held all that the HTML held
-    FALLBACK = "fallback"  # its HTML, for as long as its twin fails
+    FALLBACK = "fallback"  # its HTML, for as long as the twin that it had fails or lacks something
 
 
 class Priority(IntEnum):
@@ -103,7 +103,7 @@ class Provenance(NamedTuple):
     form: Form = Form.OWN
     validators: Validators = Validators()  # of the form that was kept
     twin: str | None = None
-    html_validators: Validators = Validators()  # of the HTML that a twin was compared with
+    other_validators: Validators = Validators()  # of the form that was compared and not kept
 
 
 class UrlRow(NamedTuple):
@@ -137,8 +137,8 @@ class UrlRow(NamedTuple):
     ttl_share: float  # the share of its TTL that it waits: less for pages seen to change
     etag: str | None
     last_modified: str | None
-    html_etag: str | None
-    html_last_modified: str | None
+    other_etag: str | None
+    other_last_modified: str | None
     extraction: str | None  # the tag of the extractor and settings that its validators vouch for
 
     @property
@@ -162,5 +162,5 @@ class UrlRow(NamedTuple):
     @property
     def provenance(self) -> Provenance:
         validators = Validators(self.etag, self.last_modified)
-        html_validators = Validators(self.html_etag, self.html_last_modified)
-        return Provenance(self.form, validators, self.twin, html_validators)
+        other_validators = Validators(self.other_etag, self.other_last_modified)
+        return Provenance(self.form, validators, self.twin, other_validators)

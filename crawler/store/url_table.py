@@ -61,14 +61,17 @@ class UrlTable:
     def next_queued(
         self, lane_id: int, host: str, busy: Collection[int], below: int, last: bool = False
     ) -> UrlRow | None:
-        """The first queued URL with a priority under `below`, or the last.
+        """The first queued URL with a priority under `below`, or the last that is not known to fail.
 
         Among equals the longest unvisited is first, so even refreshes that are cut short reach each page.
         """
-        order = "priority DESC, visited_at DESC, id DESC" if last else "priority, visited_at, id"
-        where = f"""lane_id = ? AND host = ? AND queued AND priority < ?
-            AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY {order} LIMIT 1"""
-        return self._first(where, lane_id, host, below, str(list(busy)))
+        where = """lane_id = ? AND host = ? AND queued AND priority < ?
+            AND id NOT IN (SELECT value FROM json_each(?))"""
+        parameters = (lane_id, host, below, str(list(busy)))
+        if last:
+            order = "priority DESC, visited_at DESC, id DESC"
+            return self._first(f"{where} AND failing_since IS NULL ORDER BY {order} LIMIT 1", *parameters)
+        return self._first(f"{where} ORDER BY priority, visited_at, id LIMIT 1", *parameters)
 
     def queued_hosts(self, lane_id: int) -> Iterator[str]:
         """The hosts on which a lane has work. It costs one seek for each, however many URLs wait."""
@@ -102,9 +105,9 @@ class UrlTable:
         return self._all("lane_id = ? AND failing_since IS NOT NULL AND NOT queued", lane_id)
 
     def healthy_copy(self, lane_id: int, host: str) -> UrlRow | None:
-        """The page nearest to the seed whose last visit went well."""
+        """The page nearest to the seed whose last visit went well, and that is not due."""
         where = "lane_id = ? AND host = ? AND state = 'stored' AND kind = 'page' AND reason = ''"
-        return self._first(f"{where} ORDER BY depth, id LIMIT 1", lane_id, host)
+        return self._first(f"{where} AND NOT queued ORDER BY depth, id LIMIT 1", lane_id, host)
 
     def listed_by(self, listing: UrlRow) -> list[UrlRow]:
         return self._all("found_on = ? AND listed AND kind = 'page'", listing.id)

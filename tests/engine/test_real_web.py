@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import string
 
 import pytest
 
@@ -140,3 +141,28 @@ async def test_a_sleeping_watch_lets_a_source_be_added_and_takes_it_up(new_site,
     await asleep.wait()
     assert len((await crawl(second)).pages()) == 2
     assert (await watch).summary.ending == "interrupted"
+
+
+@pytest.mark.parametrize("variant", ["letters", "request id"])
+async def test_random_tokens_end(site, crawl, variant):
+    rng = random.Random(1)
+
+    def token():
+        return (
+            "".join(rng.choices(string.ascii_lowercase, k=16))
+            if variant == "letters"
+            else f"{rng.getrandbits(64):016x}"
+        )
+
+    def page(asked):
+        path = asked.path.partition("?")[0]
+        if path != "/" and not path.startswith("/p"):
+            return Reply("No", 404)
+        foot = f"generated in {rng.random():.4f} seconds" + (
+            "" if variant == "letters" else f" for request {token()}"
+        )
+        links = [f"/p{n}?csrf={token()}" for n in range(10)]
+        return Reply(html(path, f"<p>{prose(path)}</p><p>{foot}</p>", links))
+
+    site.fallback = page
+    assert len((await crawl(site, max_pages=120)).paths()) < 30

@@ -212,9 +212,11 @@ class Planner:
     def _queue_pending(self, lane: Lane, now: float, prune: bool) -> None:
         for entry in pending.in_lane(self._db, lane.id):
             row = self._frontier.get(entry.id)
-            if row is None or row.queued or row.due_at is None:
+            if row is None or not (prune or needs_another_look(entry, row, now)):
                 continue
-            if prune or needs_another_look(entry, row, now):
+            if row.reason is Reason.SUPERSEDED:  # the evidence against it is where the seed leads
+                row = self._frontier.lookup(lane.id, lane.source.seed)
+            if row and not row.queued and row.due_at is not None:
                 self._frontier.queue(row, Priority.SEED if row.via is Via.SEED else Priority.DEMOTED_REVISIT)
 
     def queue_pages(self, lane: Lane, addresses: Collection[str], force: bool) -> None:

@@ -57,6 +57,9 @@ class Admission:
         if known.has_copy and is_modified and not self.lane.has_visited(known):
             self.queue(known, min(known.priority, Priority.MODIFIED) if known.queued else Priority.MODIFIED)
         elif known.queued:
+            if known.via is Via.REDIRECT and seen.via is not Via.REDIRECT and not known.is_seed:
+                # It is a page in its own right, and so no detour.
+                self.frontier.set_found(known, seen._replace(priority=known.priority))
             is_demoted = known.priority == Priority.LAST and seen.priority != Priority.SEED
             if seen.priority < known.priority and not is_demoted:
                 self.frontier.reprioritise(known, seen.priority, min(seen.depth, known.depth))

@@ -9,7 +9,7 @@ from crawler.engine.outcome import Outcome
 from crawler.engine.record.admission import Admission
 from crawler.engine.record.removals import is_shrunk
 from crawler.models import Document, Page, Release
-from crawler.reasons import OUTSIDE, Reason
+from crawler.reasons import Reason
 from crawler.scope import section_of
 from crawler.scope.detours import former_release
 from crawler.store import pending, schedule
@@ -77,8 +77,7 @@ class Landing:
         if former_release(home.url, row.url) or (row.has_copy and scope.covers(row.url)):
             return False
         if not is_temporary:
-            old = self._documents.copy(home.id)
-            return bool(old and document and document.page.title != old.title and is_shrunk(old, document))
+            return not self._resembles(home, document) and not _opens_a_manual(page)
         is_wider = home.url.startswith(section_of(row.url)) and not scope.covers(row.url)
         return is_wider or not self._resembles(home, document)
 
@@ -90,7 +89,9 @@ class Landing:
         for _ in range(row.hops):
             if row.via is not Via.REDIRECT or (origin := self._frontier.get(row.found_on or 0)) is None:
                 break
-            row, is_temporary = origin, is_temporary or origin.is_temporary
+            row = origin
+            # One that no longer redirects has shown, too, that its redirect was not for good.
+            is_temporary |= row.is_temporary or row.reason is not Reason.REDIRECT
             if row.has_copy:
                 return is_temporary and not self._resembles(row, document)
         return False
@@ -107,6 +108,8 @@ class Landing:
         lane, scope = self._lane, self._lane.scope
         new_root = scope.leaf_parent or scope.roots[-1]
         release = former_release(former, home.url)
+        if release and not lane.settings.versions:
+            scope.former_releases.append(release)
         left = [release] if release else [root for root in former_roots if not home.url.startswith(root)]
         for folder in () if lane.is_rescoped else left:
             for row in self._frontier.stored_under(lane.id, folder):
@@ -167,7 +170,14 @@ class Landing:
         scope.widen()
         self._admission.reconsider()
         for row in self._frontier.with_reason(lane.id, [Reason.SUPERSEDED]):
-            if scope.skip_reason(row.url, row.listed) not in OUTSIDE and not former_release(
-                row.url, scope.roots[-1]
-            ):
+            if scope.skip_reason(row.url, row.listed) is None:
                 self._admission.queue(row, Priority.REVISIT)
+
+
+def _opens_a_manual(page: Page) -> bool:
+    """Whether a page leads on to others of its own section, as a manual's first page does."""
+    section = section_of(page.url)
+    if urls.path(urls.parent(section)) != "/" and not page.url.endswith("/"):
+        section = urls.parent(section)
+    has_neighbours = any(link.startswith(section) and link != page.url for link in page.links)
+    return page.generator is not None or bool(page.specs) or has_neighbours

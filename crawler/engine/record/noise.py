@@ -33,7 +33,7 @@ def _note_tokens(admission: Admission, row: UrlRow, page: Page) -> None:
         bare = tokens.without(row.url, {name})
         plain = frontier.lookup(row.lane_id, bare)
         bare_text = reading.stored_page(frontier.db, plain.id).markdown if plain and plain.has_copy else None
-        if admission.lane.tokens.learn(name, bare, page.markdown, bare_text):
+        if admission.lane.tokens.learn(name, row.url, page.markdown, bare_text):
             _drop_parameter(admission, name)
 
 

@@ -14,6 +14,8 @@ from crawler.store import schedule
 from crawler.store.frontier import Frontier
 from crawler.store.rows import UrlRow
 
+_BAD_DEPLOY = (Reason.NOINDEX, Reason.NOAI, Reason.NOT_FOUND, Reason.SOFT_404, Reason.EMPTY)
+
 PROBES = 3
 """For each reason, and besides the seed. The page that the seed leads to is always one of them."""
 
@@ -36,11 +38,15 @@ def schedule_probes(frontier: Frontier, lane: Lane, now: float) -> None:
                 frontier.set_due(row, probe_at)
 
 
-def _turn(row: UrlRow) -> tuple[float, float]:
-    """The latest to fail go first, as they are the likeliest to be back. Then they take turns."""
+def _turn(row: UrlRow) -> tuple[bool, float, float]:
+    """Order URLs for probing. Those not yet probed go first, the latest hour's failures before older ones.
+
+    They are the likeliest to be back. After that each waits its turn.
+    """
     visited_at = row.visited_at or 0
-    is_untried = visited_at == row.failing_since
-    return (-(visited_at // due.HOUR) if is_untried else 0), visited_at
+    was_probed = visited_at != row.failing_since
+    hour_of_failure = 0 if was_probed else visited_at // due.HOUR
+    return was_probed, -hour_of_failure, visited_at
 
 
 def revive(admission: Admission, recovered: UrlRow) -> None:
@@ -51,6 +57,8 @@ def revive(admission: Admission, recovered: UrlRow) -> None:
         return
     lane.recovered_from.add(reason)
     alike = [row for row in frontier.failing(lane.id) if reason in (None, row.reason)]
+    if not lane.stored:  # a first crawl may have met the bad deploy, and so missed nothing that it knew
+        alike += [row for row in frontier.with_reason(lane.id, _BAD_DEPLOY) if row.due_at is not None]
     for row in alike:
         if not lane.has_visited(row):
             admission.queue(row, row.revisit_priority)

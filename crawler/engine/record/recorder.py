@@ -1,6 +1,6 @@
 """One outcome into the store: its page, validators, links and next due time, in the caller's transaction."""
 
-from crawler import limits, urls
+from crawler import limits
 from crawler.engine import due
 from crawler.engine.outcome import Outcome, Result, Retry, final_state, reason_of
 from crawler.engine.record import noise, probes
@@ -9,7 +9,7 @@ from crawler.engine.record.discovery import Discovery
 from crawler.engine.record.landing import Landing
 from crawler.engine.record.removals import is_emptied
 from crawler.engine.record.spec_rows import absorb_specs, release_specs
-from crawler.engine.record.twin_rows import TwinRows, release_twins
+from crawler.engine.record.twin_rows import TwinRows
 from crawler.engine.twin_addresses import is_markdown_address
 from crawler.models import Document, Failure, Listing, Redirect
 from crawler.reasons import (
@@ -92,7 +92,10 @@ class Recorder:
         self._twin_rows.learn(asked, outcome)
         if (row := self._row_for(asked, outcome)) is None or self._twin_rows.sends_back(row, outcome):
             return outcome.reason
-        reason = self._settle(row, self._judged(row, outcome), outcome)
+        result = self._judged(row, outcome)
+        if row.reason is Reason.DETOUR and not isinstance(result, Redirect):
+            pending.cancel(self._db, row.id)  # a detour was no first opinion on what the site says now
+        reason = self._settle(row, result, outcome)
         # This comes last, since what a page leads to can change its own row.
         self._follow(row, outcome, reason)
         return reason
@@ -229,6 +232,8 @@ class Recorder:
         if row.has_copy:
             pending.cancel(self._db, row.id)
             self._documents.confirm(row.id, self._now, ttl)
+            if row.reason and row.twin != row.url:
+                self._twin_rows.absorb_twins(row, row.twin)
         self._frontier.mark_confirmed(row, self._now, self._now + due.wait(ttl, ttl_share), ttl_share)
         self._note_recovery(row)
 
@@ -250,6 +255,8 @@ class Recorder:
 
     def _fail(self, row: UrlRow, answer: Failure | Redirect) -> None:
         reason, due_at = reason_of(answer), self._now + due.wait(self._lane.ttl(row.url))
+        if reason in (Reason.NOT_FOUND, Reason.SOFT_404):
+            self._twin_rows.release_twins(row)
         if row.has_copy and reason not in OPT_OUTS:
             # A failure is never the truth: the copy and its validators stay.
             if reason in GONE:
@@ -265,10 +272,11 @@ class Recorder:
         if row.kind is Kind.LISTING and (reason in GONE or reason is Reason.NOT_A_LISTING):
             self._landing.learn_releases(row.url, ())
         state = final_state(row, reason)
+        if reason is Reason.DETOUR and self._lane.stored:
+            # A notice is asked for only while some page leads to it.
+            self._frontier.mark_unstored(row, state, answer, self._now, due=None, is_missed=False)
+            return
         self._frontier.mark_unstored(row, state, answer, self._now, due_at, _is_missed(row, reason, state))
-        if reason in (Reason.NOT_FOUND, Reason.SOFT_404) and row.visited_at is None:
-            for twin in release_twins(self._frontier, row):
-                self._admission.wake(self._lane, urls.host(twin.url))
 
     def _remove(self, row: UrlRow) -> None:
         self._documents.remove([row.id])
@@ -310,6 +318,6 @@ class Recorder:
 def _is_missed(row: UrlRow, reason: Reason | None, state: State) -> bool:
     """Whether a URL that gave nothing is expected to give something again."""
     if reason is Reason.REDIRECT:
-        return False
+        return row.failing_since is not None
     may_pass = state is State.FAILED and (reason in TRANSIENT or reason in BLOCKS)
-    return may_pass or row.state is State.STORED or row.failing_since is not None or row.via is Via.SEED
+    return may_pass or row.state is State.STORED or row.failing_since is not None or row.is_seed

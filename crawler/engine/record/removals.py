@@ -13,7 +13,6 @@ from crawler.clock import DAY
 from crawler.engine import due
 from crawler.engine.lane import Lane
 from crawler.engine.outcome import final_state
-from crawler.engine.record.twin_rows import release_twins
 from crawler.models import Document, Failure, Redirect
 from crawler.reasons import FAILURES, HOST_FAULTS, INTERSTITIALS, TRANSIENT, Reason
 from crawler.store import pending, runs, sources
@@ -26,6 +25,7 @@ _MOST_MERGED = 2
 _MOST_CUT_SHORT = 10
 _SHRUNK = 4
 _MISSING = (Reason.NOT_FOUND, Reason.SOFT_404)
+_NO_EVIDENCE = INTERSTITIALS | HOST_FAULTS | {Reason.DETOUR}
 _INCONCLUSIVE = FAILURES | {Reason.EMPTY, Reason.NEEDS_BROWSER}
 
 
@@ -59,8 +59,6 @@ def is_shrunk(old: Copy, new: Document | Successor) -> bool:
 
 def needs_another_look(entry: pending.Pending, row: UrlRow, now: float) -> bool:
     """Whether a new run should ask for a pending page, so that it has the evidence to settle it."""
-    if row.reason is Reason.SUPERSEDED:
-        return False
     return not entry.held or (row.reason is not Reason.DETOUR and now - entry.since >= due.SECOND_OPINION)
 
 
@@ -87,7 +85,8 @@ class Removals:
             self._hold([*detours, *(losses if is_mass else ())])
         believed = [case for case in believed if self._has_evidence(case.row)]
         self.counts["lost"] += len(believed)
-        self._apply([case for case in moves if self._has_evidence(case.row)] + believed)
+        self._apply([case for case in moves if self._has_evidence(case.row)], are_lost=False)
+        self._apply(believed, are_lost=True)
         self._settle_superseded(superseded, prune)
         self._expire(prune)
 
@@ -183,7 +182,7 @@ class Removals:
             return
         frontier, lane = self._frontier, self._lane
         home = frontier.lookup(lane.id, lane.scope.landing or lane.source.seed)
-        is_home_well = home is not None and home.has_copy and not home.reason
+        is_home_well = home is not None and home.has_copy and not home.reason and self._has_evidence(home)
         is_full_size = 2 * frontier.count_copies(lane.id).get(None, 0) >= len(cases)
         is_read = not frontier.count_queued().get(lane.id)
         has_gaps = any(row.reason in TRANSIENT and not row.has_copy for row in frontier.failing(lane.id))
@@ -196,8 +195,17 @@ class Removals:
             for case in cases:
                 frontier.mark_skipped(case.row, Reason.OUT_OF_SCOPE)
             self.counts["removed"] += len(cases)
-        elif is_read:
+            return
+        if is_read:
             self._hold(cases)
+        self._probe_seed(min(case.entry.since for case in cases))
+
+    def _probe_seed(self, moved_at: float) -> None:
+        """Ask again soon where the seed leads: the move may be undone, or is to be confirmed."""
+        seed = self._frontier.lookup(self._lane.id, self._lane.source.seed)
+        if seed and seed.visited_at and seed.due_at:
+            probe_at = seed.visited_at + due.probe_gap(self._lane.settings.ttl, seed.visited_at - moved_at)
+            self._frontier.set_due(seed, min(probe_at, seed.due_at))
 
     def _expire(self, prune: bool) -> None:
         """Remove the copies that have failed for their whole lifetime, and again now, on a sound site."""
@@ -208,10 +216,10 @@ class Removals:
         expired = []
         for row in self._frontier.failing(self._lane.id):
             is_old = self._now - (row.failing_since or 0) > due.stale_lifetime(self._lane.ttl(row.url))
-            is_no_answer = row.reason in INTERSTITIALS or row.reason in HOST_FAULTS
+            is_no_answer = row.reason in _NO_EVIDENCE
             if row.has_copy and is_old and (prune or (self._has_evidence(row) and not is_no_answer)):
                 expired.append(row)
-        self._remove(expired)
+        self._remove(expired, are_lost=True)
 
     # Applying.
 
@@ -234,23 +242,26 @@ class Removals:
             if row.reason is not Reason.DETOUR and second_opinion < (row.due_at or 0):
                 self._frontier.set_due(row, second_opinion)
 
-    def _apply(self, cases: list[Case]) -> None:
+    def _apply(self, cases: list[Case], are_lost: bool) -> None:
+        """Rewrite or remove pages. What is lost, and has not merely moved on, is looked for again soon."""
         # Replacements first, so that a passage that only changes its page keeps its vector.
         for entry, row in cases:
             if entry.fingerprint:
-                self._replace(row)
-        self._remove([row for entry, row in cases if not entry.fingerprint])
+                self._replace(row, are_lost)
+        self._remove([row for entry, row in cases if not entry.fingerprint], are_lost)
 
-    def _replace(self, row: UrlRow) -> None:
+    def _replace(self, row: UrlRow, is_lost: bool) -> None:
         document, provenance, ttl_share = pending.replacement(self._db, row.id)
         seen_at, ttl = row.visited_at or self._now, self._lane.ttl(row.url)
+        if is_lost:
+            ttl_share = min(ttl_share, DAY / ttl)
         pending.cancel(self._db, row.id)
         self._documents.put(row.id, row.lane_id, row.url, document, seen_at, ttl)
         due_at = seen_at + due.wait(ttl, ttl_share)
         self._frontier.mark_stored(row, provenance, self._lane.extraction_tag, seen_at, due_at, ttl_share)
         self.counts["changed"] += 1
 
-    def _remove(self, rows: list[UrlRow]) -> None:
+    def _remove(self, rows: list[UrlRow], are_lost: bool) -> None:
         self._documents.remove((row.id for row in rows), keep_text=True)
         for row in rows:
             answer: Failure | Redirect = Failure(row.reason or Reason.NOT_FOUND, row.detail)
@@ -258,10 +269,5 @@ class Removals:
                 answer = Redirect(row.detail, row.is_temporary)
             seen_at = row.visited_at or self._now
             due_at = seen_at + due.wait(self._lane.ttl(row.url))
-            has_moved = row.reason is Reason.REDIRECT and not row.is_temporary
-            self._frontier.mark_unstored(
-                row, final_state(row, row.reason), answer, seen_at, due_at, not has_moved
-            )
-            if row.reason in _MISSING and row.twin:
-                release_twins(self._frontier, row)
+            self._frontier.mark_unstored(row, final_state(row, row.reason), answer, seen_at, due_at, are_lost)
         self.counts["removed"] += len(rows)

@@ -4,12 +4,12 @@ A twin whose page is not known has a row of its own, and is called loose. `visit
 of a page is kept.
 """
 
+from crawler.engine.lane import wants_markdown
 from crawler.engine.outcome import Outcome, TwinFinding
 from crawler.engine.record.admission import Admission
-from crawler.engine.twin_addresses import is_markdown_address, page_addresses, twin_addresses
+from crawler.engine.twin_addresses import is_markdown_address, page_addresses, stem, twin_addresses
 from crawler.models import Document
-from crawler.reasons import OPT_OUTS, SCOPE_REASONS, Reason
-from crawler.store.frontier import Frontier
+from crawler.reasons import NO_CONTENT, OPT_OUTS, SCOPE_REASONS, Reason
 from crawler.store.rows import Form, Kind, Priority, Sighting, State, UrlRow, Via
 
 
@@ -28,19 +28,18 @@ class TwinRows:
             self._lane.twins.has_loose_copies = True
             return None
         self._frontier.add(self._lane.id, twin._replace(reason=Reason.TWIN, listed=False))
-        if twin.listed and page.twin is None:
-            self._frontier.set_twin(page, twin.url)
-            # The seed is read before any listing, and which form is kept must not depend on that.
-            if page.has_copy and not page.queued and not self._lane.refreshing:
-                self._admission.queue(page, Priority.REVISIT, afresh=True)
-                return self._listed(page, twin)
         reason = self._lane.scope.skip_reason(page.url, twin.listed)
         self._admission.merge(page, twin._replace(url=page.url, reason=reason))
+        if twin.listed and page.twin is None:
+            self._give_twin(page, twin.url)
         return page.id
 
-    def _listed(self, page: UrlRow, twin: Sighting) -> int:
-        self._frontier.set_listed(page, twin)
-        return page.id
+    def _give_twin(self, page: UrlRow, twin: str) -> None:
+        """Name a page's twin. The seed is read before any listing, and its form must not depend on that."""
+        self._frontier.set_twin(page, twin)
+        is_unsettled = page.reason in NO_CONTENT or (page.has_copy and not self._lane.refreshing)
+        if is_unsettled and not page.queued and wants_markdown(self._lane.settings):
+            self._admission.queue(page, Priority.REVISIT, afresh=True)
 
     def loose_twin_of(self, url: str) -> UrlRow | None:
         """The loose twin whose page this would be, unless its page has been sought in vain."""
@@ -77,7 +76,8 @@ class TwinRows:
         page = self._frontier.lookup(twin.lane_id, address)
         if page and (page.queued or page.has_copy or page.is_seed):
             self._admission.withdraw(twin, Reason.TWIN)
-            self._frontier.set_twin(page, page.twin or twin.url)
+            if page.twin is None:
+                self._give_twin(page, twin.url)
         elif page is None or outcome.page_address:
             if page:
                 self._frontier.drop(page)
@@ -88,6 +88,10 @@ class TwinRows:
         habit = self._lane.twins
         if outcome.page and outcome.page.twin:
             habit.learn(row.url, outcome.page.twin)
+        if outcome.page_address:
+            habit.page_ending = outcome.page_address.removeprefix(stem(outcome.page_address))
+        elif outcome.provenance.twin == row.url and outcome.provenance.form is Form.OWN:
+            habit.pageless += 1
         if outcome.twin_finding is TwinFinding.SOUND:
             habit.misses, habit.is_used = 0, True
         elif outcome.twin_finding is TwinFinding.MISSING and not row.twin:
@@ -127,12 +131,16 @@ class TwinRows:
 
     def reconcile(self, row: UrlRow) -> None:
         """Read /a and /a/ in the same way, since only that tells whether they are one page."""
-        if not self._lane.twins.is_used or "?" in row.url:
+        if not self._lane.twins.is_used or "?" in row.url or not wants_markdown(self._lane.settings):
             return
         spellings = [
             url for url in page_addresses(twin_addresses(row.url)[0]) if not is_markdown_address(url)
         ]
-        stored = [other for other in self._frontier.at(row.lane_id, spellings) if other.has_copy]
+        stored = [
+            other
+            for other in self._frontier.at(row.lane_id, spellings)
+            if other.has_copy and not other.reason
+        ]
         if len(stored) < 2:
             return
         twin = next((other.twin for other in stored if other.twin and other.form is not Form.OWN), None)
@@ -143,18 +151,18 @@ class TwinRows:
                 self._frontier.set_twin(other, twin)
                 self._admission.queue(other, Priority.REVISIT, afresh=True)
 
-
-def release_twins(frontier: Frontier, page: UrlRow) -> list[UrlRow]:
-    """Queue the twins of a page that is not there, as they may be pages of their own. Return them."""
-    if "?" in page.url or is_markdown_address(page.url):
-        return []
-    twins = [row for row in frontier.at(page.lane_id, twin_addresses(page.url)) if row.reason is Reason.TWIN]
-    for twin in twins:
-        if page.listed and twin.url == page.twin:
-            seen = _as_twin(twin.url, page.found_on, page.depth)
-            frontier.set_listed(twin, seen._replace(label=page.label))
-        frontier.queue(twin, Priority.of_page(page.listed, twin.depth))
-    return twins
+    def release_twins(self, page: UrlRow) -> None:
+        """Queue the twins of a page that is not there, as they may be pages of their own."""
+        if "?" in page.url or is_markdown_address(page.url):
+            return
+        for twin in self._frontier.at(page.lane_id, twin_addresses(page.url)):
+            is_listed = page.listed and twin.url == page.twin
+            # What is left over of a page that has been deleted, and is no longer listed, is no page.
+            if twin.reason is Reason.TWIN and (is_listed or page.visited_at is None):
+                if is_listed:
+                    seen = _as_twin(twin.url, page.found_on, page.depth)
+                    self._frontier.set_listed(twin, seen._replace(label=page.label))
+                self._admission.queue(twin, Priority.of_page(page.listed, twin.depth))
 
 
 def _as_twin(url: str, found_on: int | None, depth: int) -> Sighting:
@@ -165,7 +173,7 @@ def _can_have_twin(page: UrlRow) -> bool:
     """Not an address that led nowhere: then the twin is all that there is."""
     if page.state in (State.WAITING, State.STORED):
         return True
-    return page.reason in OPT_OUTS or page.reason in SCOPE_REASONS
+    return page.reason in OPT_OUTS or page.reason in SCOPE_REASONS or page.reason in NO_CONTENT
 
 
 def _is_loose(row: UrlRow) -> bool:

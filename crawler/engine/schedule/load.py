@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from crawler.engine.lane import Lane
+from crawler.engine.lane import Lane, wants_markdown
 from crawler.engine.twin_addresses import is_markdown_address
-from crawler.engine.visit.orders import Orders, wants_markdown
+from crawler.engine.visit.orders import Orders
 from crawler.engine.visit.twins import Sample
 from crawler.engine.workers.jobs import Expected
 from crawler.reasons import TRANSIENT
@@ -74,6 +74,7 @@ class LaneLoad:
             has_copy=row.has_copy,
             known=row.provenance if is_known else None,
             known_hash=self._table.content_hash(row) if keeps_html and row.has_copy else "",
+            page_guesses=lane.twins.page_guesses(row.url) if expected is Expected.TWIN else (),
             home_fingerprint=self._home_fingerprint() if expected is Expected.TWIN else b"",
         )
 

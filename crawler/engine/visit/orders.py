@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crawler.engine.lane import wants_markdown
 from crawler.engine.workers.jobs import Expected, Extraction
 from crawler.fetch.door import RequestProfile
 from crawler.settings.fields import Settings
@@ -25,14 +26,10 @@ class Orders:
     # Of a copy that this extraction made, and that the site may therefore confirm.
     known: Provenance | None = None
     known_hash: str = ""
+    # For a twin whose page is not known.
+    page_guesses: tuple[str, ...] = ()
     home_fingerprint: bytes = b""  # of the seed's page, which a catch-all route gives for any address
 
     @property
     def wants_markdown(self) -> bool:
         return wants_markdown(self.settings)
-
-
-def wants_markdown(settings: Settings) -> bool:
-    """Whether a source takes twins at all. Selectors and a browser work on HTML."""
-    works_on_html = settings.render == "always" or settings.content_selector or settings.remove_selectors
-    return settings.prefer_markdown and not works_on_html

@@ -78,17 +78,17 @@ class PageReader:
         return await self._both_forms(orders.url, twin)
 
     async def _read_twin(self, url: str, conditional: bool) -> Reading:
-        is_same_twin = conditional and url == self._known.twin
-        return await self._reader.read(
-            url, Expected.TWIN, self._known.validators if is_same_twin else _NO_VALIDATORS
-        )
+        known = self._known
+        validators = known.other_validators if known.form is Form.FALLBACK else known.validators
+        is_same_twin = conditional and url == known.twin
+        return await self._reader.read(url, Expected.TWIN, validators if is_same_twin else _NO_VALIDATORS)
 
     async def _both_forms(self, url: str, twin: Reading | None) -> Outcome:
         known, expected = self._known, self._orders.expected
-        validators = known.html_validators if known.form in _FROM_TWIN else known.validators
+        validators = known.other_validators if known.form in _FROM_TWIN else known.validators
         html = await self._reader.read(url, expected, validators)
         if html.result is UNCHANGED and known.form is not Form.OWN and known.twin:
-            twin = twin or await self._read_twin(known.twin, conditional=known.form is Form.COMPARED)
+            twin = twin or await self._read_twin(known.twin, conditional=known.form is not Form.TRUSTED)
             still_fails = known.form is Form.FALLBACK and not _is_markdown(twin)
             if twin.result is UNCHANGED or still_fails:
                 return Outcome(UNCHANGED)
@@ -114,7 +114,7 @@ class PageReader:
             outcome = await self._from_html(html, address, TwinFinding.UNSAFE)
             # Markdown that lacks something is still better than a shell that no browser fills.
             if outcome.reason not in NO_CONTENT or not isinstance(chosen, Document):
-                return outcome
+                return outcome if self._known.form is Form.OWN else _fallback(outcome, twin.validators)
         if isinstance(html.result, Document):
             chosen = replace(chosen, body_tokens=html.result.body_tokens)
         if body := html.outcome().body:
@@ -143,9 +143,7 @@ class PageReader:
         outcome = await self._from_html(
             html, twin.url, TwinFinding.UNSAFE if is_emptied else TwinFinding.MISSING
         )
-        if had_twin or twin.reason in FAILURES:
-            return replace(outcome, provenance=outcome.provenance._replace(form=Form.FALLBACK))
-        return outcome
+        return _fallback(outcome, _NO_VALIDATORS) if had_twin or twin.reason in FAILURES else outcome
 
     async def _from_html(self, html: Reading, twin: str | None, finding: TwinFinding | None) -> Outcome:
         shown = await self._reader.rendered(html)
@@ -174,18 +172,15 @@ class PageReader:
     def _as_own_page(self, twin: Reading) -> Outcome:
         # With no HTML for it to defer to, a noindex in its header is about the page.
         refused = twin.response and self._reader.header_opt_out(twin.response, Expected.PAGE)
-        return (
-            Outcome(Failure(refused), twin.page)
-            if refused and not twin.reason
-            else twin.outcome(twin=twin.url)
-        )
+        if refused and not twin.reason:
+            return Outcome(Failure(refused), twin.page, twin_finding=TwinFinding.UNSAFE)
+        return twin.outcome(twin=twin.url)
 
     async def _find_page(self, twin: Reading) -> Reading | None:
         """Read the HTML behind a twin, where the twin says that it is or else at its likeliest addresses."""
         possible = twin_addresses.page_addresses(twin.url)
         declared = (twin.page and twin.page.canonical) or ""
-        base = twin_addresses.stem(twin.url)
-        guesses = [url for url in (declared, possible[0], f"{base}/", f"{base}.html") if url in possible]
+        guesses = [url for url in (declared, *self._orders.page_guesses) if url in possible]
         tried: set[str] = set()
         while guesses:
             if (url := guesses.pop(0)) in tried:
@@ -216,6 +211,12 @@ class PageReader:
 def _trusted(twin: Reading) -> Outcome:
     finding = None if twin.reason else TwinFinding.SOUND
     return replace(twin.outcome(Form.TRUSTED, twin.url), twin_finding=finding)
+
+
+def _fallback(from_html: Outcome, twin_validators: Validators) -> Outcome:
+    """The HTML's outcome, marked so that the twin is taken again once it is mended."""
+    made_of = from_html.provenance._replace(form=Form.FALLBACK, other_validators=twin_validators)
+    return replace(from_html, provenance=made_of)
 
 
 def _is_markdown(twin: Reading) -> bool:

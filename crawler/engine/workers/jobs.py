@@ -183,8 +183,8 @@ def _read_page(
 
 def _checked_markdown(page: Page, label: str) -> Page:
     """Markdown under its label if it has no title, and marked if a placeholder stands for its content."""
-    from crawler.parse.comparison import has_placeholder, with_title
+    from crawler.parse.comparison import has_only_a_blurb, has_placeholder, with_title
 
-    if not page.defect and has_placeholder(page.markdown):
+    if not page.defect and (has_placeholder(page.markdown) or has_only_a_blurb(page.markdown)):
         page = replace(page, defect=Reason.BAD_TWIN)
     return with_title(page, label)

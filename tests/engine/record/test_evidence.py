@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from crawler.engine.record.discovery import Discovery
+from tests.support.outages import take_down
 from tests.support.site import Reply, html, prose
 
 NOTICE = "<p>We are working on the site.</p>"
@@ -171,3 +172,36 @@ async def test_an_error_while_one_page_is_recorded_commits_nothing_of_it(site, c
     assert (corpus.status().failed, corpus.summary.added) == ({"unreadable": 1}, 12)
     assert corpus.sql("SELECT count(*) FROM passages") == [(12,)]
     assert corpus.read("why", site.url("/only-from-p5")) == []
+
+
+async def test_a_detour_is_not_the_first_opinion_on_a_404(site, crawl, refresh, calendar):
+    old = site.pages(10, "/docs/")
+    await crawl(site.url("/docs/"))
+    notice = Reply(html("Back soon", "<p>We are working on it.</p>"))
+    take_down(
+        site, lambda a: notice if a.path == "/maintenance" else Reply("", 302, {"Location": "/maintenance"})
+    )
+    await refresh()
+    calendar.skip(days=1)
+    take_down(site, Reply("No", 404))
+    assert (await refresh()).paths() == old
+
+
+async def test_a_long_detour_of_one_section_removes_nothing(site, crawl, refresh, calendar):
+    old = site.pages(10, "/docs/")
+    await crawl(site.url("/docs/"))
+    for n in range(3):
+        site.redirect(f"/docs/p{n}", "/maintenance", 302)
+    await refresh()
+    calendar.skip(days=31)
+    assert (await refresh()).paths() == old
+
+
+async def test_a_302_to_a_new_linked_page_stores_it(site, crawl, refresh):
+    site.pages(3)
+    await crawl(site)
+    site.redirect("/p0", "/new", 302)
+    site.page("/new", delay=1.5)
+    site.page("/p2", links=["/new"], delay=0.5)
+    await refresh()
+    assert "/new" in (await refresh()).paths()

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from tests.support.site import Reply
+from tests.support.outages import cron, take_down
+from tests.support.site import Reply, html, prose
 
 NOINDEX = '<meta name="robots" content="noindex">'
 
@@ -135,3 +136,61 @@ async def test_retry_failed_reads_robots_again(site, crawl):
     await crawl(site)
     site.robots("")
     assert (await crawl(retry_failed=True)).paths() == paths
+
+
+async def test_a_source_emptied_by_301s_comes_back_soon(site, crawl, refresh, calendar):
+    old = site.pages(10, "/docs/")
+    await crawl(site.url("/docs/"))
+    home = Reply(html("Acme", f"<p>{prose('acme')}</p>"))
+    mend = take_down(site, lambda a: home if a.path == "/" else Reply("", 301, {"Location": "/"}))
+    await refresh()
+    await cron(refresh, calendar, 24, 24)
+    mend()
+    assert (await cron(refresh, calendar, 72, 24)).paths() == old
+
+
+async def test_a_notice_that_stood_for_a_day_gives_way_soon(site, crawl, refresh, calendar):
+    site.pages(10)
+    before = (await crawl(site)).content()
+    mend = take_down(
+        site,
+        Reply(
+            html(
+                "Welcome to nginx!",
+                "<p>The web server is installed and working. Further configuration is required.</p>",
+            )
+        ),
+    )
+    await refresh()
+    await cron(refresh, calendar, 24, 24)
+    mend()
+    assert (await cron(refresh, calendar, 48, 12)).content() == before
+
+
+@pytest.mark.parametrize("fault", ["noindex", "404 behind a redirect"])
+async def test_a_first_crawl_in_a_bad_deploy_comes_back_whole(site, crawl, refresh, calendar, fault):
+    paths = [f"/docs/p{n}" for n in range(10)]
+    site.redirect("/docs", "/docs/")
+    if fault == "noindex":
+        for path in ("/docs/", *paths):
+            site.page(path, links=paths, head='<meta name="robots" content="noindex">')
+    assert not (await crawl(site.url("/docs/" if fault == "noindex" else "/docs"))).paths()
+    whole = site.pages(10, "/docs/")
+    assert (await cron(refresh, calendar, 72, 24)).paths() == whole
+
+
+@pytest.mark.parametrize("seed", ["/sitemap.xml", "/"])
+async def test_a_closed_first_half_does_not_starve_the_open_half(site, crawl, refresh, calendar, seed):
+    closed, opened = [f"/a/p{n:02}" for n in range(20)], [f"/b/p{n:02}" for n in range(20)]
+    site.sitemap(closed + opened)
+    for path in ("/", *closed, *opened):
+        site.page(path)
+    await crawl(site.url(seed))
+    for path in ("/", *closed):
+        site.status(path, 403)
+    for path in opened:
+        site.page(path, f"<p>{prose(path)}</p><p>Edited since.</p>")
+    calendar.skip(days=7)
+    await refresh(all=False)
+    corpus = await cron(refresh, calendar, 96, 24)
+    assert corpus.text().count("Edited since") == 20

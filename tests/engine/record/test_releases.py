@@ -4,7 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.site import prose
+from tests.support.outages import cron, take_down
+from tests.support.site import Reply, html, prose
 
 
 def release(site, folder, count=8):
@@ -100,3 +101,51 @@ async def test_what_the_user_put_out_of_scope_stays_until_prune(site, crawl, ref
     await crawl(site.url("/docs/"), reset=True)
     assert (await refresh()).paths() == {"/docs/", "/blog/a"}
     assert (await crawl(prune=True)).paths() == {"/docs/"}
+
+
+async def test_a_rolled_back_half_release_removes_nothing_without_a_request(site, crawl, refresh, calendar):
+    old = site.pages(10, "/docs/1.0/")
+    site.redirect("/docs/latest/", "/docs/1.0/", 302)
+    await crawl(site.url("/docs/latest/"))
+    site.pages(2, "/docs/2.0/")
+    site.redirect("/docs/latest/", "/docs/2.0/", 302)
+    calendar.skip(days=7)
+    assert old <= (await refresh(all=False)).paths()
+    site.redirect("/docs/latest/", "/docs/1.0/", 302)
+    site.remove("/docs/2.0/")
+    site.log.clear()
+    corpus = await cron(refresh, calendar, 24, 24)
+    assert old <= corpus.paths(), site.asked()
+
+
+async def test_one_night_of_301_to_maintenance_removes_nothing(site, crawl, refresh, calendar):
+    old = site.pages(10, "/docs/")
+    site.redirect("/docs", "/docs/")
+    await crawl(site.url("/docs"))
+    notice = Reply(html("Back soon", f"<p>{prose('n', 30)}</p>"))
+    mend = take_down(
+        site, lambda a: notice if a.path == "/maintenance" else Reply("", 301, {"Location": "/maintenance"})
+    )
+    calendar.skip(days=7)
+    assert old <= (await refresh(all=False)).paths()
+    mend()
+    site.log.clear()
+    corpus = await cron(refresh, calendar, 24, 24)
+    assert corpus.paths() == old, site.asked()
+
+
+@pytest.mark.parametrize("how", ["link", "sitemap"])
+async def test_an_old_release_that_is_still_linked_is_replaced(site, crawl, refresh, how):
+    old = site.pages(6, "/docs/1.0/")
+    site.redirect("/docs/", "/docs/1.0/", 302)
+    if how == "sitemap":
+        site.sitemap(sorted(old))
+    await crawl(site.url("/docs/"))
+    new = site.pages(6, "/docs/2.0/")
+    if how == "link":
+        site.page("/docs/2.0/", links=[*new, "/docs/1.0/"])
+    else:
+        site.sitemap(sorted(old | new))
+    site.redirect("/docs/", "/docs/2.0/", 302)
+    await refresh()
+    assert (await refresh()).paths() == new

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from crawler import urls
 from crawler.engine import twin_addresses as twins
-from crawler.engine.likeness import link_near_duplicates
+from crawler.engine.near_duplicates import link_near_duplicates
 from crawler.engine.plan import folder_sources
 from crawler.errors import CrawlerError, UsageError
 from crawler.reasons import Reason

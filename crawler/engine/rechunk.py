@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from itertools import islice
 
-from crawler.engine.likeness import link_near_duplicates
+from crawler.engine.near_duplicates import link_near_duplicates
 from crawler.engine.plan.queueing import check_tokenizer
 from crawler.engine.workers.dask import open_executor
 from crawler.engine.workers.jobs import recut

@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import count
 
 from crawler.engine.lane import Lane, Source
-from crawler.engine.likeness import link_near_duplicates
+from crawler.engine.near_duplicates import link_near_duplicates
 from crawler.engine.plan.queueing import check_tokenizer
 from crawler.engine.plan.sources import checked_settings
 from crawler.engine.rereading import Reextracted, Rereading

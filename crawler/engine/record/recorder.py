@@ -1,12 +1,12 @@
 """One outcome into the store: its page, validators, links and next due time, in the caller's transaction."""
 
-from crawler import limits
 from crawler.engine import due
 from crawler.engine.outcome import Outcome, Result, Retry, final_state, reason_of
 from crawler.engine.record import noise, probes
 from crawler.engine.record.admission import Admission
 from crawler.engine.record.discovery import Discovery
 from crawler.engine.record.landing import Landing
+from crawler.engine.record.redirects import follow_redirect
 from crawler.engine.record.removals import is_emptied
 from crawler.engine.record.spec_rows import absorb_specs, release_specs
 from crawler.engine.record.twin_rows import TwinRows
@@ -24,7 +24,6 @@ from crawler.reasons import (
     TRANSIENT,
     Reason,
 )
-from crawler.scope import detours
 from crawler.scope.labels import expected_labels
 from crawler.store import bodies, pending, runs
 from crawler.store.rows import Form, Kind, Priority, Provenance, State, UrlRow, Via
@@ -56,7 +55,8 @@ class Recorder:
         row = self._frontier.get(asked.id)
         if row is None or (not row.queued and (row.state is State.SKIPPED or row.due_at is None)):
             return None
-        if Priority.SEED in (row.priority, asked.priority):
+        # A row is the seed's by its priority. It keeps that only if it was asked as such, and still is.
+        if row.is_seed or asked.is_seed:
             is_seed = asked.is_seed and self._landing.is_on_seeds_way(row)
             return row._replace(priority=Priority.SEED if is_seed else Priority.REVISIT)
         return row
@@ -130,20 +130,21 @@ class Recorder:
         row = self._current(asked)
         if row is None or not is_markdown_address(asked.url) or asked.is_seed:
             return row
-        if row.url == asked.url:
+        if row.url == asked.url:  # still a loose twin, whose visit may have found its page
             self._twin_rows.take_page_address(row, outcome)
             return self._current(asked)
+        # A link gave the row its page's address meanwhile. The outcome stands only if it fits that page.
         is_trusted = outcome.provenance.form is Form.TRUSTED and not outcome.reason
         if is_trusted or outcome.page_address == row.url:
             return row
-        self._admission.queue(row, row.priority)  # that was the twin's answer, and its page has turned up
+        self._admission.queue(row, row.priority)
         return None
 
     def _judged(self, row: UrlRow, outcome: Outcome) -> Result:
         """An outcome's result in the light of the scope, the takedowns and the stored copy."""
         page, result = outcome.page, outcome.result
         if isinstance(result, Redirect):
-            return self._followed(row, result)
+            return follow_redirect(self._admission, self._discovery, row, result)
         if isinstance(result, Listing):
             return result
         is_error_page = row.is_seed and outcome.reason is Reason.SOFT_404
@@ -162,37 +163,6 @@ class Recorder:
         if isinstance(result, Document) and old and is_emptied(old, result):
             return Failure(Reason.EMPTY)
         return result
-
-    def _followed(self, row: UrlRow, redirect: Redirect) -> Redirect | Failure:
-        """Queue a redirect's target, unless it leads to a login, round in a loop or on for too long."""
-        target = redirect.target
-        if len(target) > limits.URL_LENGTH or row.hops >= limits.REDIRECTS:
-            return Failure(
-                Reason.BAD_REDIRECT, f"over {limits.REDIRECTS} redirects, or to a very long address"
-            )
-        # A login within the scope is fetched, and known by its form.
-        is_unfetched = not row.is_seed and self._lane.scope.skip_reason(target, row.listed)
-        is_errand = redirect.is_temporary or detours.has_way_back(target)
-        if is_unfetched and is_errand and detours.names_a_login(target, row.url):
-            return Failure(Reason.LOGIN, target.partition("?")[0])
-        if self._closes_a_loop(row, target):
-            return Failure(Reason.BAD_REDIRECT, "a loop")
-        self._discovery.redirect(row, target)
-        if not row.listed and row.kind is Kind.PAGE:
-            self._lane.traps.saw_redirect(row.url, target)
-        return redirect
-
-    def _closes_a_loop(self, row: UrlRow, target: str) -> bool:
-        """Whether this pass has seen the target lead back. Steps of earlier passes are asked again."""
-        known = self._frontier.lookup(row.lane_id, target, row.kind)
-        chain = self._frontier.redirect_chain(known) if known else []
-        others = [step for step in chain if step.id != row.id]
-        if len(others) == len(chain) or any(step.queued for step in others):
-            return False
-        unchecked = [step for step in others if not self._lane.has_visited(step)]
-        for step in unchecked:
-            self._admission.queue(step, row.priority)
-        return not unchecked
 
     # The four ends of a visit.
 

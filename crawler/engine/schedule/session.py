@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from crawler import clock, urls
 from crawler.engine.lane import Lane
-from crawler.engine.likeness import link_near_duplicates
+from crawler.engine.near_duplicates import link_near_duplicates
 from crawler.engine.plan.queueing import Planner, Round
 from crawler.engine.schedule.conclusion import Conclusion
 from crawler.engine.schedule.host import Shortcut

@@ -7,6 +7,7 @@ from crawler.store.database import transaction
 
 
 def link_near_duplicates(db: sqlite3.Connection) -> None:
+    """Compare the pages of each lane that has changed since it was last compared."""
     if lane_ids := similarity.lanes_to_compare(db):
         from crawler.parse.similar import near_duplicates
 

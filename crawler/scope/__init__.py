@@ -160,7 +160,7 @@ class Scope:
             urls.path(urls.parent(section)) != "/" or self._may_mean_the_host(page, is_doubtful)
         ):
             self.leaf_parent = urls.parent(section)
-        self.choice.land(page)
+        self.choice.land(page, self.seed)
         self._reach_chosen_editions(page)
 
     def _may_mean_the_host(self, page: Page, is_doubtful: bool) -> bool:

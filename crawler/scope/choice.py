@@ -34,6 +34,7 @@ class Choice:
     versions: Editions  # as its pages declare them
     releases: Releases  # as its lists of versions do, which count for more
     landing: str | None = None
+    seeds_folder: str | None = None  # "latest", for a seed at /latest/ that may redirect to /2.0/
     language: str | None = None  # of the page that the seed landed on
     version: str | None = None
     offered: str = ""  # the versions that it declared
@@ -49,13 +50,14 @@ class Choice:
 
     def state(self) -> dict[str, Any]:
         """All that was learnt, as `restored` takes it."""
-        names = ("landing", "language", "version", "offered", "keeps_all")
+        names = ("landing", "seeds_folder", "language", "version", "offered", "keeps_all")
         editions = {"languages": self.languages.state(), "versions": self.versions.state()}
         return {name: getattr(self, name) for name in names} | editions | {"releases": self.releases.lists}
 
-    def land(self, page: Page) -> None:
+    def land(self, page: Page, seed: str) -> None:
         """Take the page that the seed led to for the source's own edition."""
-        self.landing = page.url
+        folder = version_folder(f"{seed}/")
+        self.landing, self.seeds_folder = page.url, folder[1] if folder else None
         self.releases.land(page.url)
         offered = repr([page.version, *(label for label, _ in page.versions)])
         if offered != self.offered:  # a release gives the same folders other labels
@@ -107,6 +109,13 @@ class Choice:
             return self._names_version(label) or self._names_version(root.split("/")[-2])
         return self.keeps_all or label == self.versions.main_label(root, self.version)
 
+    def _is_asked_for_as_the_seed(self, url: str) -> bool:
+        """Whether --versions names the seed's folder, and a URL lies in the one that this redirects to."""
+        if not (self.landing and self.seeds_folder and self._names_version(self.seeds_folder)):
+            return False
+        folder = version_folder(self.landing)
+        return folder is not None and url.startswith(folder.string[: folder.end()])
+
     def _names_release(self, release: Release) -> bool:
         return any(map(self._names_version, release.names))
 
@@ -122,6 +131,8 @@ class Choice:
             return Reason.OTHER_LANGUAGE
         if (place := self.releases.place_of(url)) and place.has_siblings:
             return None if self._wants_release(place) else Reason.OTHER_VERSION
+        if self._is_asked_for_as_the_seed(url):
+            return None
         if root := self.versions.root_of(url):
             return None if self._wants_version_at(root) else Reason.OTHER_VERSION
         folder = version_folder(url) if self.settings.versions else None
@@ -169,7 +180,7 @@ class Choice:
 
     def missing_versions(self, asked: list[str], pages: Iterable[tuple[str, str | None]]) -> list[str]:
         """Those of some versions' names that fit none of these pages, given as (URL, version)."""
-        names: set[str | None] = set()
+        names = {self.seeds_folder}
         for url, version in pages:
             place, folder = self.releases.place_of(url), version_folder(url)
             names.update(place.release.names if place else ())

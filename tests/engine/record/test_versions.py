@@ -191,6 +191,13 @@ async def test_the_folder_that_a_seed_redirects_to_is_its_version(site, crawl, t
     assert versions_of(await crawl(site.url("/docs/"))) == dict.fromkeys(paths, version)
 
 
+async def test_a_version_may_be_asked_for_by_the_name_that_redirects_to_it(site, crawl):
+    site.redirect("/docs/latest/", "/docs/2.0/", 302)
+    paths = site.pages(3, "/docs/2.0/")
+    corpus = await crawl(site.url("/docs/latest/"), versions="latest")
+    assert versions_of(corpus) == dict.fromkeys(paths, "2.0") and not attention(corpus.status())
+
+
 async def test_the_setting_labels_the_pages_that_declare_none(site, crawl):
     site.page("/", links=["/plugin/"])
     site.page("/plugin/", title="Home - Plugin 0.3 documentation")

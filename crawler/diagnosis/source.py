@@ -111,6 +111,8 @@ def _why_so_few(status: SourceStatus) -> Note | None:
 
     None where another note says it, or where the site may really be that small.
     """
+    if status.pages and urls.is_file(status.seed):
+        return None  # a folder is listed whole, so no page can have been overlooked
     if status.seed_reason and status.seed_reason not in _NEEDS_EXTRA:
         return Note(NoteKind.SEED_NOT_STORED, reason=Reason(status.seed_reason))
     if status.listed_elsewhere:

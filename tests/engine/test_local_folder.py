@@ -110,6 +110,14 @@ async def test_each_format_is_read_and_the_rest_has_a_reason(tmp_path, db, crawl
         assert "file:" not in corpus.page(f"{docs.as_uri()}/a.mdx").chunks[0]["text"]
 
 
+@pytest.mark.parametrize("parts", [0, 5])
+async def test_a_folder_of_one_page_needs_no_attention(tmp_path, db, crawl, parts):
+    write(tmp_path / "docs", {"a.md": text("a")} | {f"part{n}.json": "{}" for n in range(parts)})
+    assert (await crawl(tmp_path / "docs")).summary.pages == 1
+    with crawler.Corpus(db) as corpus:
+        assert not corpus.attention()
+
+
 @needs_posix
 async def test_nothing_leads_out_of_the_folder(docs, db, crawl, site):
     secret = "properties: {password: {type: string}}"

@@ -24,6 +24,7 @@ _CONTENTS_TITLE = re.compile(
     r"(?:(?:table of )?contents|(?:general|module|keyword|concept|alphabetical) index|index|site ?map)",
     re.IGNORECASE,
 )
+_UNSURE = 0.4  # a list of short items may also be a list of options
 _LIST_ITEM = re.compile(r"^[ >]*(?:[-*+]|\d+\.) (?:.{0,70}[^.:;\n])$", re.MULTILINE)
 
 
@@ -43,4 +44,4 @@ def contents(url: str, title: str, text: str) -> float:
     """How much of a passage only points elsewhere: all, or its list items too short to be sentences."""
     if _is_contents_page(url, title):
         return 1
-    return sum(map(len, _LIST_ITEM.findall(text))) / max(1, len(text))
+    return _UNSURE * sum(map(len, _LIST_ITEM.findall(text))) / max(1, len(text))

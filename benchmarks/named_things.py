@@ -47,7 +47,8 @@ def _anchored(path: str, page: str) -> Iterator[tuple[str, str, str]]:
     for anchor, option in _OPTION.findall(page):
         yield "--option", option, anchor
     if rust_type := _RUST_TYPE.search(path):
-        for anchor, method in _RUST_METHOD.findall(page):
+        own_members = page.partition('id="blanket-implementations"')[0]  # every type has those
+        for anchor, method in _RUST_METHOD.findall(own_members):
             yield "Type::method", f"{rust_type[1]}::{method}", anchor
     for anchor, method in _JAVA_METHOD.findall(page):
         yield "JavaClass.method", f"{Path(path).stem}.{method}", anchor

@@ -10,6 +10,7 @@ from crawler.search.scene import Scene
 from crawler.store.index import names
 from crawler.store.index.names import Definition
 from crawler.store.index.retrieval import Filters, Place
+from crawler.store.index.words import words
 
 _ARGUMENTS = re.compile(r"(?<=\w)\([^()]*\)\Z")
 _ENDPOINT = re.compile(r"(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) /\S*", re.IGNORECASE)
@@ -25,6 +26,8 @@ class Exactness(IntEnum):
     LINE = auto()  # a line or a table's row opens with the name
     OTHER_PATH = auto()  # the same member under other outer qualifiers, as when a package exports it again
     OTHER_SPELLING = auto()  # in another case, or with :: for a dot
+    LISTED_TAIL = auto()  # as TAIL and WHOLE, but with no anchor of its own, as in a summary table
+    LISTED = auto()
     HEADING = auto()
     TAIL = auto()  # Queue.put, for asyncio.Queue.put
     WHOLE = auto()
@@ -80,18 +83,26 @@ class Lookup:
 
     def _of_subject(self, db: sqlite3.Connection, filters: Filters) -> list[Found]:
         if found := names.ending_in(db, self._subject, filters):
-            return [Found(self._exactness(each.name), each) for each in found]
+            return [Found(self._exactness(each), each) for each in found]
         typed = names.parts(self._subject)
         members = names.ending_in(db, ".".join(typed[-2:]), filters) if len(typed) > 2 else []
         in_package = [each for each in members if names.parts(each.name)[0] in (typed[0], typed[-2])]
-        return [Found(Exactness.OTHER_PATH, each) for each in in_package]
+        return [Found(Exactness.OTHER_PATH, each) for each in in_package if _has_own_anchor(each)]
 
-    def _exactness(self, name: str) -> Exactness:
-        if name == self._subject and (self._is_code or self._subject == bare(self._query.text)):
-            return Exactness.WHOLE
+    def _exactness(self, definition: Definition) -> Exactness:
+        has_own_anchor = _has_own_anchor(definition)
+        if definition.name == self._subject and (self._is_code or self._subject == bare(self._query.text)):
+            return Exactness.WHOLE if has_own_anchor else Exactness.LISTED
         if not self._is_code:
             return Exactness.NONE  # "close" is a word before it is a member of something
-        return Exactness.TAIL if name.endswith(self._subject) else Exactness.OTHER_SPELLING
+        if definition.name.endswith(self._subject):
+            return Exactness.TAIL if has_own_anchor else Exactness.LISTED_TAIL
+        return Exactness.OTHER_SPELLING
+
+
+def _has_own_anchor(definition: Definition) -> bool:
+    last_part = "".join(names.parts(definition.name)[-1:])
+    return "".join(words(last_part)) in "".join(words(definition.anchor))
 
 
 def _is_filling(item: str) -> bool:

@@ -16,11 +16,14 @@ PAGES = {
     "create": "# Billing\n\n## POST /invoices\n\nCreate one.",
     "send": "# Invoices\n\n## POST /invoices/{id}/send\n\nPOST invoices to send invoices.",
     "errors": "# Errors\n\n| Code | Meaning |\n|---|---|\n| E0307 | No receiver |\n| E0308 | Wrong type |",
+    "summary": "# Summary\n\n| Member | Use |\n|---|---|\n| `Queue.put()` | Put an item in a queue |",
+    "flags": "# Flags\n\n`-q, --quiet`\n\nSay less.\n\n## W0101\n\nUnreachable.\n\n## W0102\n\nUnsafe.",
     "limits": "# 4.2. Rate limits\n\nTen a second.",
 }
 ANCHORS = {
     "queues": ((4, "get", "asyncio.Queue.get", None), (8, "put", "asyncio.Queue.put", None)),
     "threads": ((2, "put", "threads.Pool.put", None),),
+    "flags": ((2, "option-q", "-q", 5), (6, "W0101"), (10, "W0102")),
     "vec": ((2, "method.push", "std::vec::Vec::push", None),),
 }
 
@@ -49,6 +52,9 @@ def manual(tmp_path_factory):
         ("--dry-run", "cli"),
         ("POST /invoices", "create"),
         ("E0308", "errors"),
+        ("--quiet", "flags#option-q"),
+        ("W0101", "flags#W0101"),
+        ("W0102", "flags#W0102"),
         ("rate limits", "limits"),
     ],
 )

@@ -19,7 +19,8 @@ _WORDS = re.compile(_WORD)
 # A heading or a bold term that opens like a name, or a list item or a row that opens with code or an option.
 # It only spares most lines a closer look. The line feed makes the scan quick.
 _MAY_DEFINE = re.compile(
-    rb"\n(?:(?:#{1,6} |\*\*)(?:[\[`\\a-z$-]|\w++(?:[.(\\]|::| Directive)|[A-Za-z\d]++_|Class: |Static )"
+    rb"\n(?:(?:#{1,6} |\*\*)(?:[\[`\\a-z$-]|\w++(?:[.(\\]|::| Directive)|[A-Za-z\d]++_|Class: |Static "
+    rb"|[A-Z]++\d{3})"
     rb"|[ ]*+[-*|] (?:\*\*)?\[?(?:`(?:-|[\w$]*?[_.:(A-Z])|\\?--))"
 )
 _TERM = re.compile(rb"\*\*|`(?!``)|\w[^\n]{0,100}+(?<![.:?!])\n")  # set off, or short and no sentence
@@ -34,7 +35,7 @@ _CALL = re.compile(r"\((?!\d\w?\)|s\))")  # neither a manual page nor a plural
 _BARE_ITEM = re.compile(
     r"(?:\[?`[^`]*+`(?:\]\([^ )]*+\))?(?:,| or| and)* ?)++"
 )  # names, with nothing said of them
-_COMPOUND = re.compile(r"_|::|\A[a-z$]\w+[.A-Z]\w")
+_COMPOUND = re.compile(r"_|::|\A[a-z$]\w+[.A-Z]\w|\A[A-Z]+\d{3,}\Z")
 _FILE = re.compile(r".*\.(?:md|js|py|txt|html|json|ya?ml|toml|com|org|io)|macOS|iPad\w*|iPhone")
 
 
@@ -64,7 +65,8 @@ class Landmarks:
             end = None if mark.end is None else starts[min(mark.end, len(starts) - 1)]
             if mark.name:
                 # An option has one anchor for all its spellings.
-                names = shown.get(start, (mark.name,)) if mark.name.startswith("-") else (mark.name,)
+                spellings = _options_in(_line_at(source.raw, start)) if mark.name.startswith("-") else ()
+                names = spellings or (mark.name,)
                 found[start] = Definition(names, start, end, is_anchored=True, is_stated=True)
             elif names := shown.get(start) or _name_in_fragment(source.raw, start, mark.fragment):
                 # The next anchor may be that of a definition whose name was not recognised.
@@ -109,6 +111,11 @@ def _dashed(name: str) -> str:
     return "-" + _PUNCTUATION.sub("-", name.lower().replace("_005f", "_"))  # as Texinfo spells it
 
 
+def _options_in(term: str) -> tuple[str, ...]:
+    plain = _MARKUP.sub("", _NEGATION.sub(r"--\1, --no-\1", term) if "no-" in term else term)
+    return tuple(dict.fromkeys(_OPTIONS.findall(re.split(r": | [-–—] | [A-Z]?[a-z]+ [a-z]", plain)[0])))
+
+
 def _names_in(line: str) -> tuple[str, ...]:
     if line.startswith("**"):
         term, is_title = line[2:].partition("**")[0], line.endswith("**")
@@ -118,9 +125,9 @@ def _names_in(line: str) -> tuple[str, ...]:
         if not is_title and _BARE_ITEM.fullmatch(term):
             return ()
         term = term.partition(" | ")[0] if marker == "|" else term
-    plain = _MARKUP.sub("", _NEGATION.sub(r"--\1, --no-\1", term) if "no-" in term else term)
+    plain = _MARKUP.sub("", term)
     if plain.startswith("-"):
-        return tuple(dict.fromkeys(_OPTIONS.findall(re.split(r": | [-–—] | [A-Z]?[a-z]+ [a-z]", plain)[0])))
+        return _options_in(term)
     if not (match := _NAME.match(plain)):
         return ()
     name = match[1]

@@ -50,6 +50,8 @@ def put(db: sqlite3.Connection, document_id: int, document: Document) -> None:
         for position, chunk in enumerate(document.chunks)
         for name, anchor in chunk.definitions
     ]
+    # Where a heading and a signature both give a name, the anchor that spells it is the signature's.
+    defined.sort(key=lambda each: each[0] not in each[2])
     add(db, document_id, document.page.title, defined)
 
 

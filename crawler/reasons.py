@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Reason(StrEnum):
+    """One cause for which a URL gave no page, with its advice for the user."""
+
     advice: str
 
     def __new__(cls, value: str, advice: str = "") -> "Reason":

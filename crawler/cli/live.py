@@ -29,6 +29,8 @@ _KEEPING_UP_SECONDS = 2
 
 
 class LiveView:
+    """A run's progress, redrawn in place in a terminal."""
+
     def __init__(self, db: Path) -> None:
         self._db = db
         self._console = Console(stderr=True, highlight=False)

@@ -31,6 +31,8 @@ def discard(stream: TextIO) -> None:
 
 
 class Duration(click.ParamType[float]):
+    """An option's length of time, such as 90s or 7d."""
+
     name = "time"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:

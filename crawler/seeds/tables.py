@@ -27,6 +27,8 @@ def is_toml(lines: list[str]) -> bool:
 
 @dataclass(frozen=True)
 class TomlFile:
+    """A seed file in TOML. It keeps its lines, so that an error can name one."""
+
     lines: list[str]
     label: str
     file: str | None

@@ -82,8 +82,11 @@ class Frontier(UrlTable):
         self._update(row, attempts=attempts, priority=priority, reason=failure.reason, detail=failure.detail)
 
     def explain_wait(self, lane_id: int, host: str, failure: Failure) -> None:
-        """Say on each URL that stays queued why its host was given up."""
-        sql = "UPDATE urls SET reason = ?, detail = ? WHERE lane_id = ? AND host = ? AND queued"
+        """Say on each new or stored URL that stays queued why its host was given up."""
+        sql = """
+            UPDATE urls SET reason = ?, detail = ?
+            WHERE lane_id = ? AND host = ? AND queued AND state IN ('waiting', 'stored')
+        """
         self.db.execute(sql, (failure.reason, failure.detail, lane_id, host))
 
     # Out of the queue, after a visit.

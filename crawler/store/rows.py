@@ -144,7 +144,7 @@ class UrlRow(NamedTuple):
     @property
     def is_seed(self) -> bool:
         """True for the seed and for where it redirects."""
-        return self.priority == Priority.SEED
+        return self.priority == Priority.SEED or self.via is Via.SEED
 
     @property
     def has_copy(self) -> bool:

@@ -59,7 +59,13 @@ class UrlTable:
     # The queue.
 
     def next_queued(
-        self, lane_id: int, host: str, busy: Collection[int], below: int, last: bool = False
+        self,
+        lane_id: int,
+        host: str,
+        busy: Collection[int],
+        below: int,
+        last: bool = False,
+        only_copies: bool = False,
     ) -> UrlRow | None:
         """The first queued URL with a priority under `below`, or the last that is not known to fail.
 
@@ -67,11 +73,13 @@ class UrlTable:
         """
         where = """lane_id = ? AND host = ? AND queued AND priority < ?
             AND id NOT IN (SELECT value FROM json_each(?))"""
-        parameters = (lane_id, host, below, str(list(busy)))
+        if only_copies:
+            where += " AND state = 'stored' AND kind = 'page'"
         if last:
-            order = "priority DESC, visited_at DESC, id DESC"
-            return self._first(f"{where} AND failing_since IS NULL ORDER BY {order} LIMIT 1", *parameters)
-        return self._first(f"{where} ORDER BY priority, visited_at, id LIMIT 1", *parameters)
+            where += " AND failing_since IS NULL ORDER BY priority DESC, visited_at DESC, id DESC"
+        else:
+            where += " ORDER BY priority, visited_at, id"
+        return self._first(f"{where} LIMIT 1", lane_id, host, below, str(list(busy)))
 
     def queued_hosts(self, lane_id: int) -> Iterator[str]:
         """The hosts on which a lane has work. It costs one seek for each, however many URLs wait."""

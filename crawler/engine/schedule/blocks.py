@@ -25,6 +25,7 @@ class BlockWatch:
         self.last_welcome: int | None = None  # the id of the last page that was served
         self.witness: int | None = None  # the id of the page that is to settle the doubt
         self.probes_left = PROBES if set_aside_for else None
+        self._was_turned_away = False
         self._refusals = 0
         self._patience = _REFUSALS_IN_A_ROW
 
@@ -48,6 +49,7 @@ class BlockWatch:
     def note(self, row: UrlRow, failure: Failure | None) -> None:
         """Take in how a visit ended."""
         self.was_asked, reason = True, failure.reason if failure else None
+        self._was_turned_away |= reason in BLOCKS or reason in TRANSIENT
         if failure and reason in BLOCKS:
             self.failure = failure
             self._refusals += row.kind is Kind.PAGE
@@ -61,7 +63,10 @@ class BlockWatch:
         is_seeds_hop = row.is_seed and reason is Reason.REDIRECT
         if self.probes_left is not None and not is_seeds_hop:
             self.probes_left -= 1
-            self.is_shut |= self.probes_left <= 0
+            if self.probes_left <= 0:
+                # Probes that met only listings and redirects show no block, so the usual watch takes over.
+                self.is_shut |= self._was_turned_away
+                self.probes_left = None
 
     def _note_answer(self, row: UrlRow, is_page: bool) -> None:
         if row.id == self.witness:

@@ -142,8 +142,11 @@ class Host:
             if below <= Priority.LAST:
                 self._scheduler.wait_for_lane(queue)
             return None
-        if queue.health.tries_far_end or blocks.tries_far_end:
+        from_far_end = queue.health.tries_far_end or blocks.tries_far_end
+        if from_far_end:
             row = frontier.next_queued(*place, min(below, Priority.LAST), last=True) or row
+        if blocks.is_in_doubt:  # a page that was served before tells more than a listing or a dead link
+            row = frontier.next_queued(*place, below, last=from_far_end, only_copies=True) or row
         if blocks.needs_witness:
             row = self._witness(queue) or row
             blocks.witness = row.id

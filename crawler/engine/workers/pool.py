@@ -112,6 +112,8 @@ class _Worker:
 
 
 class WorkerPool(Executor):
+    """Worker processes that are started as work arrives, each with a deadline and a memory cap."""
+
     def __init__(
         self,
         size: int | None = None,

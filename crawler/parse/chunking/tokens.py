@@ -101,6 +101,8 @@ def _hugging_face_counter(name: str) -> Callable[[str], int]:
 
 
 class Counted(NamedTuple):
+    """A text with its exact number of tokens."""
+
     text: str
     tokens: int
 

@@ -43,6 +43,8 @@ class Cut(IntEnum):
 
 
 class Frame(NamedTuple):
+    """What makes a cut inside a fence, table or list valid Markdown on both sides."""
+
     opener: str = ""  # goes before a unit that starts a chunk
     closer: str = ""  # ends the chunk before that one
     margin: str = ""  # of the lines in this container
@@ -56,6 +58,8 @@ _SHOWN = (*SOLID, Kind.LIST)
 
 @dataclass(slots=True)
 class Unit:
+    """The smallest piece of a page that packing places whole, with how good a cut before it is."""
+
     text: str
     tokens: int
     offset: int  # of its line in the source

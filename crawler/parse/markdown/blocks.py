@@ -22,6 +22,8 @@ _MARKUP = re.compile(r"[\\`*_\[<&\n#]")
 
 
 class Kind(Enum):
+    """What sort of Markdown block something is."""
+
     PROSE = auto()
     HEADING = auto()
     FENCE = auto()
@@ -49,6 +51,8 @@ _CONTAINERS = frozenset(("List", "Item", "BlockQuote"))
 
 @dataclass(slots=True)
 class Block:
+    """One block of a Markdown text, by its range in bytes, with the blocks inside it."""
+
     kind: Kind
     start: int
     end: int

@@ -7,6 +7,8 @@ SOFT_HYPHEN = "\xad"
 
 
 class Word(NamedTuple):
+    """A word on a line, with where it begins and ends."""
+
     text: str
     left: float
     right: float
@@ -39,11 +41,15 @@ class Stroke(NamedTuple):
 
 
 class Ruling(NamedTuple):
+    """The straight lines that are drawn on a page, which may frame a table."""
+
     across: list[Stroke]
     down: list[Stroke]
 
 
 class Bookmark(NamedTuple):
+    """An entry of a PDF's outline, and the place that it points to."""
+
     title: str
     level: int
     page: int

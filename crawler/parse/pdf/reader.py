@@ -22,6 +22,8 @@ Box = tuple[float, float, float, float]  # left, bottom, right, top
 
 
 class Contents(NamedTuple):
+    """All that is read from a PDF: its title, each page's lines, and its outline."""
+
     title: str
     pages: list[list[Line]]
     bookmarks: list[Bookmark]

@@ -14,7 +14,6 @@ from crawler.fetch.transport import faults
 from crawler.fetch.transport.body import BodyReader
 from crawler.fetch.transport.deadline import Deadline
 from crawler.fetch.transport.faults import Stage
-from crawler.fetch.transport.sockets import Socket
 from crawler.fetch.transport.transports import Transport
 from crawler.models import Refusal, Request, Response
 from crawler.reasons import Reason
@@ -46,7 +45,7 @@ class Exchange:
         self._link = transport.link
         self._deadline = Deadline(request.timeout)
         self._stage = Stage.REACHING_PROXY if self._link.proxy else Stage.REACHING_SITE
-        self._new_socket: Socket | None = None  # None on a connection that was kept
+        self._was_kept = True  # until it turns out that a connection has to be made
         self._sent_at = 0.0
 
     async def response(self) -> Response:
@@ -54,17 +53,11 @@ class Exchange:
         try:
             async with self._deadline:
                 return await self._get()
-        except BaseException as error:
-            if self._new_socket:
-                self._new_socket.close()  # httpcore leaves it open when a handshake fails
-            if isinstance(error, httpcore.LocalProtocolError):
-                # Its message would quote the header, which may be a secret.
-                raise Refusal(
-                    Reason.HTTP_ERROR, "a request header holds characters that HTTP forbids"
-                ) from None
-            if isinstance(error, _NETWORK_ERRORS):
-                raise self._fault(error) from error
-            raise
+        except httpcore.LocalProtocolError:
+            # Its message would quote the header, which may be a secret.
+            raise Refusal(Reason.HTTP_ERROR, "a request header holds characters that HTTP forbids") from None
+        except _NETWORK_ERRORS as error:
+            raise self._fault(error) from error
 
     async def _get(self) -> Response:
         answer = await self._transport.handle_async_request(self._message())
@@ -72,7 +65,7 @@ class Exchange:
         self._stage = Stage.READING_BODY
         try:
             status, headers = answer.status_code, _joined(answer.headers.raw)
-            if status == 408 and not self._new_socket:
+            if status == 408 and self._was_kept:
                 raise Stale
             if self._link.proxy and self._link.is_forwarded:
                 faults.check_forwarded(self._link.proxy, status, headers)
@@ -111,7 +104,7 @@ class Exchange:
         """httpcore calls this around each step, and waits for it."""
         match event:
             case "connection.connect_tcp.complete" | "socks.connect_tcp.complete":
-                self._new_socket = info["return_value"].socket
+                self._was_kept = False
             case "socks.setup_socks5_connection.started":
                 self._stage = Stage.TUNNELLING
             case "socks.start_tls.started" | "proxy.start_tls.started":
@@ -134,7 +127,7 @@ class Exchange:
         if self._stage not in (Stage.AWAITING_ANSWER, Stage.READING_BODY):
             return faults.connection_fault(error, self._stage)
         is_unanswered = self._stage is Stage.AWAITING_ANSWER
-        if is_unanswered and not self._new_socket and not isinstance(error, TimeoutError):
+        if is_unanswered and self._was_kept and not isinstance(error, TimeoutError):
             return Stale()
         reason, detail = faults.answer_fault(error, self._stage, self._request.timeout)
         if is_unanswered and self._link.is_forwarded:

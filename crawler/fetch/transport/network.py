@@ -87,13 +87,19 @@ class Network:
         return response
 
     async def _exchange(self, link: Link, request: Request, turn: Turn, *, reuse: bool) -> Response:
-        transport = self._transports.take(link, shared=reuse)
-        response = None
+        kept = self._transports.take(link) if reuse else None
+        transport = kept or self._transports.new(link)
         try:
             response = await Exchange(request, transport, turn, self._bodies).response()
-            return response
-        finally:
-            await self._transports.give_back(transport, failed=response is None)
+        except BaseException:
+            transport.close()
+            self._transports.close_link(link)  # what broke this connection has often broken the others
+            raise
+        if reuse:
+            self._transports.keep(transport)
+        else:
+            transport.close()
+        return response
 
 
 def _direct_link(request: Request) -> Link:

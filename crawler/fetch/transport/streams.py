@@ -26,7 +26,7 @@ class Stream(httpcore.AsyncNetworkStream):
     """
 
     def __init__(self, socket: Socket, top_layer: anyio.abc.ByteStream) -> None:
-        self.socket = socket
+        self._socket = socket
         self._top_layer = top_layer
         self._expects_head = False
         self._unread = b""
@@ -42,7 +42,7 @@ class Stream(httpcore.AsyncNetworkStream):
             await self._top_layer.send(buffer)
 
     async def aclose(self) -> None:
-        self.socket.close()
+        self._socket.close()
 
     async def start_tls(
         self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
@@ -58,10 +58,10 @@ class Stream(httpcore.AsyncNetworkStream):
             )
         except (anyio.EndOfStream, anyio.BrokenResourceError):
             raise ConnectionResetError("the connection was closed during the TLS handshake") from None
-        return Stream(self.socket, secured)
+        return Stream(self._socket, secured)
 
     def get_extra_info(self, info: str) -> Any:
-        return self.socket.is_readable if info == "is_readable" else None
+        return self._socket.is_readable if info == "is_readable" else None
 
     async def _receive(self, max_bytes: int) -> bytes:
         if self._unread:

@@ -1,5 +1,7 @@
 """crawl and refresh."""
 
+import gc
+import importlib
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from crawler.engine.schedule.session import Summary
 
 T = TypeVar("T")
+
+# Our libraries load these if they can. That takes as long as a hundred pages, and a crawl uses none of them.
+_OPTIONAL_IMPORTS = {"numpy", "pandas", "pygments", "h2", "trio"}
 
 _run_options = options.together(
     db_option,
@@ -60,11 +65,10 @@ def crawl(db: Path, dry_run: bool, strict: bool, log_format: str, quiet: bool, *
     A SEED is a site, a section, a sitemap, an llms.txt or a local folder. Sources and their settings are
     remembered, so it may also be a source's name.
     """
+    _prepare_process(*(["sqlite_utils"] if dry_run or not db.exists() else []))
     from crawler.cli.display import Display
     from crawler.engine import api
 
-    if dry_run or not db.exists():
-        _import_sqlite_utils_lightly()
     with Display(db, log_format, quiet, arguments["max_time"]) as display:
         if dry_run:
             from crawler.cli.summary import show_dry_runs
@@ -112,6 +116,7 @@ def refresh(
 
     With a NAME it keeps to that source. With a URL it visits just that page, due or not.
     """
+    _prepare_process()
     from crawler.cli.display import Display
     from crawler.engine import api
 
@@ -151,7 +156,6 @@ def _until_signal(
 ) -> tuple[T, int]:
     """Run until the work ends. Ctrl-C or SIGTERM asks it to stop, and a second one ends it at once."""
     import asyncio
-    import gc
 
     caught = 0
 
@@ -175,16 +179,17 @@ def _until_signal(
         signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the workers inherit this
     # What is imported lives to the end, so the collector need not walk it again and again.
     gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
     return asyncio.run(main()), caught
 
 
-def _import_sqlite_utils_lightly() -> None:
-    """It loads numpy and pandas if it can, which takes as long as a hundred pages and serves us nothing."""
-    hidden = {"numpy", "pandas"} - sys.modules.keys()
+def _prepare_process(*libraries: str) -> None:
+    """Load httpx and other libraries without their optional parts, and tune the garbage collector."""
+    gc.set_threshold(20_000, 20, 20)
+    hidden = _OPTIONAL_IMPORTS - sys.modules.keys()
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
-        import sqlite_utils  # noqa: F401
+        for name in ("httpx", "httpcore", *libraries):
+            importlib.import_module(name)
     finally:
         for name in hidden:
             del sys.modules[name]

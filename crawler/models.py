@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from crawler import limits
@@ -210,7 +211,7 @@ class Chunk:
     anchor: str | None = None  # without its "#"
     definitions: tuple[tuple[str, str], ...] = ()  # (name, anchor) of each member, option or setting in it
 
-    @property
+    @cached_property  # a worker computes it, and it travels to the store with the chunk
     def digest(self) -> bytes:
         return hashlib.sha256(self.text.encode()).digest()
 

@@ -30,7 +30,9 @@ _CITED = """
     FROM passages p JOIN documents d ON d.id = p.document_id
     JOIN lanes l ON l.id = d.lane_id JOIN sources s ON s.id = l.source_id WHERE p.id = ?
 """
-_DROP_TOMBSTONE = "DELETE FROM tombstones WHERE hash = ?"
+_LOOK_UP = (
+    "SELECT (SELECT id FROM passages WHERE hash = ?1), EXISTS (SELECT 1 FROM tombstones WHERE hash = ?1)"
+)
 
 
 class Citation(NamedTuple):
@@ -103,10 +105,9 @@ class Passages:
         """The passage id of each of a page's chunks. `created` is told which of them are new."""
         ids = []
         for chunk in chunks:
-            digest = chunk.digest
-            row = self._db.execute("SELECT id FROM passages WHERE hash = ?", (digest,)).fetchone()
-            ids.append(row[0] if row else self._create(chunk, digest, url_id, title))
-            created.setdefault(ids[-1], row is None)
+            known_id, was_dropped = self._db.execute(_LOOK_UP, (chunk.digest,)).fetchone()
+            ids.append(known_id or self._create(chunk, url_id, title, was_dropped))
+            created.setdefault(ids[-1], known_id is None)
         return ids
 
     def update_citations(self, before: set[Citation], after: set[Citation], created: dict[int, bool]) -> None:
@@ -132,12 +133,14 @@ class Passages:
             first.setdefault((row[0], row[1]), Citation.of(row))
         return list(first.values())
 
-    def _create(self, chunk: Chunk, digest: bytes, url_id: int, title: str) -> int:
-        seq, was_dropped = self.next_seq(), self._db.execute(_DROP_TOMBSTONE, (digest,)).rowcount
+    def _create(self, chunk: Chunk, url_id: int, title: str, was_dropped: bool) -> int:
+        if was_dropped:
+            self._db.execute("DELETE FROM tombstones WHERE hash = ?", (chunk.digest,))
+        seq = self.next_seq()
         place = (url_id, chunk.anchor, title, chunk.section)
         passage_id = self._db.execute(
             "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (digest, seq, seq if was_dropped else 0, *place, chunk.tokens, chunk.text),
+            (chunk.digest, seq, seq if was_dropped else 0, *place, chunk.tokens, chunk.text),
         ).lastrowid
         assert passage_id is not None
         return passage_id

@@ -10,8 +10,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-_GARBAGE = 20_000
-_YOUNG_COLLECTIONS = 100
+_GARBAGE = 2_000  # objects: so few are still in the processor's cache
+_YOUNG_COLLECTIONS = 1_000
 
 
 def serve(deadline: float, memory: int | None, background: bool) -> None:

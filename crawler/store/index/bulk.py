@@ -18,10 +18,13 @@ from crawler.store.index import terms
 Hashes = NDArray[np.uint64]
 Indexes = NDArray[np.intp]
 
+MIX = 0x9E3779B97F4A7C15  # multiplying by it stirs every bit of a number into the highest ones
 _PAIRING = 0x9E3779B1  # the first hash of a pair is multiplied by this, and the second is added
 _SPACE = ord(" ")
 _SHORT = 8  # bytes: such a piece fits in one number
-_FIRST_BYTES = np.array([(1 << 8 * length) - 1 for length in range(_SHORT + 1)], np.uint64)
+# By a piece's length, the bits of that number which are its own. The key of any longer piece is 0.
+_KEY_MASKS = np.array([*((1 << 8 * length) - 1 for length in range(_SHORT + 1)), 0], np.uint64)
+_TABLE_BITS = 17
 
 
 class Occurrences(NamedTuple):
@@ -50,17 +53,24 @@ class _Pieces:
         self.different, self.numbers = self._numbered(spaced)
 
     def _numbered(self, spaced: bytes) -> tuple[list[bytes], Indexes]:
-        """Most pieces are short, and are compared as the number that their bytes make."""
-        lengths = self.ends - self.starts
-        is_short = lengths <= _SHORT
+        """Most pieces are short, and find a place in a hash table by the number that their bytes make.
+
+        A dict numbers the rest: those that are long, and those whose place another has taken.
+        """
         number_at = np.ndarray(len(spaced) - _SHORT, "<u8", spaced, strides=(1,))
-        keys = number_at[self.starts[is_short]] & _FIRST_BYTES[lengths[is_short]]
-        numbers = np.empty(len(lengths), np.intp)
-        short, numbers[is_short] = np.unique(keys, return_inverse=True)
-        long = defaultdict[bytes, int](count(len(short)).__next__)
-        bounds = zip(self.starts[~is_short].tolist(), self.ends[~is_short].tolist(), strict=True)
-        numbers[~is_short] = [long[spaced[start:end]] for start, end in bounds]
-        return [*short.astype("<u8").view(f"S{_SHORT}").tolist(), *long], numbers
+        keys = number_at[self.starts] & _KEY_MASKS.take(self.ends - self.starts, mode="clip")
+        places = (keys * np.uint64(MIX) >> np.uint64(64 - _TABLE_BITS)).astype(np.intp)
+        table = np.zeros(1 << _TABLE_BITS, "<u8")
+        table[places] = keys
+        is_taken = table != 0
+        numbers = (is_taken.cumsum() - 1)[places]
+        placed = table[is_taken].view(f"S{_SHORT}").tolist()
+
+        rest = np.flatnonzero((table[places] != keys) | (keys == 0))
+        others = defaultdict[bytes, int](count(len(placed)).__next__)
+        bounds = zip(self.starts[rest].tolist(), self.ends[rest].tolist(), strict=True)
+        numbers[rest] = [others[spaced[start:end]] for start, end in bounds]
+        return [*placed, *others], numbers
 
 
 def symbols(texts: list[bytes]) -> Occurrences:

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crawler.store.index import query_log, segments
-from crawler.store.index.segments import Passage, Segment
+from crawler.store.index.segments import PassageRow, Segment
 
 Entry = tuple[int, str, str, str]
 """A passage's id, title, section and text."""
@@ -59,14 +59,14 @@ def waiting_spans(db: sqlite3.Connection, after: int) -> Iterator[Span]:
         after = until
 
 
-def passages_in(db: sqlite3.Connection, after: int, until: int) -> list[Passage]:
+def passages_in(db: sqlite3.Connection, after: int, until: int) -> list[PassageRow]:
     rows = db.execute(
         "SELECT p.id, l.source_id, p.title, p.section, p.text FROM passages p"
         " JOIN documents d ON d.id = p.document_id JOIN lanes l ON l.id = d.lane_id"
         " WHERE p.seq > ? AND p.seq <= ?",
         (after, until),
     )
-    return list(map(Passage._make, rows))
+    return list(map(tuple, rows))
 
 
 def build(db: sqlite3.Connection, after: int, until: int) -> Segment:

@@ -29,12 +29,11 @@ BEGINNING = 4  # the letters of a stem that say in which row it is listed
 
 _BATCH = 3_000_000
 _FIELDS = np.array([0, IN_TITLE, IN_SECTION, IN_HEADING], np.uint64)
-_MIX = 0x9E3779B97F4A7C15  # multiplying by it stirs every bit of a hash into the highest ones
 
 
 def hash_of(term: str) -> int:
     """Give the bits by which a posting names its term."""
-    return bulk.term_hash(term) * _MIX % (1 << 64) >> HASH_SHIFT
+    return bulk.term_hash(term) * bulk.MIX % (1 << 64) >> HASH_SHIFT
 
 
 def bucket_of(term: str) -> int:
@@ -65,7 +64,7 @@ def _postings(words: bulk.Occurrences, symbols: bulk.Occurrences, first_slot: in
     by_passage = np.arange(first_slot, first_slot + count, dtype=np.uint64) << SLOT_SHIFT
     by_field = (by_passage[:, None] | _FIELDS).ravel()
     occurrences: Numbers = np.concatenate([words.hashes, symbols.hashes])
-    occurrences *= np.uint64(_MIX)
+    occurrences *= np.uint64(bulk.MIX)
     occurrences &= ~np.uint64((1 << HASH_SHIFT) - 1)
     occurrences |= np.concatenate([by_field[words.texts], by_passage[symbols.texts]])
     return _joined(occurrences)

@@ -17,6 +17,10 @@ class Passage(NamedTuple):
     text: str
 
 
+PassageRow = tuple[int, int, str, str, str]
+"""A Passage's fields as a plain tuple, which reaches a worker process in a third of the time."""
+
+
 class Bucket(NamedTuple):
     """One stored row of a segment. A term's hash says which bucket has its postings."""
 
@@ -34,8 +38,8 @@ class Segment:
     buckets: dict[int, Bucket]
 
 
-def build(after: int, until: int, passages: list[Passage]) -> Segment:
+def build(after: int, until: int, rows: list[PassageRow]) -> Segment:
     """Index at most CAPACITY passages. It needs no database, so a crawl leaves it to a worker process."""
     from crawler.store.index import postings  # so that the crawl's own process never loads numpy
 
-    return Segment(after, until, *postings.of(passages))
+    return Segment(after, until, *postings.of(list(map(Passage._make, rows))))

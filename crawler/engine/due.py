@@ -1,4 +1,8 @@
-"""When a URL is next due. Each function gives seconds from its last visit."""
+"""When a URL is next due. Each function gives seconds from its last visit.
+
+A URL's TTL is `Lane.ttl`. Its `ttl_share` is the part of that which it waits, from an eighth to all. A page
+whose date in a sitemap has moved does not wait: `Admission.merge` queues it at once.
+"""
 
 from crawler.clock import DAY
 

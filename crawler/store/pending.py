@@ -20,6 +20,10 @@ class Pending(NamedTuple):
     title: str
     chunk_tokens: int
 
+    @property
+    def is_rewrite(self) -> bool:
+        return self.fingerprint is not None
+
 
 class Replacement(NamedTuple):
     """A page's new text, with what its row is to say once that is stored."""

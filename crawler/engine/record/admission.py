@@ -82,8 +82,10 @@ class Admission:
             return True  # the scope must see where the seed leads
         # A page that was missing may be back, if something has begun to point to it.
         was_missing = known.state is State.SKIPPED and known.reason in (Reason.NOT_FOUND, Reason.DETOUR)
-        is_news = seen.via is Via.REDIRECT or not (seen.listed and known.listed)
-        return was_missing and is_news and known.kind is Kind.PAGE and bool(self.lane.refreshing)
+        is_listed_as_before = seen.listed and known.listed and seen.via is not Via.REDIRECT
+        return (
+            was_missing and not is_listed_as_before and known.kind is Kind.PAGE and bool(self.lane.refreshing)
+        )
 
     def queue(self, row: UrlRow, priority: int, afresh: bool = False) -> None:
         self.frontier.queue(row, priority, afresh)

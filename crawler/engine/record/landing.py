@@ -37,7 +37,7 @@ class Landing:
         document = outcome.result if isinstance(outcome.result, Document) else None
         if row.is_seed:
             return self._land(row, page, document)
-        if self._stands_in(row, document):
+        if self._is_placeholder(row, document):
             return Reason.DETOUR
         if scope.choice.learn(page):
             self._withdraw_other_editions()
@@ -81,8 +81,8 @@ class Landing:
         is_wider = home.url.startswith(section_of(row.url)) and not scope.covers(row.url)
         return is_wider or not self._resembles(home, document)
 
-    def _stands_in(self, row: UrlRow, document: Document | None) -> bool:
-        """Whether a new address is only where a stored page leads for now, and shows something else."""
+    def _is_placeholder(self, row: UrlRow, document: Document | None) -> bool:
+        """Whether a stored page redirects to this new address temporarily, and the content differs."""
         if row.has_copy or row.listed:
             return False
         is_temporary = False

@@ -57,7 +57,7 @@ def revive(admission: Admission, recovered: UrlRow) -> None:
         return
     lane.recovered_from.add(reason)
     alike = [row for row in frontier.failing(lane.id) if reason in (None, row.reason)]
-    if not lane.stored:  # a first crawl may have met the bad deploy, and so missed nothing that it knew
+    if not lane.stored:  # if the first crawl met the bad deploy, its URLs were never marked as failing
         alike += [row for row in frontier.with_reason(lane.id, _BAD_DEPLOY) if row.due_at is not None]
     for row in alike:
         if not lane.has_visited(row):

@@ -55,7 +55,7 @@ class Recorder:
         row = self._frontier.get(asked.id)
         if row is None or (not row.queued and (row.state is State.SKIPPED or row.due_at is None)):
             return None
-        # A row is the seed's by its priority. It keeps that only if it was asked as such, and still is.
+        # It keeps the seed's priority only if it was asked for as the seed's, and the seed still leads here.
         if row.is_seed or asked.is_seed:
             is_seed = asked.is_seed and self._landing.is_on_seeds_way(row)
             return row._replace(priority=Priority.SEED if is_seed else Priority.REVISIT)
@@ -90,11 +90,12 @@ class Recorder:
             return self._record_file(asked, outcome)
         self._admission.obey_new_rules(asked.url)
         self._twin_rows.learn(asked, outcome)
-        if (row := self._row_for(asked, outcome)) is None or self._twin_rows.sends_back(row, outcome):
+        if (row := self._row_for(asked, outcome)) is None or self._twin_rows.requeue_if_suspect(row, outcome):
             return outcome.reason
         result = self._judged(row, outcome)
         if row.reason is Reason.DETOUR and not isinstance(result, Redirect):
-            pending.cancel(self._db, row.id)  # a detour was no first opinion on what the site says now
+            # The detour is over. If the page now seems gone, the day until that is believed starts anew.
+            pending.cancel(self._db, row.id)
         reason = self._settle(row, result, outcome)
         # This comes last, since what a page leads to can change its own row.
         self._follow(row, outcome, reason)
@@ -265,8 +266,9 @@ class Recorder:
 
     def _follow(self, row: UrlRow, outcome: Outcome, reason: Reason | None) -> None:
         """Queue what a page leads to."""
-        is_foreign = reason in SCOPE_REASONS and reason is not outcome.reason and not row.is_seed
-        if outcome.page and not is_foreign and reason not in _LEADS_NOWHERE:
+        # Only reading it has shown that it is, for instance, of another language.
+        is_rejected = reason in SCOPE_REASONS and reason is not outcome.reason and not row.is_seed
+        if outcome.page and not is_rejected and reason not in _LEADS_NOWHERE:
             noise.note_text(self._admission, row, outcome.page, outcome)
             self._discovery.links(row, outcome.page, outcome.provenance.form)
         is_spec = outcome.page is not None and outcome.page.url in outcome.page.specs  # the whole source

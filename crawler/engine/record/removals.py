@@ -120,59 +120,71 @@ class Removals:
         heirs: list[tuple[Case, Successor]] = []
         unsettled = {case.row.id for case in cases}
         for case in cases:
-            chain = self._frontier.redirect_chain(case.row)
-            end, is_temporary = chain[-1], any(step.is_temporary for step in chain)
-            if case.row.reason is Reason.DETOUR:
+            entry, row = case
+            if row.reason is Reason.DETOUR:
                 detours.append(case)
-            elif case.entry.fingerprint:
-                heirs.append((case, Successor(case.entry.fingerprint, *case.entry[-2:], self._now)))
-            elif end.id == case.row.id:
-                losses += [case] if end.reason else []  # with none, its new text was discarded
-            elif end.queued:
-                continue
-            elif end.reason in _INCONCLUSIVE and end.reason is not Reason.MAINTENANCE:
-                self._keep_as_stale(case.row, Failure(end.reason or Reason.HTTP_ERROR, case.row.detail))
-            elif not end.reason and end.id not in unsettled and (to := self._documents.copy(end.id)):
-                heirs.append((case, Successor(to.fingerprint, to.title, to.chunk_tokens, to.changed_at)))
-            elif end.reason in (Reason.DETOUR, Reason.MAINTENANCE) or (
-                is_temporary and end.reason not in _MISSING
-            ):
-                detours.append(
-                    case._replace(row=self._mark(case.row, Failure(Reason.DETOUR, case.row.detail)))
-                )
-            else:
+            elif entry.fingerprint:
+                heirs.append((case, Successor(entry.fingerprint, entry.title, entry.chunk_tokens, self._now)))
+            elif row.reason is Reason.REDIRECT:
+                match self._judge_redirect(row, unsettled):
+                    case Successor() as successor:
+                        heirs.append((case, successor))
+                    case Failure(Reason.DETOUR) as detour:
+                        detours.append(Case(entry, self._mark(row, detour)))
+                    case Failure(Reason.NOT_FOUND):
+                        losses.append(case)
+                    case Failure() as failure:
+                        self._keep_as_stale(row, failure)
+            elif row.reason:  # with none it is a rewrite whose text was discarded, and is asked for again
                 losses.append(case)
         moves, replaced = self._sort_heirs(heirs)
         return moves, losses + replaced, detours
+
+    def _judge_redirect(self, row: UrlRow, unsettled: set[int]) -> Successor | Failure | None:
+        """What a page's redirects come to: a page, a loss, a detour or a fault. None if not yet known."""
+        chain = self._frontier.redirect_chain(row)
+        end, is_temporary = chain[-1], any(step.is_temporary for step in chain)
+        if end.queued and end is not row:
+            return None
+        if end.reason in (Reason.DETOUR, Reason.MAINTENANCE):
+            return Failure(Reason.DETOUR, row.detail)
+        if end.reason and end.reason in _INCONCLUSIVE:
+            return Failure(end.reason, row.detail)
+        if not end.reason and end.id not in unsettled and (to := self._documents.copy(end.id)):
+            return Successor(to.fingerprint, to.title, to.chunk_tokens, to.changed_at)
+        if is_temporary and end.reason not in _MISSING:
+            return Failure(Reason.DETOUR, row.detail)
+        return Failure(Reason.NOT_FOUND)
 
     def _sort_heirs(self, heirs: list[tuple[Case, Successor]]) -> tuple[list[Case], list[Case]]:
         """The pages that live on in their successors, and those lost to a notice or another page."""
         moves: list[Case] = []
         losses: list[Case] = []
         changes = [(case, old, new) for case, new in heirs if (old := self._documents.copy(case.row.id))]
-        crowds = self._crowds([(old, new) for _, old, new in changes])
+        with_title, with_text = self._crowds([(old, new) for _, old, new in changes])
         began = min((case.entry.since for case, _ in heirs), default=0)
         for case, old, new in changes:
             was_there_before = new.changed_at < began
             is_another_page = new.title != old.title and (
-                crowds[new.title] > _MOST_MERGED or was_there_before
+                with_title[new.title] > _MOST_MERGED or was_there_before
             )
             # An author may cut a page short, but keeps its title and does not cut many at once.
             is_gutted = is_shrunk(old, new) and (new.title != old.title or len(changes) > _MOST_CUT_SHORT)
-            is_notice = crowds[new.fingerprint] > _MOST_MERGED or is_gutted
+            is_notice = with_text[new.fingerprint] > _MOST_MERGED or is_gutted
             is_lost = new.fingerprint != old.fingerprint and (is_another_page or is_notice)
             (losses if is_lost else moves).append(case)
         return moves, losses
 
-    def _crowds(self, changes: list[tuple[Copy, Successor]]) -> Counter[object]:
-        """How many pages have each title and each text, counting those of earlier refreshes."""
+    def _crowds(self, changes: list[tuple[Copy, Successor]]) -> tuple[Counter[object], Counter[object]]:
+        """How many pages have each title, and each text, counting those of earlier refreshes."""
         if not changes:
-            return Counter()
-        crowds = self._documents.count_with(self._lane.id, "title")
-        crowds += self._documents.count_with(self._lane.id, "fingerprint")
+            return Counter(), Counter()
+        with_title = self._documents.count_with(self._lane.id, "title")
+        with_text = self._documents.count_with(self._lane.id, "fingerprint")
         for new in {old.fingerprint: new for old, new in changes}.values():
-            crowds.update((new.title, new.fingerprint))
-        return crowds
+            with_title[new.title] += 1
+            with_text[new.fingerprint] += 1
+        return with_title, with_text
 
     # Pages that the seed has left, and pages that have long failed.
 
@@ -236,7 +248,7 @@ class Removals:
             pending.hold(self._db, row.id)
             if row.queued:
                 continue
-            if entry.fingerprint:
+            if entry.is_rewrite:
                 row = self._mark(row, Failure(Reason.REPLACED))
             second_opinion = entry.since + due.SECOND_OPINION
             if row.reason is not Reason.DETOUR and second_opinion < (row.due_at or 0):
@@ -246,9 +258,9 @@ class Removals:
         """Rewrite or remove pages. What is lost, and has not merely moved on, is looked for again soon."""
         # Replacements first, so that a passage that only changes its page keeps its vector.
         for entry, row in cases:
-            if entry.fingerprint:
+            if entry.is_rewrite:
                 self._replace(row, are_lost)
-        self._remove([row for entry, row in cases if not entry.fingerprint], are_lost)
+        self._remove([row for entry, row in cases if not entry.is_rewrite], are_lost)
 
     def _replace(self, row: UrlRow, is_lost: bool) -> None:
         document, provenance, ttl_share = pending.replacement(self._db, row.id)

@@ -102,8 +102,8 @@ class TwinRows:
                 if trusted.form is Form.TRUSTED and trusted.due_at is not None:
                     self._compare(trusted)
 
-    def sends_back(self, row: UrlRow, outcome: Outcome) -> bool:
-        """Queue a twin that was read alone for a comparison, if it has come into doubt. True if so."""
+    def requeue_if_suspect(self, row: UrlRow, outcome: Outcome) -> bool:
+        """Queue a twin that was read alone to be compared, if it repeats another or trust has ended."""
         if outcome.provenance.form is not Form.TRUSTED or not isinstance(outcome.result, Document):
             return False
         same_text = self._frontier.with_content(row.lane_id, outcome.result.fingerprint, most=2)

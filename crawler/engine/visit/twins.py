@@ -2,7 +2,8 @@
 
 A twin is compared before it is trusted. A compared visit reads both forms, and keeps the twin's text only if
 it holds all that the HTML holds, or if the HTML is a shell. Other listed pages are read as Markdown alone.
-A stored page keeps its form until its content changes.
+A stored page keeps its form until its content changes, except that one which fell back on its HTML returns
+to its twin once that is mended. `Form` in store/rows.py names the forms.
 """
 
 import re
@@ -109,12 +110,14 @@ class PageReader:
         chosen = await self._reader.work(
             compare_forms, html.page, twin.page, self._orders.extraction.chunking
         )
-        lacks_content = twin.page.defect and html.reason in NO_CONTENT
-        if not isinstance(chosen, Document) or lacks_content:
+        if not isinstance(chosen, Document):  # the twin lacks something that the HTML holds
             outcome = await self._from_html(html, address, TwinFinding.UNSAFE)
-            # Markdown that lacks something is still better than a shell that no browser fills.
-            if outcome.reason not in NO_CONTENT or not isinstance(chosen, Document):
-                return outcome if self._known.form is Form.OWN else _fallback(outcome, twin.validators)
+            return outcome if self._known.form is Form.OWN else _fallback(outcome, twin.validators)
+        if twin.page.defect and html.reason in NO_CONTENT:
+            # Both are incomplete. The twin is kept only if the browser cannot fill the HTML either.
+            rendered = await self._from_html(html, address, TwinFinding.UNSAFE)
+            if rendered.reason not in NO_CONTENT:
+                return rendered
         if isinstance(html.result, Document):
             chosen = replace(chosen, body_tokens=html.result.body_tokens)
         if body := html.outcome().body:

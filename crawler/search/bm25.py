@@ -33,6 +33,7 @@ class Sought:
     forms: tuple[str, ...]  # the terms of the index that stand for it: as a rule, itself
     worth: float  # its weight in the query, times its rarity
     rows: Integers  # the passages that hold it, as rows of the index
+    sources: Integers  # the source id of each
     strengths: Floats  # how strongly each of them holds it, from 0 to 1
     implied: Floats  # for each source id, how far the term goes without saying there, from 0 to 1
     named: dict[int, float]  # for the sources whose product it may name, how surely, from 0 to 1
@@ -90,7 +91,7 @@ class KeywordIndex:
         scores = np.zeros(len(self.ids), np.float32)
         for each in sought:
             worth_by_source = np.float32(each.worth) * (1 - each.implied)
-            scores[each.rows] += worth_by_source[self.sources[each.rows]] * each.strengths
+            np.add.at(scores, each.rows, worth_by_source[each.sources] * each.strengths)
         return scores
 
     def sought(self, db: sqlite3.Connection, term: str, weight: float) -> Sought:
@@ -104,9 +105,12 @@ class KeywordIndex:
             postings = np.concatenate([each[1] for each in found])[first]
         occurrences = (postings & layout.COUNT).astype(np.float32) * self._per_occurrence[rows]
         occurrences += np.bitwise_count(postings & layout.FLAGS) * np.float32(IN_A_HEADING)
-        implied, named = self.products.judge(term, self.sources[rows], may_name=weight == 1)
+        sources = self.sources[rows]
+        implied, named = self.products.judge(term, sources, may_name=weight == 1)
         worth = weight * math.log((self.size + 1) / (len(rows) + 0.5))
-        return Sought(term, tuple(forms), worth, rows, occurrences / (occurrences + K1), implied, named)
+        return Sought(
+            term, tuple(forms), worth, rows, sources, occurrences / (occurrences + K1), implied, named
+        )
 
     def _postings(self, db: sqlite3.Connection, term: str) -> tuple[Integers, NDArray[np.uint32]]:
         """Read the living postings of a term, and the row of each."""
@@ -115,12 +119,10 @@ class KeywordIndex:
         lists |= {
             each.until: each.buckets[bucket].postings for each in self._unsaved if bucket in each.buckets
         }
-        every = np.frombuffer(b"".join(lists.values()), layout.POSTING)
-        first_rows = np.array([self._first_row[until] for until in lists], np.int64)
-        first_rows = first_rows.repeat([len(each) // every.itemsize for each in lists.values()])
-        is_its = every >> layout.HASH_SHIFT == layout.hash_of(term)
-        postings = every[is_its].astype(np.uint32)  # without the hash, or most of it
-        rows = first_rows[is_its] + (postings >> layout.SLOT_SHIFT) % segments.CAPACITY
+        own = layout.of_term(term, lists.values())
+        postings = np.concatenate([np.empty(0, np.uint32), *own])
+        rows = np.array([self._first_row[until] for until in lists], np.int64).repeat(list(map(len, own)))
+        rows += postings >> layout.SLOT_SHIFT & layout.SLOT_MASK
         if self.size == len(self.ids):
             return rows, postings
         alive = self._alive[rows]

@@ -95,7 +95,7 @@ class Ranking:
         return [ids[at] for at in np.argsort(-promise)[:depth]]
 
     def _by_keywords(self, selection: Selection, depth: int) -> list[int]:
-        rows = np.flatnonzero(self._bm25)
+        rows = np.flatnonzero(self._bm25 > 0)
         ids, sources, bm25 = self._index.ids[rows], self._index.sources[rows], self._bm25[rows]
         scores = bm25 + (_IMPLIED * self._reader.implied + _NAMED * self._reader.named)[sources]
         found = best_passing(self._db, ids, scores, selection, depth)

@@ -1,6 +1,6 @@
 """The bytes of a segment of the keyword index, and how they are made from its passages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 
 import numpy as np
@@ -20,6 +20,7 @@ IN_SECTION = 0x400  # in the path of headings above the passage
 IN_HEADING = 0x800  # in the last of those headings
 FLAGS = IN_TITLE | IN_SECTION | IN_HEADING
 SLOT_SHIFT = 12  # the passage's place in the segment
+SLOT_MASK = 0xFFF
 HASH_SHIFT = 24  # the term's hash
 _BUCKET_SHIFT = 54  # the hash's first ten bits say in which row the posting is stored
 BUCKETS = 1024
@@ -31,13 +32,24 @@ _BATCH = 3_000_000
 _FIELDS = np.array([0, IN_TITLE, IN_SECTION, IN_HEADING], np.uint64)
 
 
-def hash_of(term: str) -> int:
+def _hash_of(term: str) -> int:
     """Give the bits by which a posting names its term."""
     return bulk.term_hash(term) * bulk.MIX % (1 << 64) >> HASH_SHIFT
 
 
 def bucket_of(term: str) -> int:
-    return hash_of(term) >> (_BUCKET_SHIFT - HASH_SHIFT)
+    return _hash_of(term) >> (_BUCKET_SHIFT - HASH_SHIFT)
+
+
+def of_term(term: str, buckets: Iterable[bytes]) -> list[NDArray[np.uint32]]:
+    """Pick a term's postings out of each of some buckets, which are sorted. The hash's half is left off."""
+    least = _hash_of(term) << HASH_SHIFT
+    bounds = np.array([least, least | (1 << HASH_SHIFT) - 1], POSTING)
+    found = []
+    for bucket in buckets:
+        start, end = np.frombuffer(bucket, POSTING).searchsorted(bounds).tolist()
+        found.append(np.frombuffer(bucket, "<u4")[2 * start : 2 * end : 2])
+    return found
 
 
 def of(passages: list[Passage]) -> tuple[bytes, dict[int, Bucket]]:

@@ -71,8 +71,8 @@ def _titled(blocks: list[str], kind: str) -> list[str]:
     first = blocks[0]
     if (title := _BARE_HEADING.fullmatch(first)) and not title[2] and title[1].rstrip(":").isalpha():
         first = f"**{title[1]}**"
-    elif kind and first.lower().rstrip(":") == kind:
-        first = f"**{first.capitalize()}**"
+    elif kind and (word := first.partition(syntax.ANCHOR)[0]).lower().rstrip(":") == kind:
+        first = first.replace(word, f"**{word.capitalize()}**", 1)
     if not kind or kind in first[:60].lower():
         return [first, *blocks[1:]]
     if first.startswith("**") and first.endswith("**") and first.count("**") == 2:

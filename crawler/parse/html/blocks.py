@@ -44,9 +44,12 @@ def signature(writer: Writer, node: Node, attributes: Attributes) -> bool:
     anchor = anchors.within(node)
     for extra in node.css(".headerlink,.viewcode-link,.copiable-link,button"):
         remove(extra)
-    for line in node.css("br,div"):
-        line.insert_before(" ")
-        line.insert_after(" ")
+    for part in node.css("br,div,sup,sub"):
+        if part.tag in ("sup", "sub"):
+            inline.flatten(part)
+        else:
+            part.insert_before(" ")
+            part.insert_after(" ")
     if text := text_of(node):
         writer.add(syntax.code_span(text) + syntax.mark(anchor))
     return True

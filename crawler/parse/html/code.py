@@ -34,6 +34,7 @@ _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
 
 
 def block(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    _drop_gutter(writer, node)
     for variant in _variants(node):
         listing = code_text.of(variant)
         if not listing.signs:
@@ -44,6 +45,18 @@ def block(writer: Writer, node: Node, attributes: Attributes) -> bool:
             _add(writer, node, listing.text, _language(variant))
             writer.add(_changes(listing.signs))
     return True
+
+
+def _drop_gutter(writer: Writer, listing: Node) -> None:
+    """Take back a column of line numbers that was written just before its listing."""
+    if writer.parts:
+        return
+    last = writer.blocks[-1] if writer.blocks else ""
+    if not last.startswith(("1  \n2", "```\n1\n2\n")):
+        return
+    has_box_to_itself = listing.parent is not None and len(list(islice(listing.parent.iter(), 3))) < 3
+    if has_box_to_itself and code_text.is_gutter_of(last.strip("`"), listing):
+        writer.blocks.pop()
 
 
 def _changes(signs: str) -> str:
@@ -160,7 +173,8 @@ def named_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
         return _add_run_of_lines(writer, node)
     if not _is_lone_box(node):
         lines = list(node.iter(True, True))
-        return all(map(_is_code_line, lines)) and _add_lines(writer, lines)
+        is_sample = "sample" in classes(node).lower() and all(map(_is_bare_line, lines))
+        return (is_sample or all(map(_is_code_line, lines))) and _add_lines(writer, lines)
     if node.css_first("br") is not None:
         return _add_lines(writer, [node])
     # A plain "code" on one line may as well be a status code or a voucher.
@@ -185,6 +199,10 @@ def _add_run_of_lines(writer: Writer, line: Node) -> bool:
 
 def _is_code_line(node: Node) -> bool:
     return node.tag == "p" and BOX_NAME.search(classes(node).lower()) is not None
+
+
+def _is_bare_line(node: Node) -> bool:
+    return _is_lone_box(node) and not classes(node) and not node.text().rstrip().endswith(".")
 
 
 def _is_lone_box(node: Node) -> bool:

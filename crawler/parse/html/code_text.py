@@ -12,7 +12,7 @@ from crawler.parse.html.tree import Node, classes, name_set
 _LINE_TAGS = frozenset(("div", "p", "li", "tr", "pre"))
 _LINE_CLASSES = name_set("line token-line code-line highlight-line cm-line code-block-line giallo-l ec-line")
 _LINE_STYLE = re.compile(r"display: ?(?:block|flex|table-row)")
-_NOISE_TAGS = frozenset(("button", "script", "style", "svg"))
+_NOISE_TAGS = frozenset(("button", "script", "style", "svg", "rt", "rp"))
 _NOISE_CLASSES = name_set(
     "linenos lineno linenr ln lnt line-number line-numbers-rows linenumber gutter rouge-gutter "
     "hljs-ln-numbers giallo-ln code-block-line-gutter code-block-line-number highlight-line-number ttc "
@@ -20,9 +20,9 @@ _NOISE_CLASSES = name_set(
     "CodeMirror-gutter-wrapper codeSnippetLineNumbers"
 )
 _SHAPING_TAG = re.compile(
-    r"<(?:br|div|p[ >]|pre|li|tr|button|s(?:cript|tyle|vg|u[bp]>)|del\b|/code>\s*<code)"
+    r"<(?:br|div|p[ >]|pre|li|tr|rt|button|s(?:cript|tyle|vg|u[bp]>)|del\b|/code>\s*<code)"
 )
-_SHAPING_CLASSES = _NOISE_CLASSES | {"select-none", "block"}
+_SHAPING_CLASSES = _NOISE_CLASSES | {"select-none", "block", "del"}
 _CLASS_ATTRIBUTE = re.compile(r' class="([^"]*)')
 _BLANK_START = re.compile(r"\A(?:[ \t]*+\n)+")
 _PROPPED_LINE = re.compile("^\u200b$", re.MULTILINE)  # an editor keeps a blank line from collapsing
@@ -123,16 +123,23 @@ def _without_line_numbers(node: Node) -> str:
     return text if counts_the_lines and text.strip() else ""
 
 
+def is_gutter_of(numbers: str, listing: Node) -> bool:
+    """Whether a text only counts the lines of a listing."""
+    counted = numbers.split()
+    lines = listing.text().strip("\n").count("\n") + 1
+    return len(counted) == lines > 1 and counted == [str(number) for number in range(1, lines + 1)]
+
+
 def _number_holder(text: Node, listing: Node) -> Node | None:
     """The outermost element that holds just this text, unless a highlighter coloured it as a number."""
     node = text
     while node.prev is None and node.next is None and (parent := node.parent) is not None:
         if parent.mem_id == listing.mem_id or (node is not text and _kind(parent) == "line"):
             break
-        is_coloured = parent.attrs.sget("style").startswith(("color", "--")) and "select" not in (
-            parent.html or ""
-        )
-        if is_coloured or _HIGHLIGHTED_NUMBER.search(classes(parent)):
+        is_coloured = parent.attrs.sget("style").startswith(("color", "--")) and not classes(parent)
+        if (is_coloured and "select" not in parent.attrs.sget("style")) or _HIGHLIGHTED_NUMBER.search(
+            classes(parent)
+        ):
             return None
         node = parent
     return None if node is text else node
@@ -140,7 +147,10 @@ def _number_holder(text: Node, listing: Node) -> Node | None:
 
 def _stands_beside_line(number: Node) -> bool:
     line = number.next
-    return line is not None and line.next is None and line.tag in ("div", "td", "code")
+    if line is None or line.next is not None:
+        return False
+    is_in_row = number.parent is not None and number.parent.tag == "div"
+    return line.tag in ("div", "td", "code") or (is_in_row and line.is_element_node and bool(classes(number)))
 
 
 def _walk(node: Node, left_out: set[int], shape: _Shape) -> str:
@@ -208,8 +218,10 @@ def _change(node: Node, kind: str, before: list[str]) -> str:
     """The mark for a whole line that a class or a tag shows as removed or added."""
     if kind:
         names = classes(node)
-    elif node.tag in ("del", "ins") and _is_whole_line(node, before):
-        names = node.tag
+    elif (name := node.tag if node.tag != "span" else classes(node)) in ("del", "ins") and _is_whole_line(
+        node, before
+    ):
+        names = name
     else:
         return ""
     return _MINUS if _REMOVED.search(names) else _PLUS if _ADDED.search(names) else ""

@@ -17,6 +17,7 @@ _TOGGLE = "button,summary,label[for],[onclick],[aria-expanded],[data-toggle],[hr
 _OPENS_MENU = re.compile(r"menu|nav|sidebar|drawer|\btoc\b", re.I)
 _SHOWS_MORE = re.compile(r"(?:show|hide) (?:\w+ ){0,2}(?:attributes|properties|parameters|values)", re.I)
 _ADDRESS = re.compile(r"(?:https?:/)?/[\w{:]\S*")  # that a press would copy
+_SAYS_PRESS = re.compile(r"\b(?:click|press|tap|hit|select|choose|klick|clique)[^.]{0,40}$", re.I)
 _LONGEST_TOOLTIP = 40
 
 
@@ -70,7 +71,7 @@ def drop_button(writer: Writer, node: Node, attributes: Attributes) -> bool:
     text = text_of(node)
     if node.css_first(HEADINGS) or (writer.in_label and size(node.parent or node) - 2 < size(node) > 0):
         return False
-    if (text and _is_in_sentence(node)) or _ADDRESS.fullmatch(text):
+    if (text and _is_in_sentence(writer, node)) or _ADDRESS.fullmatch(text):
         return False
     if (len(text) < 25 and _CONTROL_WORD.match(text)) or (writer.in_label and not text):
         return True
@@ -90,7 +91,22 @@ def _is_tool(text: str, attributes: Attributes) -> bool:
     return "copy" in (attributes.get("class") or "") or _SHOWS_MORE.match(text) is not None
 
 
-def _is_in_sentence(node: Node) -> bool:
-    """Whether words lead up to an element, and words or a full stop follow it."""
-    before, after = ((side and side.text_content) or "" for side in (node.prev, node.next))
-    return bool(after.strip()) and (before.strip()[-1:].isalpha() or after.strip()[0].islower())
+def form_field(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """An <input> leaves text only as the box of a task list, or as a button that a sentence names."""
+    kind = attributes.get("type")
+    if kind == "checkbox" and "disabled" in attributes:
+        writer.parts.append("☑ " if "checked" in attributes else "☐ ")
+    elif kind in ("button", "submit") and _is_in_sentence(writer, node):
+        writer.parts.append(attributes.get("value") or "")
+    return True
+
+
+def _is_in_sentence(writer: Writer, node: Node) -> bool:
+    """Whether words lead up to an element and go on after it, or an instruction ends with it."""
+    before = "".join(writer.parts[-3:]).strip()
+    after = "" if node.next is None else (node.next.text_content or "").strip()
+    if after:
+        return any(map(str.isalpha, before)) or after[0].islower()
+    if not before or node.parent is None or node.parent.tag not in ("p", "li", "dd", "td"):
+        return False
+    return _SAYS_PRESS.search(before) is not None

@@ -21,6 +21,7 @@ _COLOPHON = re.compile(
     r"|(?:was|is) this (?:page |article )?(?:helpful|useful)|did this answer your question)",
     re.IGNORECASE,
 )
+_SUGGESTS = re.compile(r"(?:related|recommended|recently viewed) (?:articles|posts)", re.IGNORECASE)
 _FEEDBACK_HEADING = re.compile(r"#+ feedback", re.IGNORECASE)
 _RIGHTS = re.compile(r"[*_]*(?:copyright|©).{4,150}all rights reserved\W{0,3}", re.IGNORECASE)
 _LEGAL_HEADING = re.compile(r"#.{0,40}(?:copyright|licen[cs]|legal|author)", re.IGNORECASE)
@@ -43,8 +44,19 @@ def trim(blocks: list[str], resolver: LinkResolver, *, whole_page: bool) -> list
         start += 1
     if whole_page and _ends_with_rights(blocks):
         blocks = blocks[:-1]
+    blocks = _without_suggestions(blocks)
     kept = marked[start : _end_of_text(blocks, bars=blocks[:start])]
     return kept if any(not block.startswith("#") for block in kept) else marked[: len(blocks)]
+
+
+def _without_suggestions(blocks: list[str]) -> list[str]:
+    """Links to other articles at the end, under a mere caption. An author's own list has a heading."""
+    for number in reversed(range(1, len(blocks))):
+        if _SUGGESTS.fullmatch(blocks[number]) and number + 1 < len(blocks):
+            return blocks[:number]
+        if not blocks[number].endswith(")") or _words_outside_links(blocks[number]):
+            break
+    return blocks
 
 
 def _ends_with_rights(blocks: list[str]) -> bool:

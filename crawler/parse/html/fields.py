@@ -1,16 +1,18 @@
 """An API's fields and endpoints, each on one line: `limit integer required`, `POST /v1/pets`.
 
 Platforms set a name, a type and a flag in boxes that only a style sheet puts side by side. No two of them use
-the same markup, so the parts are known by what they say and by their order.
+the same markup, so the parts are known by what they say and by their order. An author's own paragraphs and
+terms may say the same things, so those are joined only where they can be nothing else.
 """
 
 import re
+from collections.abc import Container
 from itertools import islice, takewhile
 
 from crawler.parse.html import syntax
 
 _KINDS = (
-    "string|str|integer|int(?:32|64)?|long|number|float|double|decimal|boolean|bool|object|array|enum|null|any"
+    "string|str|integer|u?int(?:8|16|32|64)?|long|number|float|double|decimal|boolean|bool|object|array|enum|null|any"
     "|map|list|dict|dictionary|file|binary|uuid|date|date-?time|timestamp|function|union"
     "|(?:one|any|all) ?[oO]f|String|Integer|Boolean"
 )
@@ -44,9 +46,10 @@ _IS_FIELD = re.compile(
 
 # Nearly all paragraphs are no field, and these two say so in one step.
 _OPENING = rf"[\x01-\x05`*\[]*+(?:(?:{_KINDS}|{_FLAG}|{_PLACE}|[Dd]efault|Example|Pattern|https?|wss?)s?\b|/)"
-_HAS_TOUCHING_PART = re.compile(rf"\0(?<=[^\s\0]\0){_OPENING}").search
+_HAS_TOUCHING_PART = re.compile(rf"\0(?<=[^\s\0]\0){_OPENING}", re.IGNORECASE).search
 _MAY_FOLLOW = re.compile(rf"{_OPENING}|[^ ]++ (?:[\w\[\] ]{{0,60}}·|\|) ").match
 _MARKUP = re.compile(r"\]\([^ )]*\)|^\[(?=.*\]\()|[`*\\\x01-\x05]")
+_ENDS_A_PART = re.compile(r"""[\w)\]}>?:"']$""").search
 _OPEN_ENDS = (":", ":**", "/", "Defaults to")
 _LONGEST_PART = 120
 _MOST_PARTS = 24
@@ -65,44 +68,65 @@ def spaced(parts: list[str], raw: str) -> str:
     line = previous = ""
     for part, word in zip(parts, words, strict=True):
         before = _plain(line)
-        is_field = is_field or bool(_IS_FIELD(before))
-        if _touch(previous, part) and (_opens_part(before, word) or (is_field and _IS_WORDY(word))):
-            line += " "
+        if _touch(previous, part):
+            opens_part = _opens_part(before, word, is_last=part is parts[-1])
+            if opens_part or (is_field and _IS_WORDY(word)):
+                line += " "
+            is_field = is_field or (opens_part and not _IS_KEY(word))
         line, previous = line + part, part
     return line
 
 
-def _opens_part(before: str, word: str) -> bool:
+def _opens_part(before: str, word: str, *, is_last: bool) -> bool:
     """Whether a piece of text is the next part of a field or an endpoint that reads `before` so far."""
     if _IS_METHOD(before) and _IS_PATH(word):
         return True
-    if _IS_NAME(before):
-        return bool(_IS_FLAG(word) or (word[:1].islower() and _IS_TYPE(word)))
-    return bool(_IS_KEY(word))
+    if _IS_NAME(before) and not before.endswith(":"):
+        if is_last and before[0].islower() and word.istitle():
+            word = word.lower()  # anywhere else, a capital is more likely the hump of a long name
+        may_be_type = word[:1].islower() and (is_last or before.isascii())  # Chinese prose has no spaces
+        return bool(_IS_FLAG(word) or (may_be_type and _IS_TYPE(word)))
+    return bool(_IS_KEY(word) or (_IS_FIELD(before) and (_IS_FLAG(word) or _IS_DEFAULT(word))))
 
 
 def _touch(left: str, right: str) -> bool:
     """An empty part stands for a <wbr>, which parts the syllables of one name."""
-    return bool(left and right) and not (left[-1].isspace() or left[-1] in "_-.<[(" or right[0].isspace())
+    if not (left and right) or left[-1].isspace() or right[0].isspace():
+        return False
+    text = _plain(left)
+    return _ENDS_A_PART(text) is not None and not text.endswith("_")
 
 
 def has_endpoint(markdown: str) -> bool:
     return any(map(_IS_ENDPOINT, markdown.split("\n")))
 
 
-def joined(blocks: list[str]) -> list[str]:
-    """The blocks, with the parts of each field and of each endpoint put on one line."""
+def joined(blocks: list[str], boxed: Container[str]) -> list[str]:
+    """The blocks, with the parts of each field and of each endpoint put on one line.
+
+    `boxed` has the texts that stood in bare boxes, as against paragraphs and terms.
+    """
     lines: list[str] = []
     for number, block in enumerate(blocks):
         if not (lines and (_MAY_FOLLOW(block) or lines[-1].endswith(_OPEN_ENDS))):
             lines.append(block)
             continue
         before, word = _short(lines[-1]), _short(block)
-        if not (before and word and _attach(lines, before, word, blocks, number)):
+        may_join = before and word and (block in boxed or _is_surely_part(before, word, blocks, number))
+        if not (may_join and _attach(lines, before, word, blocks, number)):
             lines.append(block)
         if _IS_DEFAULT(_short(lines[-1])):
             _raise_default(lines)
     return lines
+
+
+def _is_surely_part(before: str, word: str, blocks: list[str], number: int) -> bool:
+    """Whether a block is a key's value in code, a method's path, or a type or a flag beside the other."""
+    if _IS_KEY(before):
+        return blocks[number].startswith("`") and blocks[number].endswith("`")
+    if _IS_TYPE(word):
+        return any(map(_IS_FLAG, map(_short, blocks[number + 1 : number + 2])))
+    return bool(_IS_METHOD(before) or (_IS_FLAG(word) and _IS_FIELD(before)))
 
 
 def _attach(lines: list[str], before: str, word: str, blocks: list[str], number: int) -> bool:
@@ -112,11 +136,12 @@ def _attach(lines: list[str], before: str, word: str, blocks: list[str], number:
         lines[-1] = _glued(lines[-1].replace(before, before.upper(), 1), re.sub(" ?/ ?", "/", block))
     elif _IS_ENDPOINT(before) and " " not in word and (before.endswith("/") or word.startswith("/")):
         lines[-1] = _glued(lines[-1], block, "")
-    elif _IS_KEY(before) or (word == "enum" and _IS_FIELD(before)):
+    elif (_IS_KEY(before) and not word.endswith(":")) or (word == "enum" and _IS_FIELD(before)):
         lines[-1] = _glued(lines[-1], block)
     elif _IS_TYPE(word):
         follows_name = _IS_NAME(before) or _IS_FLAG(before.partition(" ")[2])
-        if not follows_name or not _is_type_in_run(blocks, number):
+        are_classes = before[0].isupper() and word[0].isupper() and "](" in block  # in an index of them
+        if not follows_name or are_classes or not _is_type_in_run(blocks, number):
             return False
         lines[-1] = _glued(lines[-1], block)
     elif _IS_FLAG(word) and _IS_OWN_TYPE(before) and _is_lower_name(lines[-2:-1]):

@@ -28,11 +28,17 @@ _DISCUSSION = (
 _SEARCH_FIELD = "input[type=search],input[name=q],input[name=query],input[name*=search i]"
 _CONTROLS = "button,input,textarea,select,iframe"
 _SENTENCE = re.compile(r"(?<!\S)(?:[^\s.?!]++ ){3}\S+[.:](?: |$)|[^\s。]{10}。")
+_LOOSE_SENTENCE = re.compile(r"(?:\S++ ){2,}\S+[.!]$|(?:[^\W\d]++,? ){9}")  # short, or with no stop
+_COLOPHON_WORDS = (
+    r"©|copyright|rights reserved|licen[cs]ed under|last (?:updated?|modified|edited)|helpful"
+    r"|thank(?:s| you)|your feedback|let(?:ting)? us know|tell us|help us|follow us"
+    r"|our newsletter|subscribe (?:now|today|for)|your inbox|share this|advertisement|sponsor"
+    r"|(?:powered|generated) by|built (?:with|using)"
+)
+_SAYS_COLOPHON = re.compile(_COLOPHON_WORDS, re.IGNORECASE)
+# An author's paragraph may well say these, but a box seldom does.
 _WIDGETS_WORDS = re.compile(
-    r"©|copyright|rights reserved|licen[cs]ed under|\buses? cookies|last (?:updated?|modified|edited)|helpful"
-    r"|thank(?:s| you)|your feedback|let(?:ting)? us know|tell us|help us|contact (?:us|support)|follow us"
-    r"|our newsletter|sign up|subscribe (?:to our|now|today|for)|your inbox|share this|advertis|sponsor"
-    r"|(?:powered|generated) by|built (?:with|using)|this page",
+    rf"{_COLOPHON_WORDS}|\buses? cookies|contact (?:us|support)|sign up|subscribe to our|advertis|this page",
     re.IGNORECASE,
 )
 _LONGEST_WIDGET = 600
@@ -153,7 +159,10 @@ def _is_authors(writer: Writer, node: Node) -> bool:
     A widget has something to fill in or press, or it asks, thanks or claims rights in the usual words.
     """
     text = text_of(node)
-    if not _SENTENCE.search(text) or _WIDGETS_WORDS.search(text) or link_size(node) * 2 > size(node):
+    is_paragraph = node.tag == "p" and not writer.whole_page
+    is_prose = _SENTENCE.search(text) or (is_paragraph and _LOOSE_SENTENCE.match(text))
+    telling = _SAYS_COLOPHON if is_paragraph else _WIDGETS_WORDS
+    if not is_prose or telling.search(text) or link_size(node) * 2 > size(node):
         return False
     if node.css_first(_CONTROLS) is not None and node.css_first("code") is None:
         return False

@@ -6,10 +6,14 @@ from itertools import islice, pairwise
 from crawler.parse.html import notices, roles
 from crawler.parse.html.tree import Node, ancestors, size
 
-_SKELETON_SIGNS = (b"keleton", b"aria-busy")
-_SKELETON = "[class*=skeleton i],[aria-busy=true]"
+_SKELETON_SIGNS = (b"keleton", b"aria-busy", b"animate-pulse", b"shimmer", b"spinner")
+# What pulses or spins may be an ornament, so it counts only where it is all that a section has.
+_MOVING = ":is(.animate-pulse,[class*=shimmer],[class*=spinner])"
+_SKELETON = (
+    f"[class*=skeleton i],[aria-busy=true],:is(h2,h3) + {_MOVING}:is(:last-child,:has(+ :is(h2,h3,script)))"
+)
 _PICTURE = "img,picture,video,iframe"
-_ABOUT_SKELETONS = re.compile(r"skeleton|aria-busy", re.IGNORECASE)
+_ABOUT_SKELETONS = re.compile(r"skeleton|aria-busy|animate-pulse|shimmer|spinner", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"\]\([^ )]*\)")
 _LONGEST_PLACEHOLDER = 40
 _MOST_BOXES = 20

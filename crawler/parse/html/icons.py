@@ -50,7 +50,8 @@ class Icons:
             return said
         if (drawing := cell.css_first("svg")) is None or next(drawing.iter(), None) is None:
             return ""
-        outline = "".join(shape.html or "" for shape in drawing.iter())
+        colour = "".join(map(drawing.attrs.sget, ("class", "fill", "stroke", "color", "style")))
+        outline = colour + "".join(shape.html or "" for shape in drawing.iter())
         return _drawn_sign(drawing) or f"(icon {self._numbers.setdefault(outline, len(self._numbers) + 1)})"
 
 

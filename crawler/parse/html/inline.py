@@ -20,7 +20,7 @@ _NOTE_MARK = re.compile(r"\[?(\w{1,3})\]?")
 def link(writer: Writer, node: Node, attributes: Attributes) -> bool:
     href = attributes.get("href")
     if not href:
-        return _target(writer, node, attributes)
+        return link_target(writer, node, attributes)
     if writer.open_link:
         return False
     if "#" in href:
@@ -41,8 +41,8 @@ def link(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return True
 
 
-def _target(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    """An <a> that is only a place to link to gives its name to the block that it opens or stands before."""
+def link_target(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A mere place to link to gives its name to the block that it opens or stands before."""
     name = attributes.get("name") or attributes.get("id")
     if not name or writer.in_label or _MADE_UP_NAME.fullmatch(name) or "index" in classes(node):
         return False
@@ -115,15 +115,25 @@ def struck(writer: Writer, node: Node, attributes: Attributes) -> bool:
     start, paragraph = len(writer.parts), writer.paragraph_count
     if not _struck_outermost(writer, node, attributes):
         _write_children(writer, node)
-        if paragraph == writer.paragraph_count and not _spans_lines(writer.parts[start:]):
-            writer.wrap(start, lambda text: syntax.literal("<del>") + text + syntax.literal("</del>"))
+        _strike(writer, start, paragraph)
     if node.tag in BLOCK_TAGS:
         writer.flush()
     return True
 
 
+def _strike(writer: Writer, start: int, paragraph: int) -> None:
+    """Put a tag around the parts from `start` on, if they are still one line of that paragraph."""
+    if paragraph == writer.paragraph_count and not _spans_lines(writer.parts[start:]):
+        writer.wrap(start, lambda text: syntax.literal("<del>") + text + syntax.literal("</del>"))
+
+
 def struck_by_style(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """Elements with a structure of their own, such as headings and tables, keep it instead."""
+    if node.tag == "a" and not writer.open_link:
+        start, paragraph = len(writer.parts), writer.paragraph_count
+        if is_written := link(writer, node, attributes):
+            _strike(writer, start, paragraph)
+        return is_written
     return node.tag in _MERE_TEXT and struck(writer, node, attributes)
 
 
@@ -141,8 +151,8 @@ def code(writer: Writer, node: Node, attributes: Attributes) -> bool:
     inner = {element.tag: element for element in node.traverse()}
     if not BLOCK_TAGS.isdisjoint(inner):
         return False
-    if "sup" in inner or "sub" in inner:
-        spell_shifts(node)
+    if "sup" in inner or "sub" in inner or "rt" in inner:
+        flatten(node)
     if "br" in inner:
         _add_code_lines(writer, node)
     elif "a" in inner and inner["a"].text() == node.text() and (href := inner["a"].attributes.get("href")):
@@ -152,10 +162,12 @@ def code(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return True
 
 
-def spell_shifts(code: Node) -> None:
-    """Replace raised and lowered parts of code by text that says the same."""
-    for part in code.css("sup,sub"):
-        if part.css_first("a") is None:
+def flatten(code: Node) -> None:
+    """Replace raised and lowered parts of code by text that says the same, and remove its ruby readings."""
+    for part in code.css("sup,sub,rt,rp"):
+        if part.tag in ("rt", "rp"):
+            remove(part)
+        elif part.css_first("a") is None:
             part.insert_before(syntax.shifted_in_code(part.text(), is_raised=part.tag == "sup"))
             remove(part)
 
@@ -224,14 +236,15 @@ def spaced_apart(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return False
 
 
+def classifier(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """The type after a term, which Sphinx leaves a style sheet to set off with a colon."""
+    if writer.in_label and writer.parts and not writer.parts[-1][-1:].isspace():
+        writer.parts.append(" : ")
+    return False
+
+
 def line_break(writer: Writer, node: Node, attributes: Attributes) -> bool:
     writer.parts.append(syntax.BREAK)
-    return True
-
-
-def checkbox(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    if attributes.get("type") == "checkbox" and "disabled" in attributes:
-        writer.parts.append("☑ " if "checked" in attributes else "☐ ")
     return True
 
 

@@ -12,7 +12,7 @@ FOR_SOME_SCREENS = re.compile(
 )
 IN_LINE = re.compile(r"(?:^| )inline(?:-block|-flex)?(?: |$)")
 SET_APART = re.compile(
-    r"(?:^|[ _-])(?:badge|pill|chip|tsd-tag|tsd-flag|feature|(?:m[lrxse]|px)-[1-9][\d.]*)(?: |$)"
+    r"(?:^|[ _-])(?:badge|pill|chip|tsd-tag|tsd-flag|mlabel|feature|(?:m[lrxse]|px)-[1-9][\d.]*)(?: |$)"
 )
 _SHORTEST_COPY = 20
 

@@ -3,13 +3,15 @@
 import re
 
 _CONTROL = re.compile(
-    r"[\W_]*+(?:(?:link )?copied(?: to (?:the )?clipboard)?|copy (?:to clipboard|code|page|link|as markdown)"
+    r"[\W_]*+(?:copy ?(?=ask))?(?:(?:link )?copied(?: to (?:the )?clipboard)?"
+    r"|copy (?:to clipboard|code|page|link|as markdown)"
     r"|copy for llms?|ask ai|view as markdown|open in (?:chatgpt|claude)|expand all|collapse all)\W*",
     re.IGNORECASE,
 ).fullmatch
 _LINKS_TO_SOURCE = re.compile(
     r"(?:[ |·\\]*+\[(?:edit this page|edit on git(?:hub|lab)|improve this doc|view source|show on github"
-    r"|suggest (?:an )?edits?)\]\([^ )]*\))+",
+    r"|suggest (?:an )?edits?)\]\([^ )]*\))+"
+    r"|\[[^\[\]]{1,40}\]\(https://(?:github|gitlab)\.com/[^/ )]+/[^/ )]+/(?:-/)?edit/[^ )]*\)",
     re.IGNORECASE,
 ).fullmatch
 _LONGEST_CONTROL = 30

@@ -21,7 +21,7 @@ from crawler.parse.html import (
 )
 from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.tree import Attributes, Node
-from crawler.parse.html.writer import Rule, Rules, Writer, tidied
+from crawler.parse.html.writer import Rule, Rules, Writer
 
 LISTING = "is-listing"  # the class that is given to a box which is known to be a block of code
 
@@ -44,7 +44,7 @@ _IN_LINE: dict[str, Rule] = {
     "br": inline.line_break,
     "wbr": layout.syllable_break,
     "img": inline.image,
-    "input": inline.checkbox,
+    "input": controls.form_field,
     "q": inline.quotation,
     "svg": inline.drawing,
     "script": maths.script,
@@ -89,9 +89,10 @@ _BY_CLASS: dict[str, Rule] = {
     **_each("fragment codemirror-code cm-content syntaxhighlighter prism-code", code.lines_block),
     **_each("js-file-line-container rktblk sverbatim", code.lines_block),
     **_each("whitespace-pre mw-geshi verbatim", code.spaced_block),
-    **_each("monaco-editor ace_editor ace_static_highlight", code.editor),
+    **_each("monaco-editor view-lines ace_editor ace_text-layer ace_static_highlight", code.editor),
     **_each("line-through strikethrough text-decoration-line-through", inline.struck_by_style),
     **_each("codesnippetcopybutton codemirror-measure", furniture.drop),
+    "classifier": inline.classifier,
     "anchor": controls.drop_sign,
     "mermaid": code.diagram,
     **_each(f"redoc-json {LISTING}", code.block),
@@ -139,12 +140,25 @@ def _first_of(rules: list[Rule]) -> Rule | None:
 
 
 def _by_style(writer: Writer, node: Node, attributes: Attributes) -> bool:
-    style = attributes["style"] or ""
+    style = (attributes["style"] or "").lower()
     if _INVISIBLE.search(style):
         return controls.drop_hidden(writer, node, attributes)
     if _STRUCK.search(style):
         return inline.struck_by_style(writer, node, attributes)
     return _PREFORMATTED.search(style) is not None and code.spaced_block(writer, node, attributes)
+
+
+def _by_id(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    if len(attributes) == 1 and node.first_child is None and _is_before_paragraph(node):
+        return inline.link_target(writer, node, attributes)
+    return furniture.drop_by_id(writer, node, attributes)
+
+
+def _is_before_paragraph(node: Node) -> bool:
+    following = node.next
+    if following is not None and following.is_empty_text_node:
+        following = following.next
+    return node.tag in ("span", "div") and following is not None and following.tag == "p"
 
 
 def _by_role(writer: Writer, node: Node, attributes: Attributes) -> bool:
@@ -156,7 +170,7 @@ _RULES = Rules(
     by_class=_class_rule,
     by_attribute={
         "role": _by_role,
-        "id": furniture.drop_by_id,
+        "id": _by_id,
         "hidden": controls.drop_hidden,
         "style": _by_style,
         "aria-hidden": controls.drop_decoration,
@@ -197,5 +211,5 @@ def _write(roots: list[Node], writer: Writer, has_tex: Callable[[], bool]) -> Wr
     for root in roots:
         writer.walk(iter((root,)))
         writer.flush()
-    writer.blocks = tidied(writer.blocks)
+    writer.blocks = writer.tidied(writer.blocks)
     return writer

@@ -8,7 +8,8 @@ from crawler.parse.html.writer import Writer
 
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*\})")
 _TYPESETTER = re.compile(
-    rb"""(?:[Mm]ath[Jj]ax|auto-render)[\w@./-]{0,100}\.js\b|MathJax(?:\.Hub| ?= ?\{)|renderMathIn|x-mathjax"""
+    rb"""(?:[Mm]ath[Jj]ax|auto-render)[\w@./-]{0,100}\.js\b|MathJax(?:\.Hub| ?= ?\{|-script)"""
+    rb"""|renderMathIn|x-mathjax|tex-(?:mml-)?(?:chtml|svg)(?:-full)?\.js"""
 )
 _COMMENT = re.compile(r"(?<!\\)%.*")
 

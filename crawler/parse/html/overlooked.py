@@ -4,6 +4,7 @@ Platforms change their markup without notice, and sites add to their themes. So 
 content surely is: code, tables and prose that stand beside it in the page's main region are content too.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
@@ -11,6 +12,7 @@ from crawler.parse.html import roles
 from crawler.parse.html.tree import Node, ancestors, classes, prose_size
 
 _LEAST_PROSE = 300  # more than a request for feedback or a licence's line says
+_ENDPOINT = re.compile(r"(?:GET|POST|PUT|PATCH|DEL(?:ETE)?|HEAD|OPTIONS)(?:/|https?://)", re.IGNORECASE)
 _NOT_SHOWN = "dialog,[role=dialog],[hidden],[style*='display: none'],[style*='display:none']"
 
 
@@ -25,7 +27,10 @@ def _has_prose(box: Node) -> bool:
 
 def add_to(roots: list[Node]) -> list[Node]:
     """The roots, and the boxes of the main region that hold what they lack, in the page's order."""
-    region = next((box for box in ancestors(roots[-1]) if _is_main(box)), None)
+    holders = list(ancestors(roots[-1]))
+    region = next(filter(_is_main, holders), None) or next(
+        filter(_is_content_column, reversed(holders)), None
+    )
     if region is None:
         return roots
     inside = {root.mem_id for root in roots}
@@ -40,6 +45,11 @@ def _is_main(box: Node) -> bool:
     return box.tag == "main" or box.attributes.get("role") == "main"
 
 
+def _is_content_column(box: Node) -> bool:
+    """What stands for <main> on a page that has none."""
+    return box.id in ("content-container", "content-area")
+
+
 def _parts(region: Node, around: set[int]) -> Iterator[Node]:
     """The region, divided as little as will set the roots apart. `around` holds their ancestors."""
     waiting = [region]
@@ -52,6 +62,8 @@ def _parts(region: Node, around: set[int]) -> Iterator[Node]:
 
 
 def _is_content(box: Node, known_listings: Callable[[], set[str]]) -> bool:
+    if _ENDPOINT.match(box.text(strip=True)):
+        return not _is_hidden(box) and not roles.is_frame(box) and box.css_first("a[href]") is None
     if box.css_first("pre,p,th") is None or _is_hidden(box):
         return False
     if listings := _listings(box):

@@ -18,7 +18,7 @@ _SITE_WORD = re.compile(
     r"|v?\d+\.\d+\.\d+)\b",
     re.IGNORECASE,
 )
-_FIRST_NUMBER = re.compile(r"[01]\.(?:0\.?)? ")
+_FIRST_NUMBER = re.compile(r"[01]\.(?:0\.?)? |1 ")
 _USUAL_SECTION = re.compile(
     r"introduction|overview|syn(?:opsis|tax)|name|description|summary|abstract|usage|purpose|background"
     r"|(?:table of )?contents|prerequisites|requirements",
@@ -63,7 +63,11 @@ def _is_first_section(heading: str, declared: str, is_only_one: bool) -> bool:
     """Whether an <h1> that the <title> does not hold heads a part of the page, and not the whole."""
     if _FIRST_NUMBER.match(heading):
         return not _FIRST_NUMBER.match(declared) and not _is_within(declared, heading[2:])
-    return not is_only_one and not _SITE_WORD.search(declared) and bool(_USUAL_SECTION.fullmatch(heading))
+    if is_only_one or _SITE_WORD.search(declared) or _NO_TITLE.fullmatch(declared):
+        return False
+    # One word may be the site's name, and a <title> in parts holds that name somewhere.
+    is_pages_own = " " in declared and not _SEPARATOR.search(declared) and not _is_within(declared, heading)
+    return is_pages_own or bool(_USUAL_SECTION.fullmatch(heading))
 
 
 def _under_title(title: str, blocks: list[str]) -> list[str]:

@@ -33,11 +33,6 @@ class Rules:
     by_tag_in_line: Mapping[str, Rule]  # where no block can stand, as in a heading or a table cell
 
 
-def tidied(blocks: list[str]) -> list[str]:
-    """Neighbouring blocks, without the labels of controls, and with each field on one line."""
-    return fields.joined(leftovers.without_controls(blocks))
-
-
 class Writer:
     """Walks content nodes, offers each to its rules, and gathers the Markdown that they write."""
 
@@ -64,6 +59,8 @@ class Writer:
         self.screen_copies: dict[str, Node] = {}  # boxes that only some screens show, by their text
         self.listed: set[int] = set()  # lines of code that were written with the one before them
         self.roots: set[int] = set()
+        self._last_box = "div"  # the tag of the block that opened last
+        self._boxed: set[str] = set()  # texts that stood in a <div>, and in no paragraph or term
         self._depth = 0
 
     def walk(self, nodes: Iterator[Node]) -> None:
@@ -90,8 +87,10 @@ class Writer:
                     tag = node.tag or ""
                     if (rule := by_tag.get(tag)) and rule(self, node, attributes):
                         continue
-                    if (is_block := tag in BLOCK_TAGS) and parts:
-                        self.flush()
+                    if is_block := tag in BLOCK_TAGS:
+                        if parts:
+                            self.flush()
+                        self._last_box = tag
                     if (child := node.first_child) is None:
                         continue
                     # The commonest element holds one text, and is not worth entering.
@@ -140,6 +139,8 @@ class Writer:
             self.blocks.append(line)
         if self.target:
             self._place_target(first)
+        if self._last_box == "div":
+            self._boxed.update(self.blocks[first:])
 
     def _place_target(self, number: int) -> None:
         if number < len(self.blocks) and not self.in_label:
@@ -188,7 +189,11 @@ class Writer:
         if self.parts:
             self.flush()
         captured, self.blocks = self.blocks, outer
-        return tidied(captured) if len(captured) > 1 and not self.in_line else captured
+        return self.tidied(captured) if len(captured) > 1 and not self.in_line else captured
+
+    def tidied(self, blocks: list[str]) -> list[str]:
+        """Neighbouring blocks, without the labels of controls, and with each field on one line."""
+        return fields.joined(leftovers.without_controls(blocks), self._boxed)
 
     def lines(self, node: Node) -> list[str]:
         """A node's content as lines of inline Markdown."""

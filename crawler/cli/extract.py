@@ -1,4 +1,4 @@
-"""extract: one page to Markdown, with no database."""
+"""extract: one page to Markdown. Nothing is stored."""
 
 import json
 import sys
@@ -10,10 +10,11 @@ import click
 
 from crawler import limits
 from crawler.cli import options
-from crawler.cli.shared import plain
+from crawler.cli.shared import db_option, plain
 from crawler.errors import CrawlerError, UsageError
 
 if TYPE_CHECKING:
+    from crawler.engine.lane import Source
     from crawler.models import Document, Page
 
 
@@ -22,20 +23,31 @@ if TYPE_CHECKING:
 @click.option("--chunks", "show_chunks", is_flag=True, help="Print the chunks, as JSON Lines.")
 @click.option("--stats", is_flag=True, help="Print token counts and chunk sizes.")
 @click.option("--url", "base_url", metavar="URL", help="Where a FILE came from, to make its links absolute.")
+@click.option("--source", "source_name", metavar="NAME", help="Use this source's selectors, login and proxy.")
+@db_option
 @options.chunk_options
 @options.reading_options
 @options.request_options
-def extract(page: str, show_chunks: bool, stats: bool, base_url: str | None, **settings: Any) -> None:
+def extract(
+    page: str,
+    show_chunks: bool,
+    stats: bool,
+    base_url: str | None,
+    source_name: str | None,
+    db: Path,
+    **settings: Any,
+) -> None:
     """Print one page as Markdown. FILE may be - for standard input."""
     from crawler import urls
     from crawler.models import Refusal
 
     page = urls.local_path(page) if urls.is_file(page) else page
+    source = _source(db, source_name, settings) if source_name else None
     try:
         if page == "-" or Path(page[:255]).exists() or not _looks_like_url(page):
-            document, body = _from_file(page, base_url, settings)
+            document, body = _from_file(page, base_url, settings, source)
         else:
-            document, body = _from_url(page, settings)
+            document, body = _from_url(page, settings, source)
     except Refusal as refusal:
         raise CrawlerError(f"{page.rpartition('@')[2]}: {refusal}") from None
     _warn_of_gaps(document.page)
@@ -48,6 +60,13 @@ def extract(page: str, show_chunks: bool, stats: bool, base_url: str | None, **s
     else:
         markdown = document.page.markdown.rstrip("\n")
         click.echo(plain(markdown) if sys.stdout.isatty() else markdown, color=True)
+
+
+def _source(db: Path, name: str, settings: dict[str, Any]) -> "Source":
+    from crawler.engine.plan.sources import remembered_source
+    from crawler.settings.layers import check_options
+
+    return remembered_source(db, name, check_options(settings))
 
 
 def _warn_of_gaps(page: "Page") -> None:
@@ -69,12 +88,14 @@ def _looks_like_url(text: str) -> bool:
     return "://" in text or (not is_file_name and any(mark in first.strip(".") for mark in ".:"))
 
 
-def _from_file(name: str, base_url: str | None, settings: dict[str, Any]) -> tuple["Document", bytes]:
+def _from_file(
+    name: str, base_url: str | None, settings: dict[str, Any], source: "Source | None"
+) -> tuple["Document", bytes]:
     from crawler.models import Chunking, Refusal
     from crawler.offline import extract as extract_page
     from crawler.parse.document import prepare
     from crawler.reasons import Reason
-    from crawler.settings.layers import build_chunking, check_options
+    from crawler.settings.layers import build_chunking, build_settings, check_options
 
     checked = check_options(settings)
     chunking = build_chunking(checked, Chunking())
@@ -86,18 +107,20 @@ def _from_file(name: str, base_url: str | None, settings: dict[str, Any]) -> tup
     if limits.is_too_large(body):
         raise Refusal(Reason.TOO_LARGE)
     url = base_url or ("" if name == "-" else Path(name).resolve().as_uri())
-    selectors = {key: checked[key] for key in ("content_selector", "remove_selectors") if key in checked}
-    page = extract_page(body, url, **selectors)
+    reading = source.settings if source else build_settings(checked)
+    page = extract_page(
+        body, url, content_selector=reading.content_selector, remove_selectors=reading.remove_selectors
+    )
     if page.defect:
         click.echo(f"A crawl would skip this page: {page.defect.advice}.", err=True)
     elif page.incomplete and page.format == "openapi":
         click.echo(
             "The other files that this refers to were not read. Give its URL to read them too.", err=True
         )
-    return prepare(page, chunking, redact=checked.get("redact", ())), body
+    return prepare(page, chunking, redact=reading.redact), body
 
 
-def _from_url(url: str, settings: dict[str, Any]) -> tuple["Document", bytes]:
+def _from_url(url: str, settings: dict[str, Any], source: "Source | None") -> tuple["Document", bytes]:
     import asyncio
 
     from crawler import urls
@@ -106,7 +129,7 @@ def _from_url(url: str, settings: dict[str, Any]) -> tuple["Document", bytes]:
 
     async def scrape() -> tuple["Document", bytes]:
         async with Scraper([urls.host(parse_seed(url).url)], **settings) as scraper:
-            scraped = await scraper.scrape(url)
+            scraped = await scraper.scrape(url, source=source)
         return scraped.document, scraped.body
 
     return asyncio.run(scrape())

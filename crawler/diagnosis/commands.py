@@ -37,8 +37,7 @@ def command_for(note: Note, sources: Sequence[SourceStatus], db: StrPath) -> str
         case NoteKind.RENDER_OFF | NoteKind.UNRENDERED:
             words = ["crawl", *named, "--render", "auto"]
         case NoteKind.INCOMPLETE | NoteKind.SELECTOR_UNMATCHED | NoteKind.LITTLE_TEXT:
-            selector = ["--content-selector", worst.content_selector] if worst.content_selector else []
-            return command_line(DEFAULT_DB, "extract", worst.gap_examples[note.kind], *selector)
+            words = ["extract", worst.gap_examples[note.kind], "--source", worst.name]
         case NoteKind.NO_LINKS:
             words = ["crawl", *named, "--render", "always"]
         case NoteKind.OTHER_LANGUAGES:

@@ -69,13 +69,19 @@ class Scraper:
     async def __aexit__(self, *exception: object) -> None:
         await self._resources.aclose()
 
-    async def scrape(self, url: str, render: Render = None) -> Scraped:
-        """Raises Refusal, with the reason, for a page that a crawl would not store."""
+    async def scrape(self, url: str, render: Render = None, source: Source | None = None) -> Scraped:
+        """Fetch a page, with the settings of `source` if one is given.
+
+        Raises Refusal, with the reason, for a page that a crawl would not store.
+        """
         seed = parse_seed(url)
-        asked = Source(0, seed.name, seed.url, checked_settings(seed.url, {**self._options, **seed.own}))
+        if source:
+            self._allow_hosts_of(source)
+        else:
+            source = Source(0, seed.name, seed.url, checked_settings(seed.url, {**self._options, **seed.own}))
         url = seed.url
         for _ in range(limits.REDIRECTS + 1):
-            orders = self._orders(url, await self._known_source(url) or asked, render)
+            orders = self._orders(url, await self._known_source(url) or source, render)
             replies: list[Response] = []
             match (await visit(self._fetcher, orders, replies.append)).result:
                 case Document() as document:
@@ -90,8 +96,11 @@ class Scraper:
     async def _known_source(self, url: str) -> Source | None:
         source = await asyncio.to_thread(self._known.source_of, url) if self._known else None
         if source:
-            self._network.allow([urls.host(source.seed), *source.settings.allow_hosts])
+            self._allow_hosts_of(source)
         return source
+
+    def _allow_hosts_of(self, source: Source) -> None:
+        self._network.allow([urls.host(source.seed), *source.settings.allow_hosts])
 
     def _orders(self, url: str, source: Source, render: Render) -> Orders:
         settings = replace(source.settings, render=render or source.settings.render)

@@ -63,7 +63,6 @@ class SourceStatus:
     gaps: Counter[str] = field(default_factory=Counter)  # copies that may lack a part, by NoteKind
     gap_examples: dict[str, str] = field(default_factory=dict)  # the address of one copy of each kind
     render: str = Settings.render
-    content_selector: str = ""
     running: bool = False  # a run is working on it now
     stopped_by: Ending | None = None  # how its last run ended, unless that one finished
     run_notes: list[Note] = field(default_factory=list)  # why its last run stopped short
@@ -85,10 +84,9 @@ def source_statuses(db: sqlite3.Connection, names: tuple[str, ...] = ()) -> list
         ttls, run = dict(db.execute("SELECT id, ttl FROM sources")), current_run(db)
         statuses = {}
         for source in sources.select(sources.all_sources(db), names):
-            settings = merged(source.settings)
-            shown = {name: settings[name] for name in ("render", "content_selector") if name in settings}
+            render = merged(source.settings).get("render", Settings.render)
             statuses[source.id] = SourceStatus(
-                source.name, source.seed, source.paused, ttls[source.id], **shown
+                source.name, source.seed, source.paused, ttls[source.id], render=render
             )
         sql = "SELECT id, source_id, country, note, scope, paused FROM lanes ORDER BY country"
         for lane_id, source_id, country, note, scope, paused in db.execute(sql):

@@ -48,3 +48,15 @@ def test_what_extract_refuses_is_a_crawler_error():
     with pytest.raises(crawler.CrawlerError) as caught:
         crawler.extract(b"\x89PNG\r\n\x1a\n" + bytes(64), content_type="image/png")
     assert caught.value.failure.reason == "not_text"
+
+
+async def test_a_source_lends_its_login_and_selectors_and_stays_as_it_was(site, crawl, cli, db, monkeypatch):
+    monkeypatch.setenv("WIKI_TOKEN", "sesame")
+    site.page("/", f"<p>{prose(1)}</p><p class=second>The middle</p><p class=last>The end</p>")
+    await crawl(site, headers={"Authorization": "Bearer ${WIKI_TOKEN}"}, remove_selectors=[".second"])
+    with_source = ["--source", site.origin.removeprefix("http://"), "--db", db]
+    assert "The middle" in cli("extract", site.url("/"), *with_source, "--remove-selector", ".last").stdout
+    shown = cli("extract", site.url("/"), *with_source).stdout
+    assert "The end" in shown and "The middle" not in shown
+    assert site.log[-1].headers["authorization"] == "Bearer sesame"
+    assert cli("extract", site.url("/"), "--source", "other", "--db", db).returncode == 2

@@ -69,11 +69,11 @@ def test_every_note_survives_storage_and_has_a_command_that_parses(kind):
     note = Note(kind, 7, Reason.TIMEOUT, "a.example", "https://a.example/?b='c'&{d}", until=1e9)
     assert Note.from_stored(note.to_json()) == note and str(note)
     name = "-my $(docs)  'x'"
-    troubled = source(name, gap_examples={kind: note.detail}, content_selector="div[id='a b']")
+    troubled = source(name, gap_examples={kind: note.detail})
     program, verb, *words = shlex.split(command_for(note, [troubled], "my docs.db"))
     given = main.get_command(None, verb).make_context(verb, words).params
     assert (program, str(given.get("db", "my docs.db"))) == ("crawler", "my docs.db")
-    assert given.get("source", ()) in ((), (name,))
+    assert given.get("source", ()) in ((), (name,)) and given.get("source_name", name) == name
 
 
 async def test_a_sitemap_of_dead_pages_needs_attention(site, crawl, command, db):

@@ -69,6 +69,13 @@ def with_names_resolved(db: StrPath | None, seeds: Seeds, names: str | Iterable[
     return [*map(resolved, items), *(named[source.name] for source in chosen)]
 
 
+def remembered_source(db: StrPath, name: str, options: Options) -> Source:
+    """A source with its settings and secrets, and with `options` on top. Nothing is written."""
+    with closing(open_reader(db)) as connection:
+        [known] = sources.select(sources.all_sources(connection), [name])
+        return SourceRegistry(connection, Documents(connection), options, remember=False).recall_one(known)
+
+
 def checked_settings(seed: str, options: Options) -> Settings:
     """Settings that are sure to work, so that a mistake shows before any request."""
     settings = build_settings(options)

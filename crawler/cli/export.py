@@ -49,7 +49,11 @@ _ONLY_FOR = {
 @click.option("--no-near-duplicates", is_flag=True, help="Leave out pages that nearly repeat another.")
 @click.option("--vectors", is_flag=True, help="For chunks and changes: add each chunk's vector.")
 @click.option("--touch", is_flag=True, help="For changes: add rows for new fetch times of unchanged chunks.")
-@click.option("--state", type=click.Choice([state.value for state in State]), help="For urls: only these.")
+@click.option(
+    "--state",
+    type=click.Choice([state.value for state in State]),
+    help="For urls: only these. failed includes stored pages whose last visit failed.",
+)
 @click.option("--reason", metavar="REASON", help="For urls: only those with this reason, such as timeout.")
 @db_option
 def export(kind: str, form: str | None, output: str | None, db: Path, **selection: Any) -> None:

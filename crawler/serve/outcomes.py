@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from crawler.corpus import Corpus, Record
@@ -65,6 +65,7 @@ def urls_behind(corpus: Corpus, outcomes: list[Outcome], **filters: Any) -> Iter
     """The URLs of these outcomes. Rare reasons come first, or thousands of links to other sites would."""
     states = list(dict.fromkeys(outcome.state for outcome in outcomes))
     ordered = sorted(outcomes, key=lambda outcome: (states.index(outcome.state), outcome.count))
-    return chain.from_iterable(
-        corpus.urls(state=outcome.stored_state, reason=outcome.reason, **filters) for outcome in ordered
-    )
+    for outcome in ordered:
+        rows = corpus.urls(state=outcome.stored_state, reason=outcome.reason, **filters)
+        # The stale pages come along with the failed, and have an outcome of their own.
+        yield from (row for row in rows if row["state"] == outcome.stored_state)

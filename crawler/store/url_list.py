@@ -5,13 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from crawler.errors import UsageError
-from crawler.reasons import Reason
+from crawler.reasons import FAILURES, Reason
 from crawler.store import sources
 from crawler.store.rows import State
 
+_FAILURES = ", ".join(f"'{reason}'" for reason in sorted(FAILURES))
+# A page whose refresh failed is still stored, and is listed among the failed as well.
 # A sitemap or llms.txt is no page, so it is listed only where it was not read, as `status` counts it.
-_WANTED = """
-    lane_id = :lane AND (:state IS NULL OR state = :state) AND (:reason IS NULL OR reason = :reason)
+_WANTED = f"""
+    lane_id = :lane AND (:reason IS NULL OR reason = :reason)
+    AND (:state IS NULL OR state = :state
+        OR :state = 'failed' AND state = 'stored' AND reason IN ({_FAILURES}))
     AND (kind = 'page' OR kind = 'listing' AND (state = 'failed' OR reason = 'too_deep'))
 """
 _ROWS = f"""

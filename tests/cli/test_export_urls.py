@@ -44,3 +44,15 @@ async def test_a_sites_words_are_not_a_formula_in_a_spreadsheet(site, crawl, com
     (await crawl(site)).sql("UPDATE urls SET detail = '=1+1'")
     [row] = csv.DictReader(command("export", "urls", "--format", "csv", "--db", db).stdout.splitlines())
     assert row["detail"] == "'=1+1"
+
+
+async def test_a_page_whose_refresh_failed_is_among_the_failed(site, crawl, refresh, db):
+    site.page("/", links=["/a"])
+    site.page("/a")
+    await crawl(site)
+    site.status("/a", 403)
+    await refresh(all=True)
+    with crawler.Corpus(db) as corpus:
+        [row] = corpus.urls(state="failed")
+        assert (row.url, row.state, row.reason) == (site.url("/a"), "stored", "forbidden")
+        assert len(list(corpus.urls(state="stored"))) == 2

@@ -14,7 +14,7 @@ from crawler.diagnosis.run import Run, last_run
 from crawler.serve import plots
 from crawler.serve.outcomes import Outcome, outcomes_of
 from crawler.store import overview as figures
-from crawler.store.database import database_path, read_chunking, snapshot
+from crawler.store.database import read_chunking, snapshot
 from crawler.store.overview import RunRow, Tokens
 from crawler.store.runs import Ending
 from crawler.store.status import SourceStatus
@@ -88,17 +88,16 @@ class Overview:
 
 def read_overview(corpus: Corpus) -> Overview:
     db, now = corpus.connection, clock.now()
-    path = database_path(db)  # in full, as the reader of a command may be in any folder
     with snapshot(db):
         statuses, sitting = corpus.status(), figures.last_sitting(db)
         outcomes = outcomes_of(statuses)
         return Overview(
             at=now,
-            run=last_run(db, path),
+            run=last_run(db, corpus.path),
             sources=findings.worst_first(statuses),
             totals=totals_of(statuses),
-            problems=findings.problems(statuses, path),
-            omissions=findings.omissions(statuses, path),
+            problems=findings.problems(statuses, corpus.path),
+            omissions=findings.omissions(statuses, corpus.path),
             outcomes=outcomes,
             examples={one: figures.example(db, one.stored_state, one.reason) for one in outcomes},
             tokens=figures.tokens_by_source(db),

@@ -9,7 +9,7 @@ from crawler.serve.html import REPORT_POLICY, render
 from crawler.serve.outcomes import first_unstored, outcomes_of
 from crawler.serve.overview import read_overview
 from crawler.settings.moments import past_moment
-from crawler.store.database import database_path, snapshot
+from crawler.store.database import snapshot
 
 # These keep the file small enough to mail. Each list that is cut ends with the command for all of it.
 _CHANGES = 50
@@ -19,7 +19,6 @@ _LEAST_URLS_OF_A_SOURCE = 10
 
 def render_report(corpus: Corpus, since: str | None = None) -> str:
     """Write the report's HTML. What changed counts from `since`, or else from each source's last run."""
-    path = database_path(corpus.connection)
     with snapshot(corpus.connection):
         changes, overview = summarise_changes(corpus, since, _CHANGES), read_overview(corpus)
         listed = [source for source in overview.sources if outcomes_of([source])]
@@ -33,8 +32,8 @@ def render_report(corpus: Corpus, since: str | None = None) -> str:
         changes=changes,
         since=since,
         since_at=since and past_moment(since),
-        command_line=partial(command_line, path),
-        database=path.name,
+        command_line=partial(command_line, corpus.path),
+        database=corpus.path.name,
         policy=REPORT_POLICY,
         served=False,
     )

@@ -81,3 +81,10 @@ def test_a_report_shows_edits_before_the_many_pages_that_were_added_later(db, co
     assert "Buy it" in report
     assert "<span>diff</span> <span>--since</span> <span>1h</span>" in report
     assert "not a time" in command("report", "--db", db, "-o", "-", "--since", "soon").stderr
+
+
+async def test_a_report_names_the_database_as_it_was_typed(site, crawl, db, cli):
+    site.pages(4)
+    await crawl(site, max_pages=2)
+    report = cli("report", "--db", db.rename(db.with_name("team.db")).name, "-o", "-").stdout
+    assert "<span>team.db</span>" in report and str(db.parent) not in report

@@ -90,7 +90,7 @@ class Corpus:
         near_duplicates: bool = True,
         vectors: bool = False,
     ) -> Iterator[Record]:
-        """One row for each distinct passage. With `vectors`, each has a `vector`, or None if not embedded."""
+        """One row for each distinct chunk. With `vectors`, each has a `vector`, or None if not embedded."""
         rows = reading.chunks(self.connection, self._selection(source, country), near_duplicates, vectors)
         return self._stream(self._with_vectors(rows) if vectors else rows)
 
@@ -103,9 +103,9 @@ class Corpus:
         touch: bool = False,
         vectors: bool = False,
     ) -> Iterator[Record]:
-        """The passages to write or drop after a cursor, in order. `touch` adds rows for new fetch times.
+        """The chunks to write or drop after a cursor, in order. `touch` adds rows for new fetch times.
 
-        With `vectors`, each upsert has a `vector`, or None. A passage comes again once it is embedded.
+        With `vectors`, each upsert has a `vector`, or None. A chunk comes again once it is embedded.
         """
         feed.check_cursor(self.connection, since)
         rows = feed.changes(self.connection, since, *self._selection(source, country), touch, vectors=vectors)
@@ -164,7 +164,10 @@ class Corpus:
         state: str | None = None,
         reason: str | None = None,
     ) -> Iterator[Record]:
-        """One row for each URL that was seen. Its `state` is waiting, stored, skipped or failed."""
+        """One row for each URL that was seen. Its `state` is waiting, stored, skipped or failed.
+
+        Asking for the failed also gives the stored pages whose last visit failed.
+        """
         names = (source,) if isinstance(source, str) else tuple(source or ())
         return self._stream(url_rows(self.connection, names, country, state, reason))
 
@@ -175,11 +178,11 @@ class Corpus:
         return why(self.connection, url, self.path)
 
     def search(self, query: str, k: int = 10, **options: Any) -> "list[Hit]":
-        """The best passages for a query. docs/search.md lists the options."""
+        """The best chunks for a query. docs/search.md lists the options."""
         return self._searcher.search(query, k, **options)
 
     def embed(self, **options: Any) -> "EmbedSummary":
-        """Give a vector to each passage that lacks one."""
+        """Give a vector to each chunk that lacks one."""
         from crawler.search.embedding import embed
 
         return embed(self.connection, **options)

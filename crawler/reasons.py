@@ -16,7 +16,7 @@ class Reason(StrEnum):
 
     # Decided without a request.
     OUT_OF_SCOPE = "out_of_scope", "it lies outside the seed's scope; add it with --include or a wider seed"
-    NOT_LISTED = "not_listed", "the seed is a listing that does not name it; --follow-links goes further"
+    NOT_LISTED = "not_listed", "the seed is a sitemap or llms.txt that omits it; --follow-links goes further"
     EXCLUDED = "excluded", "it matches an --exclude pattern"
     ASSET = "asset", "it is an image, script, archive or other file that is not a page; --include fetches it"
     GENERATED = "generated", "it is a generated copy, index or search page; --include keeps it"
@@ -26,7 +26,7 @@ class Reason(StrEnum):
     TWIN = "twin", "it is the Markdown copy of a page, which goes by the page's own address"
     IN_VIEWER = "in_viewer", "it is the OpenAPI file behind a viewer's page, which is stored in its place"
     URL_TOO_LONG = "url_too_long", "its address is longer than the limit"
-    TOO_DEEP = "too_deep", "listings are nested past the limit here; give this one as a seed"
+    TOO_DEEP = "too_deep", "sitemaps are nested past the limit here; give this one as a seed"
     FORGOTTEN = "forgotten", "it was removed with crawler forget; crawler forget --undo allows it again"
     PRIVATE_ADDRESS = "private_address", "it leads to a private address; --allow-host permits a host of yours"
     SUPERSEDED = "superseded", "the seed now leads elsewhere; it goes once the pages there are stored"

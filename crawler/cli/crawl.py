@@ -29,7 +29,7 @@ _run_options = options.together(
     db_option,
     options.option_for("max_pages"),
     click.option("--max-time", type=Duration(), help="Stop cleanly after this long."),
-    click.option("--embed", is_flag=True, help="Embed the new passages, beside the crawl."),
+    click.option("--embed", is_flag=True, help="Embed the new chunks, beside the crawl."),
     click.option("--strict", is_flag=True, help="Exit with status 1 if any source has no page."),
     click.option(
         "--log-format",
@@ -50,7 +50,7 @@ _run_options = options.together(
 )
 @click.option("--source", metavar="NAME", multiple=True, help="Continue only this source. Repeatable.")
 @click.option(
-    "--dry-run", is_flag=True, help="Read only robots.txt and the listings, and show what to expect."
+    "--dry-run", is_flag=True, help="Read only robots.txt, sitemaps and llms.txt, and show what to expect."
 )
 @click.option("--retry-failed", is_flag=True, help="Try again what failed in earlier runs.")
 @click.option("--prune", is_flag=True, help="Delete paused sources, and pages that are now out of scope.")

@@ -110,7 +110,7 @@ class _PlainLines:
             f" {progress.pages_per_second:,.1f} pages/s"
         ]
         if embedding := progress.embedding:
-            parts.append(f"{embedding.embedded:,} passages embedded, {embedding.waiting:,} to do")
+            parts.append(f"{embedding.embedded:,} chunks embedded, {embedding.waiting:,} to do")
         if progress.seconds_left is not None:
             parts.append(f"{span(progress.seconds_left)} left for the URLs known")
         parts += [f"--max-time stops it in {span(cut_in)}"] if cut_in is not None else []

@@ -89,7 +89,7 @@ def _embedding(embedding: "EmbeddingProgress", is_alone: bool) -> Text:
     after = embedding.seconds_after_crawl
     outlook = "keeping up" if (after or 0) < _KEEPING_UP_SECONDS else f"adds {span(after or 0)}"
     return _line(
-        *((f"{embedding.embedded:,}", "bold green"), " passages embedded   "),
+        *((f"{embedding.embedded:,}", "bold green"), " chunks embedded   "),
         *((f"{embedding.waiting:,}", "bold"), " to do   "),
         ("the model is failing", "yellow") if after is None else ("" if is_alone else outlook, "dim"),
     )

@@ -47,7 +47,7 @@ def forget(target: str, undo: bool, db: Path) -> None:
     )
     click.echo(f"{done}. Later crawls keep the {forgotten.kind} {plain(target)} out.", err=True)
     if forgotten.still_at:
-        click.echo("These other pages still hold some of the same passages:", err=True)
+        click.echo("These other pages still hold some of the same text:", err=True)
         click.echo("\n".join(forgotten.still_at))
 
 

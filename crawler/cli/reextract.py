@@ -1,6 +1,5 @@
 """reextract."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,19 +27,21 @@ def reextract(db: Path, **arguments: Any) -> None:
     '' clears them. The change feed gets only what changed.
     """
     from crawler.cli.display import counting
+    from crawler.diagnosis.commands import command_line
     from crawler.engine import reextract as maintenance
 
     with counting("Extracting pages") as advance:
         results = maintenance.reextract(db, on_progress=advance, **arguments)
     for result in results:
-        click.echo(plain("\n  ".join(_lines(result))), err=True)
+        refresh = command_line(db, "refresh", "--source", result.source)
+        click.echo(plain("\n  ".join(_lines(result, refresh))), err=True)
     if any(result.changed or result.added for result in results):
-        click.echo(f"Next: crawler diff --db {shlex.quote(str(db))}", err=True)
+        click.echo(f"Next: {command_line(db, 'diff')}", err=True)
     if results and all(result.refused for result in results):
         sys.exit(1)
 
 
-def _lines(result: "Reextracted") -> list[str]:
+def _lines(result: "Reextracted", refresh: str) -> list[str]:
     counts = [f"{count(result.pages, 'page')} read"]
     if result.matched is not None:
         counts.append(f"{result.matched:,} matched")
@@ -55,5 +56,5 @@ def _lines(result: "Reextracted") -> list[str]:
         lines.append(f"Kept the text of {pages} that would be empty: {some(result.emptied, 3)}")
     if result.without_body:
         pages = count(result.without_body, "page")
-        lines.append(f"No body is kept of {pages}. crawler refresh reads what is out of date.")
+        lines.append(f"{pages} had no kept body to read. This fetches those that are out of date: {refresh}")
     return lines

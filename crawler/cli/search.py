@@ -50,7 +50,7 @@ class _Search(click.Command):
 @click.option("--prefer-recent", is_flag=True, help="Favour pages that changed lately.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, one hit a line.")
 @click.option(
-    "--context", type=click.IntRange(1), metavar="TOKENS", help="Print cited passages within this budget."
+    "--context", type=click.IntRange(1), metavar="TOKENS", help="Print cited chunks within this budget."
 )
 @click.option("--log", is_flag=True, help="Record the query and what it returned.")
 @click.option("--show-log", is_flag=True, help="Print the recorded searches as JSON Lines instead.")
@@ -63,7 +63,7 @@ def search(
     show_log: bool,
     **options: Any,
 ) -> None:
-    """Find the passages that best answer QUERY.
+    """Find the chunks that best answer QUERY.
 
     Any text is a valid query. Quote it, or put -- before it, if a word of it starts with a dash.
     """
@@ -77,7 +77,7 @@ def search(
         hits = corpus.search(" ".join(query), k=k, max_tokens=context, **options)
     if not hits:
         filters = " with these filters" * any(map(options.get, _FILTERS))
-        click.echo(f"No passage matches{filters}{f' within {context} tokens' if context else ''}.", err=True)
+        click.echo(f"Nothing matches{filters}{f' within {context} tokens' if context else ''}.", err=True)
         return
     if hits[0].weak and (as_json or not context):  # the cited passages say so themselves
         click.echo(WEAK_MATCH, err=True)
@@ -145,7 +145,7 @@ def _ago(seconds: float) -> str:
     help="[default: the model's, or mean]",
 )
 @click.option("--query-prefix", help='Put before each query, such as "query: ".')
-@click.option("--passage-prefix", help='Put before each passage, such as "passage: ".')
+@click.option("--passage-prefix", help='Put before each chunk, such as "passage: ".')
 @click.option(
     "--window", type=int, metavar="TOKENS", help="Tokens read at a time. Longer chunks get several vectors."
 )
@@ -155,7 +155,7 @@ def _ago(seconds: float) -> str:
 @click.option("--cluster", metavar="ADDRESS", help="Embed on this Dask scheduler's workers.")
 @click.option("--replace", is_flag=True, help="Drop the stored vectors first, to change the model.")
 def embed(db: Path, cluster: str | None, **options: Any) -> None:
-    """Give a vector to each passage that lacks one. Stop it at any time: the next run goes on."""
+    """Give a vector to each chunk that lacks one. Stop it at any time: the next run goes on."""
     from crawler.cli.display import counting
     from crawler.engine.workers.dask import cluster_executor
     from crawler.engine.workers.pool import WorkerLost
@@ -177,7 +177,7 @@ def _summarise(summary: "EmbedSummary") -> None:
 
     click.echo("\n".join([embedding_line(summary), *refusal_lines(summary)]), err=True)
     if summary.has_failed:
-        raise CrawlerError("every passage was refused: check --window and --tokenizer")
+        raise CrawlerError("every chunk was refused: check --window and --tokenizer")
 
 
 def _numbers(context: click.Context, option: click.Parameter, text: str | None) -> list[int]:
@@ -212,7 +212,7 @@ def evaluate(questions: Path, db: Path, as_json: bool, **options: Any) -> None:
 def _print_scores(scores: list["Evaluation"]) -> None:
     row = "{:<8} {:>6} {:>7} {:>9}  {:<17} {:<17} {}".format
     click.echo(f"{len(scores[0].ranks)} questions; 95% confidence intervals in brackets\n")
-    click.echo(row("mode", "tokens", "overlap", "passages", "hit@1", "hit@5", "MRR@10"))
+    click.echo(row("mode", "tokens", "overlap", "chunks", "hit@1", "hit@5", "MRR@10"))
     for score in scores:
         figures = map(_figure, (score.hit_at_1, score.hit_at_5, score.mrr_at_10))
         click.echo(row(score.mode, score.chunk_tokens, score.overlap, f"{score.passages:,}", *figures))

@@ -141,6 +141,8 @@ def why(url: str, as_json: bool, db: Path) -> None:
         if urls.is_file(url):
             click.echo(f"{plain(url)} was never seen: it is new, hidden or in no source's folder.", err=True)
             sys.exit(1)
-        click.echo(f"{plain(url)} was never seen: no page or listing read so far names it.", err=True)
+        click.echo(
+            f"{plain(url)} was never seen: no page, sitemap or llms.txt read so far names it.", err=True
+        )
         click.echo(f"To add it as a source: {as_code(command_line(db, 'crawl', url))}", err=True)
         sys.exit(1)

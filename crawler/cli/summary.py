@@ -50,7 +50,7 @@ def summary_lines(summary: "Summary", db: Path, quiet: bool = False) -> Iterator
 
 
 def embedding_line(embedding: "EmbedSummary") -> str:
-    done = f"Embedded {count(embedding.embedded, 'passage')} with {' '.join(plain(embedding.model).split())}"
+    done = f"Embedded {count(embedding.embedded, 'chunk')} with {' '.join(plain(embedding.model).split())}"
     waiting = f", and {embedding.waiting:,} are still to do" if embedding.waiting else ""
     return f"{done}; {embedding.kept:,} already had vectors{waiting}."
 
@@ -69,7 +69,7 @@ def _embedding_problems(summary: "Summary", db: Path) -> Iterator[str]:
         return
     yield from refusal_lines(embedding)
     if embedding.error:
-        heading = f"Embedding failed, so only keywords find {count(embedding.waiting, 'passage')}"
+        heading = f"Embedding failed, so only keywords find {count(embedding.waiting, 'chunk')}"
         yield click.style(heading, fg="yellow", bold=True)
         yield from wrapped(f"They are tried again by the next run or round: {embedding.error}", 4, sys.stderr)
         yield f"      {as_code(command_line(db, 'embed'))}"
@@ -171,7 +171,7 @@ def show_dry_runs(dry_runs: "list[DryRun]", seconds: float, embed: bool = False)
 
 def _dry_run_rows(dry_run: "DryRun") -> list[tuple[str, str]]:
     return [
-        ("listings", some(dry_run.listings, 3) or "none found, so only links will show its size"),
+        ("sitemaps", some(dry_run.listings, 3) or "none found, so only links will show its size"),
         ("sections", tally(dry_run.sections, 8)),
         ("languages", tally(dry_run.languages, 8)),
         ("versions", tally(dry_run.versions, 8)),

@@ -70,7 +70,7 @@ async def crawl(
     A seed is a URL, a local folder, the Path of a seed file, or a source's name. `source` names sources to
     continue. Other keywords are settings, such as `rate=2` or a folder's `cite_as`.
     Setting the event `stop` ends the crawl cleanly. `cluster` is the address of a Dask scheduler, or a
-    `concurrent.futures` executor of your own. With `embed`, passages get their vectors as they are stored;
+    `concurrent.futures` executor of your own. With `embed`, chunks get their vectors as they are stored;
     the summary's `embedding` says how that went, and holds the error if the model failed.
     """
     given = read_seeds(with_names_resolved(db, seeds, source), seed_file)

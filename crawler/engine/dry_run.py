@@ -32,9 +32,7 @@ from crawler.store.politeness import HostState
 from crawler.store.rows import Kind, State, UrlRow
 from crawler.store.scratch import copy_terms
 
-_UNLISTED = (
-    "no listing names pages here; the crawl will read the seed itself, and follow its redirects and links"
-)
+_UNLISTED = "no sitemap or llms.txt names pages here; the crawl will start at the seed and follow its links"
 
 
 @dataclass

@@ -27,7 +27,7 @@ def test_a_hit_shows_its_place_age_and_excerpt(path, run):
         "    A session keeps the cookies that a site sets and sends them back later.",
     ]
     assert "\x1b[33m\x1b[1msession\x1b[0m" in run("search", "session", color=True).stdout
-    assert run("search", "session", "--fresh", "2d").output == "No passage matches with these filters.\n"
+    assert run("search", "session", "--fresh", "2d").output == "Nothing matches with these filters.\n"
 
 
 @pytest.mark.parametrize("options", [[], ["--context", 500], ["--json"]])
@@ -42,7 +42,7 @@ def test_a_page_cannot_steer_the_terminal(path, run, options):
 def test_finding_nothing_is_not_an_error(run, query):
     result = run("search", *query)
     assert (result.exit_code, result.stdout) == (0, "")
-    assert "No passage" in result.stderr
+    assert "Nothing matches" in result.stderr
 
 
 @pytest.mark.parametrize("query", ["--dry-run", "-bash: kill: no such job", "-Wall", "--dry-run=yes"])
@@ -67,8 +67,8 @@ def test_embed_then_search_and_evaluate(run, tmp_path):
     questions = tmp_path / "questions.csv"
     questions.write_text("question,url,answer\nsession cookies,cookies,sends them back\nWho?,absent,x\n")
     with serving() as endpoint:
-        assert "Embedded 3 passages" in run("embed", "--model", "words", "--endpoint", endpoint.url).stderr
-        assert "Embedded 0 passages with words; 3 already" in run("embed").stderr
+        assert "Embedded 3 chunks" in run("embed", "--model", "words", "--endpoint", endpoint.url).stderr
+        assert "Embedded 0 chunks with words; 3 already" in run("embed").stderr
         hits = list(map(json.loads, run("search", "dough", "--json", "-k", 2).stdout.splitlines()))
         report = run("eval", questions).stdout
         rows = list(map(json.loads, run("eval", questions, "--json", "--mode", "vector").stdout.splitlines()))

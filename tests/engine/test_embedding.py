@@ -80,7 +80,7 @@ async def test_passages_get_their_own_vectors_while_the_crawl_goes_on(
         expected = np.array(endpoint.vector(text))
         assert chunk.vector == pytest.approx(expected / np.linalg.norm(expected), abs=1e-3)
     assert all(progress.embedding for progress in seen)
-    assert any("passages embedded" in str(row) for row in frame(seen[0], None, 80).renderables)
+    assert any("chunks embedded" in str(row) for row in frame(seen[0], None, 80).renderables)
 
 
 async def test_only_the_background_crew_has_a_lower_priority():
@@ -149,7 +149,7 @@ def test_the_command_fails_if_the_model_does(site, command, db, endpoint):
     site.pages(1)
     endpoint.script = [NO_CREDIT] * 10
     result = command("crawl", site.url(), "--rate", 500, "--embed", "--quiet", "--db", db)
-    assert result.exit_code == 1 and "only keywords find 2 passages" in result.stderr
+    assert result.exit_code == 1 and "only keywords find 2 chunks" in result.stderr
 
 
 def test_the_forecast_counts_what_the_crawl_leaves_undone(monkeypatch):

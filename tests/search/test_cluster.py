@@ -46,10 +46,10 @@ def test_losing_a_worker_loses_no_passage(corpus, endpoint, cluster):
             cluster.workers.pop(asking.pop()).kill()
 
     endpoint.refuses = kill_the_first_to_ask
-    assert "Embedded 3 passages" in cluster.embed("--model", "words", "--endpoint", endpoint.url)
+    assert "Embedded 3 chunks" in cluster.embed("--model", "words", "--endpoint", endpoint.url)
     assert not set(endpoint.keys).isdisjoint(cluster.workers) and len(cluster.workers) == 1
 
-    assert "Embedded 3 passages" in cluster.embed("--model", "Xenova/all-MiniLM-L6-v2", "--replace")
+    assert "Embedded 3 chunks" in cluster.embed("--model", "Xenova/all-MiniLM-L6-v2", "--replace")
     assert names(corpus.search("making loaves"))[0] == "bread"
 
 

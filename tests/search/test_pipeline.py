@@ -20,7 +20,7 @@ def test_search_stays_true_through_a_refresh(site, cli):
 
     site.page("/guide", guide("Apples.", "Quinces.", "Plums."))
     site.remove("/gone")
-    assert "Embedded 1 passage " in cli("refresh", "--all", "--embed").stderr
+    assert "Embedded 1 chunk " in cli("refresh", "--all", "--embed").stderr
     hits = [json.loads(line) for line in cli("search", "quinces giraffes", "--json").stdout.splitlines()]
     assert hits[0]["link"] == site.url("/guide#part1")
     assert site.url("/gone") not in {hit["url"] for hit in hits}
@@ -34,4 +34,4 @@ def test_a_watch_outlives_an_endpoint_that_is_down(site, cli, launch, endpoint):
     endpoint.script = [(402, {}, {"error": "out of credit"})]
     messages = launch("refresh", "--all", "--watch", "--embed", "--max-time", 60).stderr
     assert any("tried again" in line and "out of credit" in line for line in messages)
-    assert any("Embedded 1 passage " in line for line in messages)
+    assert any("Embedded 1 chunk " in line for line in messages)

@@ -72,12 +72,7 @@ def main() -> None:
     parser.add_argument("--scrapy", action="store_true", help="also run the Scrapy baseline")
     measure.add_beside(parser)
     args = parser.parse_args()
-    names = [
-        "crawler",
-        *(["beside"] if args.beside else []),
-        "with_httpx",
-        *(["with_scrapy"] if args.scrapy else []),
-    ]
+    names = [*measure.checkouts(args), "with_httpx", *(["with_scrapy"] if args.scrapy else [])]
     with measure.scratch() as folder, testweb.serving(folder / "web", args) as web:
         usages = compare(names, web, folder, args.beside)
         refresh(web, folder / "crawler.db", usages["crawler"].cpu)

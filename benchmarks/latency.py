@@ -17,18 +17,18 @@ def server_context(hosts: list[str], authority_file: Path) -> ssl.SSLContext:
     return context
 
 
-def crawl(web: MadeWeb, rate: float, authority_file: Path) -> dict[str, object]:
+def crawl(web: MadeWeb, rate: float, authority_file: Path, checkout: Path | None) -> dict[str, object]:
     with measure.scratch() as folder, web.serving(folder) as seeds:
         database = folder / "crawl.db"
-        usage = measure.crawler(
-            "crawl", "--seeds", seeds, "--db", database, "--rate", rate, "--ca-file", authority_file
-        )
+        command = ["crawl", "--seeds", seeds, "--db", database, "--rate", rate, "--ca-file", authority_file]
+        usage = measure.crawler(*command, checkout=checkout)
         pages = measure.count(database)
     floor = max(map(len, web.arrivals.values())) / rate
     return {
         "network": f"TLS, {web.delay * 1000:.0f} ms" if web.tls else "plain",
         "pages": pages,
         "CPU ms a page": 1000 * usage.cpu / pages,
+        "of that, the first process": 1000 * usage.own_cpu / pages,
         "seconds": usage.seconds,
         "over floor": usage.seconds / floor,
         "short gaps": web.short_gaps(rate),
@@ -43,12 +43,17 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=1, help="requests a second for each host")
     parser.add_argument("--delay", type=float, default=0.1, help="seconds for a round trip")
     parser.add_argument("--port", type=int, default=8481, help="of every site")
+    measure.add_beside(parser)
     args = parser.parse_args()
     sites = dict.fromkeys(addresses(args.sites), args.pages)
     with measure.scratch() as folder:
         tls = server_context(list(sites), folder / "ca.pem")
-        webs = [MadeWeb(sites, args.port), MadeWeb(sites, args.port, delay=args.delay, tls=tls)]
-        measure.table([crawl(web, args.rate, folder / "ca.pem") for web in webs])
+        rows = []
+        for delay, context in ((0, None), (args.delay, tls)):
+            for name, checkout in measure.checkouts(args).items():
+                web = MadeWeb(sites, args.port, delay=delay, tls=context)
+                rows.append({"program": name, **crawl(web, args.rate, folder / "ca.pem", checkout)})
+    measure.table(rows)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,11 @@ def add_beside(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--beside", type=Path, help="also run the crawler of this other checkout")
 
 
+def checkouts(args: argparse.Namespace) -> dict[str, Path | None]:
+    """The crawlers to run, by name: this one, and any that --beside names."""
+    return {"crawler": None, "beside": args.beside} if args.beside else {"crawler": None}
+
+
 @contextmanager
 def scratch() -> Iterator[Path]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers and files go then too

@@ -223,7 +223,7 @@ class Body:
     url: str
     headers: Mapping[str, str]  # only those that a parser reads, and the validators
     rendered: bool  # it is the DOM that a browser made
-    data: bytes = field(repr=False)  # zstd
+    data: bytes = field(repr=False)  # gzip as the site sent it, or else zstd
     twin: "Body | None" = None  # the page's published Markdown, where that was compared with it and kept
 
 

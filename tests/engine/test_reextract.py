@@ -1,11 +1,13 @@
 """Kept bodies, and extracting them again with no request."""
 
+import gzip
+
 import pytest
 
 import crawler
 from crawler.engine import lane
 from crawler.fetch.browser.browser import Browser
-from tests.support.site import Reply, prose
+from tests.support.site import Reply, html, prose
 
 
 def layout(name, article=True):
@@ -61,6 +63,14 @@ async def test_a_selector_is_applied_as_a_crawl_would_and_remembered(
     assert (downloads(manual), corpus.changes(cursor)) == ([], [])
     fresh = await crawl(manual, db=tmp_path / "fresh.db", content_selector=".text")
     assert corpus.content() == fresh.content()
+
+
+async def test_a_gzipped_body_is_kept_as_it_came_and_read_again(manual, crawl, reextract):
+    sent = gzip.compress(html("Page /a", layout("A"), (), "", "en").encode())
+    manual.file("/a", sent, "text/html", **{"Content-Encoding": "gzip"})
+    corpus = await crawl(manual)
+    assert corpus.sql("SELECT data FROM bodies WHERE url LIKE '%/a'")[0][0] == sent
+    assert (reextract().changed, reextract(content_selector=".text").changed) == (0, 2)
 
 
 async def test_selectors_can_be_cleared_and_with_none_nothing_changes(manual, crawl, reextract):

@@ -2,6 +2,7 @@
 
 import zstandard
 
+from crawler.inflate import GZIP_MAGIC
 from crawler.models import Body, Response
 
 # Nothing else is kept, so a cookie that a site sets never reaches the file.
@@ -13,8 +14,13 @@ _LEVEL = 1
 def packed(response: Response, content: bytes, rendered: bool) -> Body:
     """`content` is the response's body without its Content-Encoding."""
     headers = {name: response.headers[name] for name in _HEADERS if name in response.headers}
-    return Body(response.url, headers, rendered, zstandard.compress(content, _LEVEL))
+    # Most sites have packed it already, and packing it again would cost a fiftieth of the crawl.
+    is_packed = response.headers.get("content-encoding") == "gzip" and response.body.startswith(GZIP_MAGIC)
+    data = response.body if is_packed else zstandard.compress(content, _LEVEL)
+    return Body(response.url, headers, rendered, data)
 
 
 def unpacked(body: Body) -> Response:
+    if body.data.startswith(GZIP_MAGIC):
+        return Response(body.url, 200, {**body.headers, "content-encoding": "gzip"}, body.data)
     return Response(body.url, 200, body.headers, zstandard.decompress(body.data))

@@ -37,7 +37,7 @@ CREATE TABLE bodies (
     url TEXT NOT NULL,
     headers TEXT NOT NULL,  -- JSON
     rendered INTEGER NOT NULL,
-    data BLOB NOT NULL,  -- zstd
+    data BLOB NOT NULL,  -- gzip as the site sent it, or else zstd
     -- The same of the page's published Markdown, where that was compared with it and kept.
     twin_url TEXT,
     twin_headers TEXT,

@@ -22,7 +22,7 @@ K1, B = 1.0, 0.5  # BM25's constants. Passages are cut to a limit, so their leng
 # A term in the title, in the section's path, or in its last heading counts as so many in the text.
 IN_A_HEADING = 1.5
 _COMPLETIONS = 16
-_SURE = 0.8
+_SURE = 0.8  # that a word is a product's name
 
 
 @dataclass(frozen=True)
@@ -58,21 +58,20 @@ class KeywordIndex:
     """
 
     def __init__(self, db: sqlite3.Connection, previous: "KeywordIndex | None" = None) -> None:
-        stored = list(keywords.stored_spans(db))
         self._unsaved: list[Segment] = _waiting_segments(db, previous._unsaved if previous else [])
-        pieces = [
-            _piece(db, span.after, span.until, keywords.slots(db, span), span.living) for span in stored
-        ]
-        pieces += [_piece(db, each.after, each.until, each.slots) for each in self._unsaved]
+        pieces = [_stored_piece(db, span) for span in keywords.stored_spans(db)]
+        pieces += [_checked_piece(db, each.after, each.until, each.slots) for each in self._unsaved]
         starts = np.cumsum([0, *(len(piece.slots) for piece in pieces)])
         self._first_row = {piece.until: int(start) for piece, start in zip(pieces, starts, strict=False)}
         slots = np.concatenate([np.empty(0, layout.SLOT), *(piece.slots for piece in pieces)])
         self._alive = np.concatenate([np.empty(0, bool), *(piece.alive for piece in pieces)])
+        # By row: each passage and its source, and what one occurrence counts for in a text of its length.
         self.ids: Integers = np.where(self._alive, slots["id"].astype(np.int64), -1)
         self.sources: Integers = np.where(self._alive, slots["source_id"], 0).astype(np.int64)
         self.size = int(self._alive.sum())
         usual_length = max(1, slots["length"][self._alive].sum() / max(1, self.size))
         self._per_occurrence = (1 / (1 - B + B * slots["length"] / usual_length)).astype(np.float32)
+        # By passage id.
         self.row_by_id = np.zeros(self.ids.max(initial=0) + 1, np.int32)
         self.row_by_id[self.ids[self._alive]] = np.flatnonzero(self._alive)
         self.source_by_id = np.zeros_like(self.row_by_id)
@@ -80,6 +79,7 @@ class KeywordIndex:
         self.products = Products(db, self.sources[self._alive])
 
     def look_up(self, db: sqlite3.Connection, query: Query) -> list[Sought]:
+        """Look up the terms of a query, and the other spellings of its words."""
         sought = [self.sought(db, term, weight) for term, weight in query.terms.items()]
         # The "py" of SciPy is no further clue.
         products = {each.term for each in sought if each.names_a_product}
@@ -134,9 +134,8 @@ class KeywordIndex:
         bucket = layout.bucket_of(beginning[: layout.BEGINNING])
         lists = keywords.stems(db, bucket)
         lists += [each.buckets[bucket].stems for each in self._unsaved if bucket in each.buckets]
-        return sorted(stem for stem in set("".join(lists).split()) if stem.startswith(beginning))[
-            :_COMPLETIONS
-        ]
+        found = {stem for stem in "".join(lists).split() if stem.startswith(beginning)}
+        return sorted(found)[:_COMPLETIONS]
 
 
 def _waiting_segments(db: sqlite3.Connection, earlier: list[Segment]) -> list[Segment]:
@@ -149,8 +148,13 @@ def _waiting_segments(db: sqlite3.Connection, earlier: list[Segment]) -> list[Se
     return [*kept, *(keywords.build(db, span.after, span.until) for span in waiting)]
 
 
-def _piece(db: sqlite3.Connection, after: int, until: int, slots: bytes, living: int | None = None) -> _Piece:
+def _stored_piece(db: sqlite3.Connection, span: keywords.Span) -> _Piece:
+    slots = keywords.slots(db, span)
+    if span.living < span.indexed:
+        return _checked_piece(db, span.after, span.until, slots)
+    return _Piece(span.until, np.frombuffer(slots, layout.SLOT), np.ones(span.indexed, bool))
+
+
+def _checked_piece(db: sqlite3.Connection, after: int, until: int, slots: bytes) -> _Piece:
     table = np.frombuffer(slots, layout.SLOT)
-    if living == len(table):
-        return _Piece(until, table, np.ones(len(table), bool))
     return _Piece(until, table, np.isin(table["id"], keywords.living_ids(db, after, until)))

@@ -49,7 +49,9 @@ def _counterpart(found: Candidate, rivals: list[Candidate]) -> Candidate | None:
         theirs = set(words(other.text))
         return len(own & theirs) / max(1, len(own | theirs))
 
-    same_manual = [each for each in rivals if _page(each) == _page(found) or likeness(each) >= _ALIKE]
+    # A fork words its manual alike, but it is not the product that the question names.
+    in_product = [each for each in rivals if each.signals.named >= found.signals.named / 2]
+    same_manual = [each for each in in_product if _page(each) == _page(found) or likeness(each) >= _ALIKE]
     if not same_manual:
         return None
     next_version = min(same_manual, key=lambda each: version_key(each.place.version)).place.version

@@ -99,6 +99,12 @@ def test_a_version_filter_covers_its_series_and_names_what_exists(corpus):
         corpus.search("failed task", version="3.1")
 
 
+def test_a_newer_fork_does_not_displace_the_product_that_is_named(path, corpus):
+    write(path, {"heron/retries": RETRIES.format(3)}, source="heron.example", version="1.0")
+    write(path, {"badger/retries": RETRIES.format(4)}, source="badger.example", version="2.0")
+    assert names(corpus.search("failed task in heron"))[0] == "heron/retries"
+
+
 def test_several_sources_may_be_chosen(path, corpus):
     for name in "abc":
         write(path, {name: f"# Quota\n\nThe quota of {name}."}, source=name)

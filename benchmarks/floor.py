@@ -1,8 +1,5 @@
 """Many hosts at the default pace: how near the crawl comes to the politeness floor, by the server's log."""
 
-from contextlib import closing
-from pathlib import Path
-
 import argparse
 from contextlib import closing
 from pathlib import Path
@@ -10,8 +7,6 @@ from pathlib import Path
 from benchmarks import measure, testweb
 from benchmarks.audit import audit
 from crawler.settings.fields import Settings
-from crawler.store.database import open_reader
-from crawler.store.index import vectors
 from crawler.store.database import open_reader
 from crawler.store.index import vectors
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from crawler.search.products import Products
 from crawler.search.query import HINT, Query
 from crawler.store.database import get_meta
-from crawler.store.index import keywords, segments
+from crawler.store.index import keywords
 from crawler.store.index import postings as layout
 from crawler.store.index.segments import Segment
 

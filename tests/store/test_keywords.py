@@ -88,3 +88,15 @@ def test_a_scrub_leaves_no_trace_of_a_removed_page(tmp_path):
             ("cookies", 1),
         ]
     assert [trace for trace in traces if trace in path.read_bytes()] == []
+
+
+async def test_a_crawl_leaves_nothing_waiting_to_be_indexed(site, crawl, db, monkeypatch):
+    monkeypatch.setattr(segments, "CAPACITY", 2)
+    monkeypatch.setattr(keywords, "catch_up", lambda db: None)  # so that only the workers can do it
+    site.page("/", links=[f"/{n}" for n in range(5)])
+    for n in range(5):
+        site.page(f"/{n}")
+    await crawl(site)
+    with Corpus(db) as corpus:
+        spans = list(keywords.stored_spans(corpus.connection))
+        assert sum(span.living for span in spans) == len(list(corpus.chunks())) > 4

@@ -6,12 +6,14 @@ from collections.abc import AsyncIterator
 from concurrent.futures import Executor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from crawler.engine.workers.pool import WorkerLost
 from crawler.store.database import transaction
 from crawler.store.index import keywords, segments
 
 _PAUSE_SECONDS = 0.5
+_AT_ONCE = 4  # segments; each waits its turn behind the pages, so one at a time falls behind a fast crawl
 
 
 @dataclass
@@ -33,21 +35,25 @@ class Indexer:
                 await task
 
     async def catch_up(self) -> None:
+        ranges = keywords.ranges_to_build(self.db)
         with suppress(WorkerLost):
-            for after, until in keywords.ranges_to_build(self.db):
-                await self._index(after, until)
+            while some := list(islice(ranges, _AT_ONCE)):
+                await self._index(some)
 
     async def _follow(self) -> None:
         with suppress(WorkerLost):
             while True:
-                span = next(keywords.waiting_spans(self.db, keywords.indexed_until(self.db)), None)
-                if span and span.living == segments.CAPACITY:
-                    await self._index(span.after, span.until)
-                else:
-                    await asyncio.sleep(_PAUSE_SECONDS)
+                waiting = islice(keywords.waiting_spans(self.db, keywords.indexed_until(self.db)), _AT_ONCE)
+                await self._index([(span.after, span.until) for span in waiting if span.is_full])
+                await asyncio.sleep(_PAUSE_SECONDS)
 
-    async def _index(self, after: int, until: int) -> None:
-        passages = keywords.passages_in(self.db, after, until)
-        segment = await asyncio.wrap_future(self.executor.submit(segments.build, after, until, passages))
-        with transaction(self.db):
-            keywords.save(self.db, segment)
+    async def _index(self, ranges: list[tuple[int, int]]) -> None:
+        """Save in order, since all that lies before the last saved segment counts as indexed."""
+        building = [
+            self.executor.submit(segments.build, after, until, keywords.passages_in(self.db, after, until))
+            for after, until in ranges
+        ]
+        for future in building:
+            segment = await asyncio.wrap_future(future)
+            with transaction(self.db):
+                keywords.save(self.db, segment)

@@ -30,6 +30,10 @@ class Span(NamedTuple):
     living: int  # the passages that are in it now
     indexed: int  # the entries that a stored segment has for it, living or not
 
+    @property
+    def is_full(self) -> bool:
+        return self.living == segments.CAPACITY
+
 
 def version(db: sqlite3.Connection) -> int:
     """A number that rises whenever a segment is saved."""

@@ -73,6 +73,8 @@ def _add(writer: Writer, node: Node, text: str, language: str) -> None:
             inline.add_code(writer, line)
             writer.flush()
     elif text and not _is_second_scheme(writer, node, fence := syntax.fence(text, language)):
+        if not writer.parts and writer.blocks[-1:] == [language]:
+            writer.blocks.pop()  # a theme's caption, which the fence now bears
         writer.add(fence)
 
 

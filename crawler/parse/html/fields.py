@@ -53,6 +53,7 @@ _ENDS_A_PART = re.compile(r"""[\w)\]}>?:"']$""").search
 _OPEN_ENDS = (":", ":**", "/", "Defaults to")
 _LONGEST_PART = 120
 _MOST_PARTS = 24
+_MOST_SPACES_IN_NAME = 3  # a paragraph that opens with more words is prose
 _MOST_BLOCKS_TO_DEFAULT = 3
 
 
@@ -60,7 +61,7 @@ def spaced(parts: list[str], raw: str) -> str:
     """A short paragraph with a space between parts that touch: `amount` and `integer`. `raw` has none."""
     if len(parts) > _MOST_PARTS or len(raw) > 2 * _LONGEST_PART:
         return raw
-    if not _HAS_TOUCHING_PART("\0".join(parts)):
+    if parts[0].strip().count(" ") > _MOST_SPACES_IN_NAME or not _HAS_TOUCHING_PART("\0".join(parts)):
         return raw
     words = list(map(_plain, parts))
     # A flag after the name shows that what lies between is a type, however it is worded.

@@ -6,11 +6,12 @@ from itertools import islice, pairwise
 from crawler.parse.html import notices, roles
 from crawler.parse.html.tree import Node, ancestors, size
 
-_SKELETON_SIGNS = (b"keleton", b"aria-busy", b"animate-pulse", b"shimmer", b"spinner")
+_SKELETON_SIGNS = (b"keleton", b"aria-busy")
+_SKELETON = "[class*=skeleton i],[aria-busy=true]"
 # What pulses or spins may be an ornament, so it counts only where it is all that a section has.
-_MOVING = ":is(.animate-pulse,[class*=shimmer],[class*=spinner])"
-_SKELETON = (
-    f"[class*=skeleton i],[aria-busy=true],:is(h2,h3) + {_MOVING}:is(:last-child,:has(+ :is(h2,h3,script)))"
+_MOVING_SECTION = (
+    ":is(h2,h3) + :is(.animate-pulse,[class*=shimmer],[class*=spinner])"
+    ":is(:last-child,:has(+ :is(h2,h3,script)))"
 )
 _PICTURE = "img,picture,video,iframe"
 _ABOUT_SKELETONS = re.compile(r"skeleton|aria-busy|animate-pulse|shimmer|spinner", re.IGNORECASE)
@@ -23,7 +24,7 @@ _LEAST_TO_JUDGE = 500  # characters of running text
 
 def is_incomplete(roots: list[Node], html: bytes, blocks: list[str]) -> bool:
     """Whether some of the content is a grey box, or a word such as "Loading", that a script would replace."""
-    return (_ends_by_loading(blocks) or _has_skeleton(roots, html, blocks)) and b"<script" in html
+    return b"<script" in html and (_ends_by_loading(blocks) or _has_skeleton(roots, html, blocks))
 
 
 def _ends_by_loading(blocks: list[str]) -> bool:
@@ -39,12 +40,21 @@ def _ends_by_loading(blocks: list[str]) -> bool:
 
 
 def _has_skeleton(roots: list[Node], html: bytes, blocks: list[str]) -> bool:
-    if not any(sign in html for sign in _SKELETON_SIGNS):
-        return False
-    if not any(_stands_for_text(box) for root in roots for box in root.css(_SKELETON)[:_MOST_BOXES]):
+    selectors = [_SKELETON] if any(sign in html for sign in _SKELETON_SIGNS) else []
+    selectors += [_MOVING_SECTION] if _has_empty_section(blocks) else []
+    boxes = (box for root in roots for selector in selectors for box in root.css(selector)[:_MOST_BOXES])
+    if not any(map(_stands_for_text, boxes)):
         return False
     # A design system's page about its skeletons shows some, and they never fill.
     return not any(map(_ABOUT_SKELETONS.search, blocks))
+
+
+def _has_empty_section(blocks: list[str]) -> bool:
+    """Whether a heading is last, or is followed at once by one that is not below it."""
+    return any(
+        block[:2] == "##" and following[:1] == "#" and following.find(" ") <= block.find(" ")
+        for block, following in pairwise([*blocks, "# "])
+    )
 
 
 def _stands_for_text(box: Node) -> bool:

@@ -23,6 +23,7 @@ _SHORT_CROSS = re.compile(
 )
 _STRAIGHT_PATH = re.compile(r"[MmLl\d\s.,-]+")
 _STEP = re.compile(r"([MmLl]?)[\s,]*(-?\d*\.?\d+)[\s,]*(-?\d*\.?\d+)")
+_MOST_SHAPES = 8
 _LONGEST_PATH = 200
 
 Point = tuple[float, float]
@@ -48,11 +49,16 @@ class Icons:
             or (text_of(cell) in _SIGNS and _SIGNS[text_of(cell)])
         ):
             return said
-        if (drawing := cell.css_first("svg")) is None or next(drawing.iter(), None) is None:
+        if (drawing := cell.css_first("svg")) is None or not _is_icon(drawing):
             return ""
         colour = "".join(map(drawing.attrs.sget, ("class", "fill", "stroke", "color", "style")))
         outline = colour + "".join(shape.html or "" for shape in drawing.iter())
         return _drawn_sign(drawing) or f"(icon {self._numbers.setdefault(outline, len(self._numbers) + 1)})"
+
+
+def _is_icon(drawing: Node) -> bool:
+    """As against a chart or a picture, which has text or many shapes."""
+    return drawing.css_first("text") is None and 1 < len(drawing.css("*")) <= _MOST_SHAPES
 
 
 def _label(parts: list[Node]) -> str:

@@ -189,6 +189,8 @@ def _row_target(first: Node) -> str:
 
 def _cell_text(writer: Writer, cell: Node, icons: Icons) -> str:
     text = "<br>".join(writer.lines(cell)) or syntax.finish(icons.in_cell(cell))
+    if text and "line-through" in (cell.attrs.get("style") or ""):
+        text = f"<del>{text}</del>"
     return text.replace("|", "\\|")
 
 

@@ -151,6 +151,8 @@ class Writer:
         """Link the text gathered since the link opened. A link around blocks goes to the first with text."""
         assert self.open_link
         start, target = self.open_link
+        if len(label := self.parts[start:]) > 1:
+            self.parts[start:] = [fields.spaced(label, "".join(label))]
         if self.wrap(start, lambda label: syntax.link(label, target)):
             self.open_link = None
         else:

@@ -29,6 +29,7 @@ def test_an_authors_paragraphs_and_terms_are_no_fields(html, markdown):
         ("<div><span>created</span><span>Timestamp</span></div>", "created Timestamp"),
         ("<dl><dt>x<span class=classifier>array_like</span></dl>", "**x : array_like**"),
         ("<h2>Pool Reference<span class=mlabel>abstract</span></h2>", "## Pool Reference abstract"),
+        ("<div><span>js</span></div><pre class=language-js>go()</pre>", "```js\ngo()\n```"),
         ("<ol><li>Click <button>Copy</button></ol>", "1. Click Copy"),
         ("<ul><li><code>ls</code><button>Copy</button></ul>", "- `ls`"),
         ("<p>Hit <input type=button value=Go> to start.", "Hit Go to start."),
@@ -74,6 +75,17 @@ def test_a_paragraph_outlives_a_suspect_class(sentence):
 )
 def test_a_themes_closing_links_go_and_an_authors_stay(ending, is_kept):
     assert ("](" in read(f"<main><h1>Pets</h1><p>{SENTENCE}</p>{ending}</main>").markdown) is is_kept
+
+
+def test_a_section_may_have_the_id_of_a_generators_furniture():
+    text = f"<div class=mdx-content><h2 id=pagination>Pagination</h2><p>{SENTENCE}</div>"
+    page = read(f"<meta name=generator content=Mintlify><div id=content-area>{text}</div>")
+    assert "## Pagination" in page.markdown
+
+
+def test_icons_differ_by_colour_and_a_chart_is_none():
+    cells = "<td><svg fill=red><circle/></svg><td><svg fill=tan><circle/></svg><td><svg><text>1</text></svg>"
+    assert convert(f"<table><tr><th>a<th>b<th>c<tr>{cells}</table>").endswith("| (icon 1) | (icon 2) |  |")
 
 
 def test_an_endpoint_beside_the_text_is_kept_whatever_its_class():

@@ -6,7 +6,7 @@ from crawler.errors import UsageError
 from crawler.store import sources
 from crawler.store.database import StrPath, open_writer
 from crawler.store.documents import editing
-from crawler.store.frontier import Frontier
+from crawler.store.status import source_statuses
 from crawler.store.takedowns import Bans
 
 
@@ -20,14 +20,13 @@ def remove(names: str | Iterable[str], db: StrPath = "crawl.db") -> dict[str, in
         raise UsageError("name a source to remove; crawler status lists them")
     removed = {}
     with open_writer(db) as connection, editing(connection) as documents:
-        frontier = Frontier(connection)
         for source in sources.select(sources.all_sources(connection), names):
             if source.name in Bans(connection).sources:
                 raise UsageError(
                     f"{source.name} was forgotten, and is kept only so that it stays out;"
                     f" first run: crawler forget --undo {source.name}"
                 )
-            lanes = sources.lanes_of(connection, source.id)
-            removed[source.name] = sum(sum(frontier.count_copies(lane.id).values()) for lane in lanes)
+            [status] = source_statuses(connection, (source.name,))
+            removed[source.name] = status.pages
             sources.delete_source(connection, documents, source.id)
     return removed

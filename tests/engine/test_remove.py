@@ -49,3 +49,10 @@ async def test_removing_a_forgotten_source_does_not_lift_its_ban(two_sources, db
     crawler.forget(name, db)
     with pytest.raises(crawler.UsageError, match="forget --undo"):
         crawler.remove(name, db)
+
+
+async def test_it_counts_pages_as_status_does(site, crawl, db):
+    for path in ("/", "/index.html"):
+        site.page(path, f"<p>{prose(1)}</p>", title="Home", links=["/index.html"])
+    status = (await crawl(site)).status()
+    assert (status.stored, crawler.remove(status.name, db)) == (2, {status.name: 1})

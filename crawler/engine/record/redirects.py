@@ -4,9 +4,10 @@ from crawler import limits
 from crawler.engine.record.admission import Admission
 from crawler.engine.record.discovery import Discovery
 from crawler.models import Failure, Redirect
-from crawler.reasons import Reason
+from crawler.reasons import INTERSTITIALS, Reason
 from crawler.scope import detours
-from crawler.store.rows import Kind, UrlRow
+from crawler.store.frontier import Frontier
+from crawler.store.rows import Kind, UrlRow, Via
 
 
 def follow_redirect(
@@ -40,3 +41,24 @@ def _closes_a_loop(admission: Admission, row: UrlRow, target: str) -> bool:
     for step in unchecked:
         admission.queue(step, row.priority)
     return not unchecked
+
+
+def drop_past_notices(frontier: Frontier, lane_id: int) -> None:
+    """Forget each maintenance notice or login form that pages once redirected to, and no longer do.
+
+    Sites go on serving these, so they would count as failed URLs for good.
+    """
+    for row in frontier.with_reason(lane_id, INTERSTITIALS):
+        if row.via is Via.REDIRECT and not (row.has_copy or row.listed) and _is_detour_over(frontier, row):
+            frontier.drop_unread(row)
+
+
+def _is_detour_over(frontier: Frontier, row: UrlRow) -> bool:
+    """Whether a URL whose redirects led to this row has since answered for itself."""
+    for _ in range(row.hops):
+        if row.found_on is None or (step := frontier.get(row.found_on)) is None:
+            return False
+        if not step.queued and step.reason in (None, Reason.NOT_FOUND, Reason.SOFT_404):
+            return True
+        row = step
+    return False

@@ -7,6 +7,7 @@ from crawler.engine import due
 from crawler.engine.lane import Lane
 from crawler.engine.record import probes
 from crawler.engine.record.labelling import settle_labels, versions_not_found
+from crawler.engine.record.redirects import drop_past_notices
 from crawler.engine.record.removals import Removals
 from crawler.engine.schedule.host import HostQueue
 from crawler.engine.schedule.load import LaneLoad
@@ -44,6 +45,7 @@ class Conclusion:
             self._conclude_host(queue, earlier.get(queue.host.name), timed_out)
         removals = Removals(db, self.documents, lane, self.now)
         removals.settle(self.applies_held, finished)
+        drop_past_notices(self.frontier, lane.id)
         if self.drops_unwanted or (finished and lane.is_rescoped):
             self._settle_scope(lane, removals.counts)
         has_changed_pages = lane.id in similarity.lanes_to_compare(db)  # perhaps in a run that was killed

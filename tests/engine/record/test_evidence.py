@@ -87,6 +87,21 @@ async def test_a_first_crawl_during_maintenance_leaves_nothing_behind(site, craw
     assert (await refresh()).paths() == paths
 
 
+@pytest.mark.parametrize("first_step", ["/maintenance", "/outage"])
+async def test_a_notice_needs_no_attention_once_the_site_is_back(site, crawl, refresh, first_step):
+    paths = site.pages(4)
+    await crawl(site)
+    site.page("/maintenance", "<p>We will be back soon.</p>", title="Down for maintenance")
+    site.redirect("/outage", "/maintenance", 302)
+    for _ in range(2):
+        for path in paths:
+            site.redirect(path, first_step, 302)
+        corpus = await refresh()
+        assert (corpus.paths(), corpus.status().failed) == (paths, {"maintenance": 1})
+        site.pages(4)
+        assert (await refresh()).read("attention") == []
+
+
 async def test_the_hold_counts_against_the_pages_that_there_were(site, crawl, refresh):
     paths = site.pages(20)
     await crawl(site)

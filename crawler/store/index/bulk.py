@@ -110,4 +110,6 @@ def _stem_and_hashes(word: bytes) -> tuple[str, tuple[int, ...]]:
 def _joined_to_next(words: _Pieces) -> Indexes:
     """Find the words that are in one token with the next, as "os" and "path" are in os.path.join."""
     in_token = np.frombuffer(words.whole.translate(terms.TOKEN_BYTES), np.uint8) != _SPACE
-    return np.flatnonzero(np.logical_and.reduceat(in_token, words.starts))
+    candidates = np.flatnonzero(in_token[words.ends[:-1]])  # most words are followed by a space
+    gaps = np.column_stack([words.ends[candidates], words.starts[candidates + 1]]).ravel()
+    return candidates[np.logical_and.reduceat(in_token, gaps)[::2]]

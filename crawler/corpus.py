@@ -1,6 +1,5 @@
 """Reading a database from Python. It works while a crawl is writing."""
 
-import shlex
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
@@ -126,6 +125,7 @@ class Corpus:
         last run. A row has `url`, `source`, `country`, `change`, `title`, `at`, `previous_at` and, with
         `text`, the unified `diff` against the previous Markdown. The last two are None if that is not kept.
         """
+        from crawler.diagnosis.commands import command_line
         from crawler.seeds import page_address
         from crawler.settings.moments import past_moment
         from crawler.store import diffs
@@ -137,7 +137,9 @@ class Corpus:
         with snapshot(self.connection):
             rows = diffs.last_changes(self.connection, address, selection, moment or 0, text)
         if rows is None:
-            raise UsageError(f"no page is or was stored at {url}; crawler why {shlex.quote(url)} says more")
+            raise UsageError(
+                f"no page is or was stored at {url}; to see why: {command_line(self.path, 'why', url)}"
+            )
         return map(Record, rows)
 
     def status(self, *names: str) -> list[SourceStatus]:

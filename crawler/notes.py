@@ -47,8 +47,8 @@ class NoteKind(StrEnum):
     # What is missing or out of date.
     HELD = (
         "held",
-        "{counted} held, as they look like a broken deploy; the pages stay for now, and only if they are"
-        " really gone should you pass --prune",
+        "{counted} held, as they look like a broken deploy; the pages stay for now, and if they are really"
+        " gone, --prune removes them",
         "removal",
     )
     FAILED = "failed", "{counted} failed ({reason}): {advice}", "URL"

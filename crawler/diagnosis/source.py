@@ -113,7 +113,9 @@ def _why_so_few(status: SourceStatus) -> Note | None:
     """
     if status.pages and urls.is_file(status.seed):
         return None  # a folder is listed whole, so no page can have been overlooked
-    if status.seed_reason and status.seed_reason not in _NEEDS_EXTRA:
+    if status.seed_reason in _NEEDS_EXTRA:
+        return None
+    if status.seed_reason:
         return Note(NoteKind.SEED_NOT_STORED, reason=Reason(status.seed_reason))
     if status.listed_elsewhere:
         return Note(NoteKind.LISTED_ELSEWHERE, detail=status.listed_elsewhere)

@@ -59,6 +59,12 @@ def test_a_few_dead_entries_or_old_pages_are_no_alarm():
     assert problems([source("a", listed=64, listed_missing=4, expired=10, skipped=Counter(empty=4))]) == []
 
 
+def test_a_seed_that_needs_a_browser_is_not_blamed_on_its_sitemap():
+    shell = {"seed_reason": "needs_browser", "skipped": Counter(needs_browser=1)}
+    [finding] = problems([source("a", 0, listed_elsewhere="https://b/", **shell)])
+    assert finding.kind is NoteKind.NEEDS_BROWSER
+
+
 def test_a_source_is_not_called_small_before_its_sitemaps_are_read():
     assert problems([source("a", 1, found=1, queued_listings=2, running=True)]) == []
     assert [one.kind for one in problems([source("a", 0, queued_listings=2)])] == ["unfinished"]

@@ -160,8 +160,14 @@ async def test_a_pause_outlives_a_restart(site, crawl):
 
 async def test_the_gap_holds_across_a_restart(site, crawl):
     site.pages(1)
-    await crawl(site, rate=1.5, max_time=0.9)
-    await crawl(rate=1.5, max_time=1)
+    for asked in (1, 3):
+        stop = asyncio.Event()
+        await crawl(
+            site,
+            rate=1.5,
+            stop=stop,
+            on_progress=lambda _, n=asked, stop=stop: len(site.log) >= n and stop.set(),
+        )
     assert len(site.log) >= 2 and min(site.gaps()) > 1 / 1.5 - JITTER
 
 

@@ -113,7 +113,7 @@ class Reader:
             user_agent=orders.profile.headers["User-Agent"],
             timeout=orders.settings.timeout,
         )
-        if isinstance(shown, Failure):
+        if not isinstance(shown, Response):
             return Reading(reading.url, shown)
         parsed, _ = await self._parse(shown, Expected.PAGE, rendered=True)
         if isinstance(parsed, Page) and parsed.defect is Reason.NEEDS_BROWSER:

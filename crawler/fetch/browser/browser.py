@@ -17,7 +17,7 @@ from crawler.fetch.browser.chromium import (
     sandbox_problem,
 )
 from crawler.fetch.transport.deadline import Deadline
-from crawler.models import Failure, Response
+from crawler.models import Failure, Redirect, Response
 from crawler.reasons import Reason
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Browser:
 
     async def render(
         self, url: str, shell: Response, fetch: Fetch, *, site: Hashable, user_agent: str, timeout: float
-    ) -> Response | Failure:
+    ) -> Response | Redirect | Failure:
         """The DOM that `shell`, the HTML already fetched for `url`, turns into."""
         document = inflated(shell)
         if isinstance(document, Failure):
@@ -79,7 +79,7 @@ class Browser:
 
     async def _render(
         self, url: str, document: Response, fetch: Fetch, site: Hashable, user_agent: str, timeout: float
-    ) -> Response | Failure:
+    ) -> Response | Redirect | Failure:
         from playwright.async_api import Error
 
         from crawler.fetch.browser.traffic import Traffic

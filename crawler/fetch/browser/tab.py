@@ -10,7 +10,7 @@ from playwright.async_api import Browser, BrowserContext, Error, Page, Route
 from crawler import limits, urls
 from crawler.fetch.browser.traffic import Traffic
 from crawler.fetch.transport.deadline import Deadline
-from crawler.models import Failure, Response
+from crawler.models import Failure, Redirect, Response
 from crawler.reasons import Reason
 
 _GLANCE_MS = 40
@@ -70,7 +70,7 @@ class Tab:
             await popup.close()
         await self._page.goto("about:blank", wait_until="commit")
 
-    async def show(self, url: str, traffic: Traffic, deadline: Deadline) -> Response | Failure:
+    async def show(self, url: str, traffic: Traffic, deadline: Deadline) -> Response | Redirect | Failure:
         """Raises TimeoutError at the deadline, and Playwright's Error when the page or browser crashes."""
         self.pages_shown += 1
         self._traffic = traffic
@@ -89,7 +89,9 @@ class Tab:
         if self._traffic:
             self._traffic.accept(route, self._page)
 
-    async def _load_and_read(self, url: str, traffic: Traffic, deadline: Deadline) -> Response | Failure:
+    async def _load_and_read(
+        self, url: str, traffic: Traffic, deadline: Deadline
+    ) -> Response | Redirect | Failure:
         await self._page.goto(url, wait_until="commit")
         while True:
             try:

@@ -10,7 +10,7 @@ from playwright.async_api import Error, Page, Request, Route
 from crawler import limits, urls
 from crawler.fetch.browser.assets import fault_of, is_out_of_contact, is_transient
 from crawler.fetch.transport.deadline import Deadline
-from crawler.models import Failure, Response
+from crawler.models import Failure, Redirect, Response
 from crawler.reasons import Reason
 
 _CONTENT_TYPES = ("script", "xhr", "fetch")
@@ -40,7 +40,7 @@ class Traffic:
     ) -> None:
         self.document = shell
         self.answered = 0
-        self.verdict: asyncio.Future[Failure] = asyncio.get_running_loop().create_future()
+        self.verdict: asyncio.Future[Redirect | Failure] = asyncio.get_running_loop().create_future()
         """Set when the outcome is known without the DOM."""
         self.refusal: Failure | None = None
         """What to blame if the page stays blank."""
@@ -69,7 +69,7 @@ class Traffic:
         self._tasks.add(task)
         task.add_done_callback(self._finished)
 
-    def _conclude(self, outcome: Failure) -> None:
+    def _conclude(self, outcome: Redirect | Failure) -> None:
         if not self.verdict.done():
             self.verdict.set_result(outcome)
 
@@ -97,7 +97,7 @@ class Traffic:
         target = urls.resolve(request.url, hash_routes=True)
         is_by_script = self._loads > 1
         if is_by_script and target and target.partition("#")[0] != self.document.url:
-            self._conclude(Failure(Reason.REDIRECT, target))
+            self._conclude(Redirect(target))
         elif self._loads > limits.REDIRECTS:
             self._conclude(Failure(Reason.BAD_REDIRECT, "its scripts keep reloading it"))
         return None if self.verdict.done() else self.document

@@ -2,7 +2,7 @@
 
 from itertools import chain, count, repeat
 
-from crawler.parse.html import anchors, furniture, inline, syntax
+from crawler.parse.html import anchors, furniture, inline, leftovers, syntax
 from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, remove, size, text_of
 from crawler.parse.html.writer import Writer
 
@@ -16,7 +16,7 @@ def heading(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if size(node) > _LONGEST_LABEL and node.css_first("p,pre,table") is not None:
         return False
     anchor = anchors.of_heading(node, writer.roots)
-    if line := writer.label(node).removesuffix("¶").rstrip():
+    if line := leftovers.without_source_links(writer.label(node)).removesuffix("¶").rstrip():
         writer.add(syntax.heading(_level(node, attributes), line) + syntax.mark(anchor))
     return True
 
@@ -31,7 +31,7 @@ def label(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if writer.is_flat or node.css_first(_HOLDS_BLOCKS) is not None or size(node) > _LONGEST_LABEL:
         return False
     anchor = syntax.mark(anchors.within(node)) if node.tag == "dt" else ""
-    writer.add_label(writer.label(node), anchor)
+    writer.add_label(leftovers.without_source_links(writer.label(node)), anchor)
     return True
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from crawler.parse.html import code_text, inline, syntax
-from crawler.parse.html.tree import HEADINGS, Attributes, Node, ancestors, classes, name_set
+from crawler.parse.html.tree import HEADINGS, Attributes, Node, ancestors, classes, name_set, size
 from crawler.parse.html.writer import Writer
 
 BOX_NAME = re.compile(
@@ -30,6 +30,8 @@ _BARE_NAMES = name_set(
     "ocaml perl php python r ruby rust scala sh shell sql swift toml ts typescript xml yaml mermaid"
 )
 _NO_LANGUAGE = name_set("default none fallback plain plaintext nohighlight undefined null auto")
+_GUTTER_STARTS = ("1  \n2", "1\\.  \n2", "```\n1\n2\n", "```\n1.\n2.\n")
+_CODE_IN_CELL = "pre,code,tt,[class~=code],[style*=monospace]"
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
 
 
@@ -52,10 +54,10 @@ def _drop_gutter(writer: Writer, listing: Node) -> None:
     if writer.parts:
         return
     last = writer.blocks[-1] if writer.blocks else ""
-    if not last.startswith(("1  \n2", "```\n1\n2\n")):
+    if not last.startswith(_GUTTER_STARTS):
         return
     has_box_to_itself = listing.parent is not None and len(list(islice(listing.parent.iter(), 3))) < 3
-    if has_box_to_itself and code_text.is_gutter_of(last.strip("`"), listing):
+    if has_box_to_itself and code_text.is_gutter_of(last.strip("`").replace("\\", ""), listing):
         writer.blocks.pop()
 
 
@@ -149,6 +151,34 @@ def lines_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     is_bare_table = node.tag == "table" and node.css_first("pre,th") is None
     has_lines = is_bare_table or node.css_first(_LINE_ELEMENTS) is not None
     return has_lines and block(writer, node, attributes)
+
+
+def numbered_rows(writer: Writer, rows: list[list[Node]]) -> bool:
+    """A table with line numbers on the left and code on the right, in one row or in a row for each line."""
+    if not rows or not all(len(row) == 2 and row[0].tag == "td" for row in rows):
+        return False
+    if not rows[0][0].text(strip=True)[:1].isdecimal():
+        return False
+    numbers = code_text.line_numbers(" ".join(row[0].text(separator=" ") for row in rows))
+    holders = [cell.css_first(_CODE_IN_CELL) or cell for _, cell in rows]
+    if not numbers or not all(map(_is_all_code, (cell for _, cell in rows))):
+        return False
+    text = "\n".join(code_text.of(holder).text for holder in holders)
+    if not text.strip() or len(numbers) != text.count("\n") + 1:
+        return False
+    # Single words in code spans are more likely what the numbers stand for, as in a table of error codes.
+    is_listing = holders[0].tag == "pre" or (len(numbers) > 1 and " " in text)
+    if not is_listing or (numbers[0] != 1 and len(rows) == len(numbers)):
+        return False
+    if len(holders) == 1:
+        return block(writer, holders[0], {})
+    _add(writer, holders[0], code_text.tidy(text), _language(holders[0]))
+    return True
+
+
+def _is_all_code(cell: Node) -> bool:
+    holder = cell.css_first(_CODE_IN_CELL)
+    return size(cell) == (0 if holder is None else size(holder))
 
 
 def editor(writer: Writer, node: Node, attributes: Attributes) -> bool:

@@ -28,7 +28,8 @@ _BLANK_START = re.compile(r"\A(?:[ \t]*+\n)+")
 _PROPPED_LINE = re.compile("^\u200b$", re.MULTILINE)  # an editor keeps a blank line from collapsing
 _SPACES = re.compile(r"[ \t\r]+")
 _STARTS_WITH_NUMBER = re.compile(r"(?:\s++|<[^>]*+>)*+\d")
-_NUMBERS = re.compile(r"\s*+(?:\d{1,6}+(?:\s++|\Z))++")
+_NUMBERS = re.compile(r"\s*+(?:\d{1,6}+[.:]?(?:\s++|\Z))++")
+_DIGITS = re.compile(r"\d+")
 _HIGHLIGHTED_NUMBER = re.compile(r"(?:^| )(?:token|hljs-\w+|m[if]?|go|num\w*|dv|pl-c1|cm-\w+|mtk\d+)(?: |$)")
 _REMOVED = re.compile(r"(?:^|[ _-])(?:del|deleted|deletion|remove|removed)(?:$|[ _-])")
 _ADDED = re.compile(r"(?:^|[ _-])(?:ins|inserted|insertion|add|added|addition)(?:$|[ _-])")
@@ -112,7 +113,7 @@ def _without_line_numbers(node: Node) -> str:
             continue
         kind = kind or (holder.tag, classes(holder).split()[:1])
         if kind == (holder.tag, classes(holder).split()[:1]):
-            numbers += map(int, (piece.text_content or "").split())
+            numbers += map(int, _DIGITS.findall(piece.text_content or ""))
             gutter[holder.mem_id] = holder
     if not numbers or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
         return ""
@@ -123,11 +124,16 @@ def _without_line_numbers(node: Node) -> str:
     return text if counts_the_lines and text.strip() else ""
 
 
+def line_numbers(text: str) -> list[int]:
+    """The numbers of a text that does nothing but count, as in "1 2 3" or "7. 8. 9.". Else none."""
+    numbers = list(map(int, _DIGITS.findall(text))) if _NUMBERS.fullmatch(text) else []
+    return numbers if all(number == numbers[0] + step for step, number in enumerate(numbers)) else []
+
+
 def is_gutter_of(numbers: str, listing: Node) -> bool:
     """Whether a text only counts the lines of a listing."""
-    counted = numbers.split()
     lines = listing.text().strip("\n").count("\n") + 1
-    return len(counted) == lines > 1 and counted == [str(number) for number in range(1, lines + 1)]
+    return lines > 1 and line_numbers(numbers) == list(range(1, lines + 1))
 
 
 def _number_holder(text: Node, listing: Node) -> Node | None:

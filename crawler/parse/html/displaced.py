@@ -1,6 +1,7 @@
 """Content that is served in one place and shown in another: shadow roots, slots and streamed parts."""
 
-from crawler.parse.html.tree import Node, ancestors, is_template, parse, remove
+from crawler.parse.html import notices
+from crawler.parse.html.tree import Node, ancestors, is_template, parse, remove, size, text_of
 
 _SHADOW_HOST = "template[shadowrootmode],template[shadowroot]"
 
@@ -81,6 +82,8 @@ def _remove_stand_in(mark: Node) -> None:
     while following is not None and following.comment_content != "/$":
         stand_in.append(following)
         following = following.next
-    if following is not None:  # a minifier may have taken the comment out, and then nothing marks the end
-        for node in stand_in:
-            remove(node)
+    if following is None:  # a minifier took the comment out, so only its words tell the stand-in
+        first = next(filter(size, stand_in), None)
+        stand_in = [first] if first and notices.PLACEHOLDER.fullmatch(text_of(first).lower()) else []
+    for node in stand_in:
+        remove(node)

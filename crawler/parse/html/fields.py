@@ -10,6 +10,7 @@ from collections.abc import Container
 from itertools import islice, takewhile
 
 from crawler.parse.html import syntax
+from crawler.parse.html.tree import Node
 
 _KINDS = (
     "string|str|integer|u?int(?:8|16|32|64)?|long|number|float|double|decimal|boolean|bool|object|array|enum|null|any"
@@ -47,8 +48,9 @@ _IS_FIELD = re.compile(
 # Nearly all paragraphs are no field, and these two say so in one step.
 _OPENING = rf"[\x01-\x05`*\[]*+(?:(?:{_KINDS}|{_FLAG}|{_PLACE}|[Dd]efault|Example|Pattern|https?|wss?)s?\b|/)"
 _HAS_TOUCHING_PART = re.compile(rf"\0(?<=[^\s\0]\0){_OPENING}", re.IGNORECASE).search
+_HAS_TOUCHING_CAPITAL = re.compile(r"\0(?<=[^\s\0]\0)[\x01-\x05`\[]*+[A-Z]").search
 _MAY_FOLLOW = re.compile(rf"{_OPENING}|[^ ]++ (?:[\w\[\] ]{{0,60}}·|\|) ").match
-_MARKUP = re.compile(r"\]\([^ )]*\)|^\[(?=.*\]\()|[`*\\\x01-\x05]")
+_MARKUP = re.compile(r"\]\([^ )]*\)|^\x01?\[(?=.*\]\()|[`*\\\x01-\x05]")
 _ENDS_A_PART = re.compile(r"""[\w)\]}>?:"']$""").search
 _OPEN_ENDS = (":", ":**", "/", "Defaults to")
 _LONGEST_PART = 120
@@ -57,12 +59,17 @@ _MOST_SPACES_IN_NAME = 3  # a paragraph that opens with more words is prose
 _MOST_BLOCKS_TO_DEFAULT = 3
 
 
-def spaced(parts: list[str], raw: str) -> str:
-    """A short paragraph with a space between parts that touch: `amount` and `integer`. `raw` has none."""
+def spaced(parts: list[str], raw: str, box: Node | None = None) -> str:
+    """A short paragraph with a space between parts that touch: `amount` and `integer`. `raw` has none.
+
+    `box` is the last element that held just one text.
+    """
     if len(parts) > _MOST_PARTS or len(raw) > 2 * _LONGEST_PART:
         return raw
-    if parts[0].strip().count(" ") > _MOST_SPACES_IN_NAME or not _HAS_TOUCHING_PART("\0".join(parts)):
+    if (spaces := parts[0].strip().count(" ")) > _MOST_SPACES_IN_NAME:
         return raw
+    if not _HAS_TOUCHING_PART(separated := "\0".join(parts)):
+        return raw if spaces or not _HAS_TOUCHING_CAPITAL(separated) else _with_own_type(parts, box) or raw
     words = list(map(_plain, parts))
     # A flag after the name shows that what lies between is a type, however it is worded.
     is_field = bool(_IS_NAME(words[0])) and any(map(_IS_FLAG, words[2:]))
@@ -76,6 +83,28 @@ def spaced(parts: list[str], raw: str) -> str:
             is_field = is_field or (opens_part and not _IS_KEY(word))
         line, previous = line + part, part
     return line
+
+
+def _with_own_type(parts: list[str], box: Node | None) -> str:
+    """A paragraph that is only a name and a type of the API's own, `customer Customer`. Else nothing.
+
+    One long name reads the same, so the type must be a link, code, or a box that follows another.
+    """
+    *name_parts, last = parts if parts[-1].strip() else parts[:-1]
+    name, word = "".join(name_parts), _plain(last)
+    if not (word[:1].isupper() and name_parts and _touch(name_parts[-1], last)):
+        return ""
+    if not (_is_lower_name([name]) and len(_plain(name)) > 1 and (_IS_OWN_TYPE(word) or _IS_TYPE(word))):
+        return ""
+    is_marked_up = last.startswith(syntax.LITERAL)
+    is_boxed = box is not None and box.text() == last and _follows_box(box)
+    return f"{name} {last}" if is_marked_up or is_boxed else ""
+
+
+def _follows_box(node: Node) -> bool:
+    while node.prev is None and node.parent is not None:
+        node = node.parent
+    return node.prev is not None and node.prev.tag in ("span", "code", "a", "b", "strong")
 
 
 def _opens_part(before: str, word: str, *, is_last: bool) -> bool:

@@ -54,6 +54,15 @@ def link_target(writer: Writer, node: Node, attributes: Attributes) -> bool:
     return False
 
 
+def named_paragraph(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    """A paragraph with an id is a place to link to, unless a target just before it has named it already."""
+    if writer.in_line:
+        return False
+    if writer.parts:
+        writer.flush()
+    return not writer.target and link_target(writer, node, attributes)
+
+
 def _ends_its_paragraph(target: Node) -> bool:
     """Older pages leave <p> unclosed, so what was written before the next section lands in the last one."""
     node: Node | None = target

@@ -8,9 +8,18 @@ _CONTROL = re.compile(
     r"|copy for llms?|ask ai|view as markdown|open in (?:chatgpt|claude)|expand all|collapse all)\W*",
     re.IGNORECASE,
 ).fullmatch
+_LINK_TO_SOURCE = (
+    r"\[(?:edit this page|edit on git(?:hub|lab)|improve this doc|view source|show on github"
+    r"|suggest (?:an )?edits?)\]\([^ )]*\)"
+)
+# After one of these words, a link is part of what the title says.
+_LEADS_ON = re.compile(r"\b(?:to|the|of|with|about|and|or|use|using) \Z", re.IGNORECASE)
+_LINKS_BESIDE_TITLE = re.compile(
+    rf"\A(?:{_LINK_TO_SOURCE}[ |·\\]*+)++(?!(?-i:(?<= )[a-z]+ ))|(?:{_LINK_TO_SOURCE}[ |·\\]*+){{1,4}}\Z",
+    re.IGNORECASE,
+)
 _LINKS_TO_SOURCE = re.compile(
-    r"(?:[ |·\\]*+\[(?:edit this page|edit on git(?:hub|lab)|improve this doc|view source|show on github"
-    r"|suggest (?:an )?edits?)\]\([^ )]*\))+"
+    rf"(?:[ |·\\]*+{_LINK_TO_SOURCE})+"
     r"|\[[^\[\]]{1,40}\]\(https://(?:github|gitlab)\.com/[^/ )]+/[^/ )]+/(?:-/)?edit/[^ )]*\)",
     re.IGNORECASE,
 ).fullmatch
@@ -24,6 +33,14 @@ def without_controls(blocks: list[str]) -> list[str]:
         for number, block in enumerate(blocks)
         if (len(block) > _LONGEST_CONTROL and block[-1] != ")") or not _is_control(block, blocks, number)
     ]
+
+
+def without_source_links(title: str) -> str:
+    """A heading or a term without a link such as "View Source" that a theme sets at its start or end."""
+    links = _LINKS_BESIDE_TITLE.search(title) if "](" in title else None
+    if links is None or _LEADS_ON.search(before := title[: links.start()]):
+        return title
+    return before.rstrip(" |·\\") + title[links.end() :] or title
 
 
 def _is_control(block: str, blocks: list[str], number: int) -> bool:

@@ -38,7 +38,7 @@ _IN_LINE: dict[str, Rule] = {
     **_each("code tt kbd samp", inline.code),
     **_each("del s strike", inline.struck),
     **_each("sup sub", inline.shifted),
-    **_each("math mjx-container", maths.formula),
+    **_each("math m:math mml:math mjx-container", maths.formula),
     **_each("pre xmp listing plaintext", code.block),
     "a": inline.link,
     "br": inline.line_break,
@@ -149,6 +149,8 @@ def _by_style(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 
 def _by_id(writer: Writer, node: Node, attributes: Attributes) -> bool:
+    if node.tag == "p":
+        return inline.named_paragraph(writer, node, attributes)
     if len(attributes) == 1 and node.first_child is None and _is_before_paragraph(node):
         return inline.link_target(writer, node, attributes)
     return furniture.drop_by_id(writer, node, attributes)

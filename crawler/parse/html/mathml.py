@@ -39,11 +39,12 @@ def to_tex(math: Node) -> str:
 
 
 def _tex(node: Node, depth: int) -> str:
-    tag = node.tag or ""
+    tag = (node.tag or "").rpartition(":")[2]  # XHTML may write m:mfrac
     if tag in ("annotation", "annotation-xml", "mphantom"):
         return ""
     if tag == "mspace":
-        return r"\ "
+        # With a prefix, HTML does not let it close itself, and it takes in what follows.
+        return r"\ " + "".join(_tex(child, depth + 1) for child in node.iter() if depth <= _DEEPEST)
     if tag in ("mi", "mn", "mo", "mtext", "ms") or depth > _DEEPEST or next(node.iter(), None) is None:
         return _token(tag, " ".join(node.text().split()))
     parts = [_tex(child, depth + 1) for child in node.iter()]

@@ -11,6 +11,7 @@ _TYPESETTER = re.compile(
     rb"""(?:[Mm]ath[Jj]ax|auto-render)[\w@./-]{0,100}\.js\b|MathJax(?:\.Hub| ?= ?\{|-script)"""
     rb"""|renderMathIn|x-mathjax|tex-(?:mml-)?(?:chtml|svg)(?:-full)?\.js"""
 )
+_HOLDS_TEX = r":is(annotation,m\:annotation,mml\:annotation)[encoding*=tex i],script[type^='math/tex']"
 _COMMENT = re.compile(r"(?<!\\)%.*")
 
 
@@ -24,7 +25,7 @@ def formula(writer: Writer, node: Node, attributes: Attributes) -> bool:
     if node.css_first("pre,table") is not None:
         return False
     if (tex := _source(node)) is None:
-        if (math := node.css_first("math")) is None:
+        if (math := node.css_first(r"math,m\:math,mml\:math")) is None:
             return False
         tex, attributes = mathml.to_tex(math), {**math.attributes, **attributes}
     kind = classes(node).lower()
@@ -41,7 +42,7 @@ def script(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 
 def _source(node: Node) -> str | None:
-    if (holder := node.css_first("annotation[encoding*=tex i],script[type^='math/tex']")) is not None:
+    if (holder := node.css_first(_HOLDS_TEX)) is not None:
         return holder.text()
     for name in ("alttext", "data-latex", "data-tex"):
         if (holder := node.css_first(f"[{name}]")) is not None:

@@ -1,11 +1,11 @@
 """Tables of data become GFM tables with their columns in place. Tables that only lay a page out unroll."""
 
 import re
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from crawler import limits
 from crawler.models import Refusal
-from crawler.parse.html import anchors, syntax
+from crawler.parse.html import anchors, code, code_text, syntax
 from crawler.parse.html.icons import Icons
 from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, link_size, prose_size, size
 from crawler.parse.html.writer import Writer
@@ -32,7 +32,8 @@ def table(writer: Writer, node: Node, attributes: Attributes) -> bool:
             writer.add_label(writer.label(child))
         else:
             rows += filter(None, map(_cells, child.iter()))
-    _write(writer, node, rows)
+    if not code.numbered_rows(writer, rows):
+        _write(writer, node, rows)
     return True
 
 
@@ -60,6 +61,9 @@ def _write(writer: Writer, node: Node, rows: Rows) -> None:
         return
     height = _header_height(rows)
     if height > 1:
+        if len(rows[0]) == 1 and size(rows[0][0]) > _LONGEST_REPEAT:
+            writer.add_label(writer.label(rows[0][0]))  # too long to say in every column
+            rows, height = rows[1:], height - 1
         header = _joined_header(_grid(writer, rows[:height], fills_spans=True))
         writer.add(_markdown([header, *_grid(writer, rows[height:])], has_header=True))
     elif grid := _grid(writer, rows):
@@ -70,13 +74,33 @@ def _header_height(rows: Rows) -> int:
     """How many rows a header has whose upper cells span the columns that its lower ones name."""
     height = 1
     while height < min(len(rows) - 1, _MOST_HEADER_ROWS) and len(rows[height]) > 1:
-        has_spans = any(_span(cell.attrs.get(name)) > 1 for cell in rows[height - 1] for name in _SPANS)
-        if not (
-            has_spans and len(rows[height - 1]) > 1 and _heads(rows[height - 1]) and _heads(rows[height])
-        ):
+        upper, lower = rows[height - 1], rows[height]
+        if not any(_span(cell.attrs.get(name)) > 1 for cell in upper for name in _SPANS):
+            break
+        if len(upper) == 1:
+            continues = _names_columns(lower) and not _has_later_title(rows)
+        elif _heads(upper):
+            continues = _heads(lower)  # under real header cells, a bold row is data, such as a total
+        else:
+            continues = _is_bold(upper) and _names_columns(lower)
+        if not continues:
             break
         height += 1
     return height
+
+
+def _has_later_title(rows: Rows) -> bool:
+    """Whether a table is several in one, so that the title on top is not that of all its rows."""
+    return any(len(upper) == 1 < len(lower) and _names_columns(lower) for upper, lower in pairwise(rows[1:]))
+
+
+def _names_columns(row: list[Node]) -> bool:
+    return _heads(row) or _is_bold(row)
+
+
+def _is_bold(row: list[Node]) -> bool:
+    filled = [cell for cell in row if size(cell)]
+    return bool(filled) and all(sum(map(size, cell.css("b,strong"))) >= size(cell) for cell in filled)
 
 
 def _heads(row: list[Node]) -> bool:
@@ -85,8 +109,11 @@ def _heads(row: list[Node]) -> bool:
 
 
 def _joined_header(grid: list[list[str]]) -> list[str]:
+    width = max(map(len, grid[1:] or grid), default=0)
+    if grid and len(set(grid[0])) == 1:
+        grid[0] = grid[0][:width]  # a title often spans more columns than there are
     columns = zip_longest(*grid, fillvalue="")
-    return [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
+    return [" ".join(dict.fromkeys(filter(None, column))).replace("** **", " ") for column in columns]
 
 
 def _cells(row: Node) -> list[Node]:
@@ -140,10 +167,7 @@ def _is_margin(writer: Writer, cell: Node, row: list[Node]) -> bool:
 def _is_gutter(cell: Node) -> bool:
     if _GUTTER.search(classes(cell)):
         return True
-    numbers = cell.text().split() if cell.css_first("pre") is not None else []
-    if not numbers or not numbers[0].isdecimal() or len(numbers[0]) > 6:
-        return False
-    return numbers == [str(int(numbers[0]) + step) for step in range(len(numbers))]
+    return cell.css_first("pre") is not None and bool(code_text.line_numbers(cell.text(separator=" ")))
 
 
 def _grid(writer: Writer, rows: Rows, *, fills_spans: bool = False) -> list[list[str]]:

@@ -61,6 +61,7 @@ class Writer:
         self.roots: set[int] = set()
         self._last_box = "div"  # the tag of the block that opened last
         self._boxed: set[str] = set()  # texts that stood in a <div>, and in no paragraph or term
+        self._last_leaf: Node | None = None  # the last element that held just one text
         self._depth = 0
 
     def walk(self, nodes: Iterator[Node]) -> None:
@@ -97,6 +98,7 @@ class Writer:
                     if child.next is None and (text := child.text_content) is not None:
                         if parts or not text.isspace():
                             parts.append(text)
+                        self._last_leaf = node
                         if is_block:
                             self.flush()
                         continue
@@ -123,7 +125,7 @@ class Writer:
             self.close_link()
         raw = "".join(self.parts)
         if len(self.parts) > 1:
-            raw = fields.spaced(self.parts, raw)
+            raw = fields.spaced(self.parts, raw, self._last_leaf)
         self.parts.clear()
         self.paragraph_count += 1
         if ("$" in raw or "\\" in raw) and (kept := syntax.keep_tex(raw)) != raw and self.has_tex():

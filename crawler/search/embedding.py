@@ -13,7 +13,7 @@ from crawler import machine
 from crawler.errors import CrawlerError, UsageError
 from crawler.search.batches import Batch, embed_batch
 from crawler.search.encoders import encoder_for
-from crawler.search.model import Model, require_extra, stored_model
+from crawler.search.model import Model, stored_model
 from crawler.search.model_choice import choose_model
 from crawler.settings.layers import check_options
 from crawler.store.database import transaction
@@ -67,7 +67,6 @@ def embed(
 
     Another model is refused while vectors exist; `replace` drops them first.
     """
-    require_extra()
     if batch_size < 1 or (workers is not None and workers < 1):
         raise UsageError("the batch size and the number of workers must be at least 1")
     settings = {
@@ -168,7 +167,6 @@ def vectors_of(db: sqlite3.Connection, passage_ids: Iterable[int]) -> dict[int, 
     model, stored = stored_model(db), vectors.windows(db, passage_ids)
     if model is None or not stored:
         return {}
-    require_extra()
     from crawler.search.packing import unit_length, unpack
 
     means = {key: unit_length(unpack(blob, model.dimensions).mean(axis=0)) for key, blob in stored.items()}

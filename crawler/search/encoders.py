@@ -5,7 +5,7 @@ from functools import lru_cache
 from threading import Event
 from typing import TYPE_CHECKING, Protocol
 
-from crawler.search.model import Model, require_extra
+from crawler.search.model import Model
 
 if TYPE_CHECKING:
     from crawler.search.packing import Matrix
@@ -27,7 +27,6 @@ class Encoder(Protocol):
 @lru_cache(maxsize=2)
 def encoder_for(model: Model) -> Encoder:
     """Load a model's encoder, once in each process. Its threads share it."""
-    require_extra()
     if model.endpoint:
         from crawler.search.endpoint import EndpointEncoder
 

@@ -24,6 +24,8 @@ class NearDuplicate:
 
 @dataclass(frozen=True)
 class Hit:
+    """One passage that a search found, with its citation and score."""
+
     id: str  # as in `export chunks`
     url: str
     anchor: str | None

@@ -5,7 +5,7 @@ import sqlite3
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Self
 
-from crawler.errors import CrawlerError, require
+from crawler.errors import CrawlerError
 from crawler.store.index import vectors
 
 if TYPE_CHECKING:
@@ -63,8 +63,3 @@ def stored_model(db: sqlite3.Connection) -> Model | None:
     """The model of a database's vectors, if one was ever chosen."""
     description = vectors.model(db)
     return Model.loads(description) if description else None
-
-
-def require_extra() -> None:
-    """Raise MissingExtra unless the libraries for vectors are installed."""
-    require("numpy", "embed")

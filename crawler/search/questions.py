@@ -21,6 +21,8 @@ _COMMENT = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Question:
+    """A question, with where its answer lies."""
+
     question: str
     url: str = ""  # the end of the page's URL; if empty, any page will do
     answer: str = ""  # words of the passage; if empty, any passage of the page will do

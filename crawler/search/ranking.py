@@ -23,6 +23,7 @@ from crawler.search.scene import Scene
 from crawler.search.selecting import best_passing
 from crawler.search.signals import Reader, Signals
 from crawler.store.index import retrieval
+from crawler.store.index.names import parts
 from crawler.store.index.retrieval import Place, Selection
 from crawler.versions import version_key
 
@@ -144,7 +145,8 @@ class Ranking:
             places |= retrieval.cite(self._db, ids, selection.filters)
         for key, (_, definition) in defined.items():
             place = retrieval.place_at(self._db, definition.document_id, definition.position)
-            places[key] = replace(place, anchor=definition.anchor or place.anchor)
+            section = _own_section(place.section, definition.name)
+            places[key] = replace(place, anchor=definition.anchor or place.anchor, section=section)
         entries = retrieval.entries(self._db, list(places))
         return [Candidate(key, text, places[key]) for key, _, _, text in entries]
 
@@ -193,3 +195,10 @@ def _loss_by_age(place: Place) -> float:
     """Enough to put the newer of two good answers first, and too little to bury the only one."""
     age = max(0, clock.now() - place.written_at)
     return _OLDEST_LOSES * (1 - math.pow(2, -age / _HALF_LIFE))
+
+
+def _own_section(section: str, name: str) -> str:
+    """A member's path of headings. Short members share a passage, which is headed by one of them."""
+    above, separator, last = section.rpartition(" > ")
+    owner = parts(name)[:-1]
+    return above + separator + name if owner and parts(last)[:-1] == owner else section

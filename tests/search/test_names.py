@@ -95,3 +95,12 @@ def test_a_page_of_format_1_gets_its_names_from_its_anchors_and_keeps_them(path,
         links = [corpus.search(name)[0].link for name in ("Queue.put", "Vec::push")]
         assert links == [SITE + "queues#asyncio.Queue.put", SITE + "vec#method.push"]
         crawler.rechunk(db=path, chunk_tokens=300)
+
+
+async def test_a_member_that_shares_its_chunk_is_shown_under_its_own_name(site, crawl):
+    member = '<dl class="py exception"><dt class="sig" id="net.{0}">net.{0}</dt><dd>{0}.</dd></dl>'
+    site.page("/", "".join(map(member.format, ("Refused", "Timeout", "Closed"))), title="Errors")
+    corpus = await crawl(site)
+    assert len(corpus.chunks()) == 1
+    hit = corpus.read("search", "net.Timeout")[0]
+    assert (hit.anchor, hit.section) == ("net.Timeout", "Errors > net.Timeout")

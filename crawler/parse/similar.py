@@ -1,6 +1,6 @@
-"""Near-duplicates: MinHash sketches of word shingles, and the linking of pages whose sketches agree."""
+"""Near-duplicates: MinHash sketches of short runs of text, and the linking of pages whose sketches agree."""
 
-import re
+import math
 import struct
 from collections.abc import Iterable
 
@@ -8,32 +8,41 @@ from rensa import RMinHash
 
 _SLOTS = 128
 _SEED = 1
-_ALIKE = 100  # slots that must agree: 78% of the shingles of two texts
+_ALIKE = 100  # slots that must agree: 78% of the runs of two texts
 _DIGEST = struct.Struct(f"<{_SLOTS}I")
 _BANDS = struct.Struct(f"<{_SLOTS // 8}Q")  # pages are compared only if eight slots in a row agree
-_BATCH = 200_000  # characters whose words are held at once
-
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff"
-_WORD = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
+_BATCH = 200_000  # bytes whose runs are held at once
+_RUN = 16  # bytes: about three words of English, or five characters of Chinese
 
 
 def sketch(text: str) -> bytes:
-    """128 bytes, most of which are equal for texts that share most of their runs of three words."""
+    """128 bytes, most of which are equal for texts that share most of their runs of a few words."""
     if not text or text.isspace():
         return b""
-    minhash = RMinHash(_SLOTS, _SEED)
-    for start in range(0, len(text), _BATCH):
-        words = _words(text[start : start + _BATCH])
-        runs = zip(words, words[1:], words[2:], strict=False) if len(words) > 2 else [words]
-        minhash.update(map(b" ".join, runs))
-    return _DIGEST.pack(*minhash.digest())[::4]  # one byte of each slot tells nearly as much as four
+    encoded = text.encode().replace(b"\n", b" ")
+    batches = [_minhash(encoded[start : start + _BATCH]) for start in range(0, len(encoded), _BATCH)]
+    slots = map(min, *batches) if len(batches) > 1 else batches[0]
+    return _DIGEST.pack(*slots)[::4]  # one byte of each slot tells nearly as much as four
 
 
-def _words(text: str) -> list[bytes]:
-    encoded = text.encode()
-    if len(encoded) > 1.3 * len(text):  # perhaps a script with no spaces, where a character is a word
-        encoded = " ".join(_WORD.findall(text)).encode()
-    return encoded.split()
+def _minhash(text: bytes) -> list[int]:
+    runs = _runs(text)
+    matrix = RMinHash.digest_matrix_from_flat_token_hashes(runs, [0, len(runs)], _SLOTS, _SEED)
+    slots: list[int] = matrix.to_rows()[0]
+    return slots
+
+
+def _runs(text: bytes) -> memoryview:
+    """A number for the run that starts at each byte: every second byte of the run, read as 64 bits.
+
+    Making an object for each word and each run would take five times as long.
+    """
+    padded = text + b" " * 2 * _RUN
+    size = 8 * math.ceil(len(text) / _RUN)
+    halves = padded[0::2], padded[1::2]
+    # Cut into eights, a half gives the runs that lie end to end. Each shift gives those between them.
+    shifted = [memoryview(half)[shift : shift + size] for half in halves for shift in range(8)]
+    return memoryview(b"".join(shifted)).cast("Q")
 
 
 def near_duplicates(sketches: Iterable[tuple[int, bytes]]) -> dict[int, int]:

@@ -1,4 +1,5 @@
 import random
+import textwrap
 
 from crawler.parse.similar import near_duplicates, sketch
 
@@ -41,6 +42,17 @@ def test_a_page_is_never_linked_to_a_near_duplicate():
     assert not set(copies) & set(copies.values())
 
 
+def test_a_page_that_is_wrapped_anew_or_shifted_by_some_bytes_is_linked():
+    text = words(1, 300)
+    for shift in range(17):
+        assert linked(text, "x" * shift + textwrap.fill(text, 30)) == {1: 0}
+
+
+def test_all_of_a_very_long_page_counts():
+    start, middle, end = (words(seed, 40_000) for seed in range(3))
+    assert linked(start + middle, start + end, end + middle, "New. " + start + middle) == {3: 0}
+
+
 def test_empty_and_very_short_pages_resemble_nothing_else():
     assert linked("", "", "one", "two", "one") == {4: 2}
 
@@ -48,5 +60,5 @@ def test_empty_and_very_short_pages_resemble_nothing_else():
 def test_sketches_are_the_same_on_every_machine():
     assert (
         sketch("The pool keeps connections open for later requests.").hex()[:32]
-        == "73453ec2e1b4ceb2968b4ff55d9bcf4e"
+        == "6a07cb63cdd89d912cf3e477dc16a2a4"
     )

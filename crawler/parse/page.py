@@ -40,10 +40,13 @@ _SPEC_NAME = re.compile(r"(?:\A|/)(?:openapi|swagger)\.(?:json|ya?ml)\Z")
 _JSON_VERSION = re.compile(r""""(?:openapi|swagger|swaggerVersion)"\s*:\s*"?\d""")
 _YAML_VERSION = re.compile(r"""^ {0,4}["']?(?:openapi|swagger)["']? *:\s+["']?\d""", re.MULTILINE)
 # A page with an OpenAPI viewer holds one of these, and few others do.
-_VIEWER_MARKS = (
-    *(b"swagger-ui", b"SwaggerUI", b"redoc", b"Redoc.", b"createApiReference", b"@scalar/api-reference"),
-    *(b'id="api-reference"', b"<rapi-doc", b"<elements-api"),
-)
+# They are grouped under a part that they share, so that one search rules out a whole group.
+_VIEWER_MARKS = {
+    b"wagger": (b"swagger-ui", b"SwaggerUI"),
+    b"edoc": (b"redoc", b"Redoc."),
+    b"api": (b"@scalar/api-reference", b'id="api-reference"', b"<rapi-doc", b"<elements-api"),
+    b"createApiReference": (b"createApiReference",),
+}
 
 
 def extract(
@@ -150,7 +153,7 @@ def _is_data(media: str, name: str, head: str) -> bool:
 def _may_hold_viewer(body: bytes) -> bool:
     """A quick look, since every page pays for it. A viewer's scripts are loaded near the top or the foot."""
     edges = body if len(body) <= 2 * _EDGE_BYTES else body[:_EDGE_BYTES] + body[-_EDGE_BYTES:]
-    return any(mark in edges for mark in _VIEWER_MARKS)
+    return any(mark in edges for part, marks in _VIEWER_MARKS.items() if part in edges for mark in marks)
 
 
 def _is_openapi(body: bytes, content_type: str, name: str, head: str) -> bool:

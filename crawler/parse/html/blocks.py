@@ -3,11 +3,13 @@
 from itertools import chain, count, repeat
 
 from crawler.parse.html import anchors, furniture, inline, leftovers, syntax
-from crawler.parse.html.tree import HEADINGS, Attributes, Node, classes, remove, size, text_of
+from crawler.parse.html.tree import Attributes, Node, classes, holds, name_set, remove, size, text_of
 from crawler.parse.html.writer import Writer
 
 _LONGEST_LABEL = 400  # a longer heading or term is an unclosed tag that has swallowed its section
-_HOLDS_BLOCKS = f"pre,table,ul,ol,{HEADINGS}"
+_NOT_IN_A_LABEL = name_set("pre table ul ol h1 h2 h3 h4 h5 h6")
+_EXTRAS = ".headerlink,.viewcode-link,.copiable-link,button"
+_BREAKS_AND_SHIFTS = ("br", "div", "sup", "sub")
 _SIGNATURE_TAGS = ("dt", "div", "table", "p", "span", "section")
 _LIST_START = ("- ", "1. ")
 
@@ -28,7 +30,7 @@ def _level(node: Node, attributes: Attributes) -> int:
 
 def label(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A term, a caption or the title of a folded section: bold, on a line of its own."""
-    if writer.is_flat or node.css_first(_HOLDS_BLOCKS) is not None or size(node) > _LONGEST_LABEL:
+    if writer.is_flat or holds(node, _NOT_IN_A_LABEL) or size(node) > _LONGEST_LABEL:
         return False
     anchor = syntax.mark(anchors.within(node)) if node.tag == "dt" else ""
     writer.add_label(leftovers.without_source_links(writer.label(node)), anchor)
@@ -37,14 +39,15 @@ def label(writer: Writer, node: Node, attributes: Attributes) -> bool:
 
 def signature(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """An API signature is code, whatever spans and links it is set in."""
-    if writer.is_flat or node.tag not in _SIGNATURE_TAGS or node.css_first("pre") is not None:
+    if writer.is_flat or node.tag not in _SIGNATURE_TAGS or (node.tag == "span" and writer.parts):
         return False
-    if node.tag == "span" and writer.parts:
+    tags = {inner.tag for inner in node.traverse()}
+    if "pre" in tags:
         return False
     anchor = anchors.within(node)
-    for extra in node.css(".headerlink,.viewcode-link,.copiable-link,button"):
+    for extra in node.css(_EXTRAS):
         remove(extra)
-    for part in node.css("br,div,sup,sub"):
+    for part in () if tags.isdisjoint(_BREAKS_AND_SHIFTS) else node.css(",".join(_BREAKS_AND_SHIFTS)):
         if part.tag in ("sup", "sub"):
             inline.flatten(part)
         else:

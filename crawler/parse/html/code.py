@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from crawler.parse.html import code_text, inline, syntax
-from crawler.parse.html.tree import HEADINGS, Attributes, Node, ancestors, classes, name_set, size
+from crawler.parse.html.tree import HEADINGS, Attributes, Node, ancestors, classes, holds, name_set, size
 from crawler.parse.html.writer import Writer
 
 BOX_NAME = re.compile(
@@ -17,6 +17,7 @@ BOX_NAME = re.compile(
 _LINE_ELEMENTS = "div.line,.token-line,.cm-line,.CodeMirror-line,td.blob-code"
 # Shiki notes changes on a listing that keeps its own language, so its text stays as it is shown.
 _ANNOTATED_LINE = ".line.diff.remove"
+_PRE, _BREAK = name_set("pre"), name_set("br")
 _EDITOR_LINES = ".view-line,.ace_line"
 _OFFSET = re.compile(r"(?:^|[ ;])top: ?(\d{1,9})")
 _BLOCKS = f"pre,div,p,ul,ol,dl,blockquote,table,{HEADINGS}"
@@ -90,9 +91,9 @@ def _is_second_scheme(writer: Writer, node: Node, fence: str) -> bool:
 
 def span_or_block(writer: Writer, node: Node, attributes: Attributes) -> bool:
     """A <code> that stands alone and has several lines is a listing in all but name."""
-    if writer.parts or not _is_last(node) or node.css_first("pre") is not None:
+    if writer.parts or not _is_last(node) or holds(node, _PRE):
         return inline.code(writer, node, attributes)
-    if node.css_first("br") is not None:
+    if holds(node, _BREAK):
         return _add_lines(writer, [node])
     if "\n" in node.text().strip() and node.parent is not None and node.parent.tag == "div":
         return block(writer, node, attributes)
@@ -114,7 +115,7 @@ def _add_lines(writer: Writer, lines: list[Node]) -> bool:
 
 def _variants(node: Node) -> list[Node]:
     """One <pre> may hold the same example in several languages, of which a switch shows one."""
-    if sum(child.tag == "code" for child in islice(node.iter(), 4)) < 2:
+    if [child.tag for child in islice(node.iter(), 4)].count("code") < 2:
         return [node]
     codes = [child for child in node.iter() if child.tag == "code"]
     names = set(map(classes, codes))
@@ -125,7 +126,8 @@ def _language(node: Node) -> str:
     inner = next((child for child in islice(node.iter(), 3) if child.tag == "code"), node)
     wrappers = (box for box in ancestors(node) if box.tag not in ("td", "tr", "tbody", "table"))
     for distance, holder in enumerate(chain((inner, node), islice(wrappers, 3))):
-        attributes = holder.attributes
+        if not (attributes := holder.attributes):
+            continue
         name = _declared_language(attributes) or _class_language(attributes.get("class") or "", distance < 3)
         if name and (match := _LANGUAGE.match(name.lower())):
             return "" if match[0] in _NO_LANGUAGE else match[0]

@@ -7,6 +7,7 @@ terms may say the same things, so those are joined only where they can be nothin
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from crawler.parse.html import syntax
@@ -46,7 +47,8 @@ _IS_FIELD = re.compile(
 ).fullmatch
 
 # Nearly all paragraphs are no field, and these two say so in one step.
-_OPENING = rf"[\x01-\x05`*\[]*+(?:(?:{_KINDS}|{_FLAG}|{_PLACE}|[Dd]efault|Example|Pattern|https?|wss?)s?\b|/)"
+_OPENING_WORD = f"{_KINDS}|{_FLAG}|{_PLACE}|[Dd]efault|Example|Pattern|https?|wss?"
+_OPENING = rf"[\x01-\x05`*\[]*+(?:/|(?=\w\w)(?:{_OPENING_WORD})s?\b)"
 _HAS_TOUCHING_PART = re.compile(rf"\0(?<=[^\s\0]\0){_OPENING}", re.IGNORECASE).search
 _HAS_TOUCHING_CAPITAL = re.compile(r"\0(?<=[^\s\0]\0)[\x01-\x05`\[]*+[A-Z]").search
 _MAY_FOLLOW = re.compile(rf"{_OPENING}|[^ ]++ (?:[\w\[\] ]{{0,60}}·|\|) ").match
@@ -141,8 +143,9 @@ def joined(blocks: list[str], boxed: Container[str]) -> list[str]:
         if not (lines and (_MAY_FOLLOW(block) or lines[-1].endswith(_OPEN_ENDS))):
             lines.append(block)
             continue
-        before, word = _short(lines[-1]), _short(block)
-        may_join = before and word and (block in boxed or _is_surely_part(before, word, blocks, number))
+        word = _short(block)
+        before = _short(lines[-1]) if word else ""
+        may_join = before and (block in boxed or _is_surely_part(before, word, blocks, number))
         if not (may_join and _attach(lines, before, word, blocks, number)):
             lines.append(block)
         if _IS_DEFAULT(_short(lines[-1])):
@@ -227,6 +230,7 @@ def _short(block: str) -> str:
     return word if len(word := _plain(text)) <= _LONGEST_PART else ""
 
 
+@lru_cache(maxsize=256)  # each part is looked at from both of its sides
 def _plain(text: str) -> str:
     return _MARKUP.sub("", text).strip()
 

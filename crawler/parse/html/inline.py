@@ -3,7 +3,7 @@
 import re
 
 from crawler.parse.html import maths, syntax
-from crawler.parse.html.tree import Attributes, Node, classes, name_set, remove, size, text_of
+from crawler.parse.html.tree import Attributes, Node, classes, name_set, only_text, remove, size, text_of
 from crawler.parse.html.writer import BLOCK_TAGS, Rule, Writer
 
 PERMALINK_SIGNS = name_set("# ¶ § 🔗 ∞ ◆ ⚓ ⚓︎ \u200b ↩ ↩︎ ↑ ^ Permalink permalink [top]") | {""}
@@ -23,14 +23,15 @@ def link(writer: Writer, node: Node, attributes: Attributes) -> bool:
         return link_target(writer, node, attributes)
     if writer.open_link:
         return False
+    label = only_text(node)
     if "#" in href:
-        if node.text().strip() in PERMALINK_SIGNS and _is_permalink(writer, node, href):
+        if (label or node.text()).strip() in PERMALINK_SIGNS and _is_permalink(writer, node, href):
             return True
         if href == "#" or (writer.in_label and writer.resolver.stays_on_page(href)):
             return False
     if not (target := writer.resolver.target(href)):
         return False
-    if (label := _only_text(node)) and label[0].isalnum() and not label[-1].isspace():
+    if label and label[0].isalnum() and not label[-1].isspace():
         writer.parts.append(syntax.link(label, target))
         return True
     writer.open_link = (len(writer.parts), target)
@@ -79,18 +80,14 @@ def _ends_its_paragraph(target: Node) -> bool:
 
 def _is_permalink(writer: Writer, node: Node, href: str) -> bool:
     """A sign that links to this page, as against a picture or an operator that links to its description."""
-    if node.css_first("code" if writer.in_label else "code,img[alt]") is not None:
+    is_bare = only_text(node) is not None
+    if not is_bare and node.css_first("code" if writer.in_label else "code,img[alt]") is not None:
         return False
     return writer.resolver.stays_on_page(href) or not size(node)
 
 
-def _only_text(node: Node) -> str | None:
-    child = node.first_child
-    return child.text_content if child is not None and child.next is None else None
-
-
 def _write_children(writer: Writer, node: Node) -> None:
-    if (text := _only_text(node)) is not None:
+    if (text := only_text(node)) is not None:
         writer.parts.append(text)
     else:
         writer.walk(node.iter(True))
@@ -98,7 +95,10 @@ def _write_children(writer: Writer, node: Node) -> None:
 
 def emphasis(marks: tuple[str, str]) -> Rule:
     """Only the outermost emphasis is written: runs of asterisks that meet are ambiguous."""
-    markup = (marks[0] + "{}" + marks[1]).format
+    opening, closing = marks
+
+    def markup(text: str) -> str:
+        return opening + text + closing
 
     def write(writer: Writer, node: Node, attributes: Attributes) -> bool:
         if writer.emphasised or writer.in_label:
@@ -154,7 +154,7 @@ def code(writer: Writer, node: Node, attributes: Attributes) -> bool:
     child = node.first_child
     if child is None:
         return True
-    if child.next is None and (text := _only_text(child) if child.tag == "span" else child.text_content):
+    if child.next is None and (text := only_text(child) if child.tag == "span" else child.text_content):
         add_code(writer, text)
         return True
     inner = {element.tag: element for element in node.traverse()}
@@ -162,12 +162,13 @@ def code(writer: Writer, node: Node, attributes: Attributes) -> bool:
         return False
     if "sup" in inner or "sub" in inner or "rt" in inner:
         flatten(node)
+    text = node.text()
     if "br" in inner:
         _add_code_lines(writer, node)
-    elif "a" in inner and inner["a"].text() == node.text() and (href := inner["a"].attributes.get("href")):
-        _add_linked_code(writer, node.text(), href)
+    elif "a" in inner and inner["a"].text() == text and (href := inner["a"].attributes.get("href")):
+        _add_linked_code(writer, text, href)
     else:
-        add_code(writer, node.text())
+        add_code(writer, text)
     return True
 
 

@@ -11,11 +11,7 @@ _MODIFIED_NAMES = (
     *("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "dc.date.modified"),
     *("last-modified", "last_modified", "updated_at", "revised"),
 )
-_RARER_ELEMENTS = (
-    (b"dateModified", "script,time"),
-    (b"hreflang", "[hreflang]"),
-    (b"hrefLang", "[hreflang]"),  # as React writes it
-)
+_DECLARING = "meta,link,base,[hreflang]"
 _MODIFIED_IN_JSON = re.compile(r'"dateModified"\s*:\s*"([^"]+)')
 _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z0-9]{1,8})*")
@@ -28,10 +24,9 @@ class Declarations:
         self._html = page.attributes
         self._meta: dict[str, list[str]] = {}
         self._links: list[Attributes] = []
+        self._by_relation: dict[str, list[Attributes]] = {}
         self.base: str | None = None
-        # A search of the tree costs as much as six of the bytes, so there is one, for no more than is there.
-        rarer = [selector for sign, selector in _RARER_ELEMENTS if sign in html]
-        for node in page.css(",".join(["meta,link,base", *rarer])):
+        for node in page.css(f"{_DECLARING},script,time" if b"dateModified" in html else _DECLARING):
             self._note(node, node.attributes)
         title = page.css_first("head>title,body>title")
         self.title = text_of(title) if title else ""
@@ -51,9 +46,15 @@ class Declarations:
             self.base = self.base or attributes.get("href")
         elif attributes.get("href") and (tag == "link" or _switches_language(node, attributes)):
             self._links.append(attributes)
+            for relation in relations(attributes):
+                self._by_relation.setdefault(relation, []).append(attributes)
 
     def first(self, *names: str) -> str | None:
-        return next((value for name in names for value in self._meta.get(name, ()) if value), None)
+        for name in names:
+            for value in self._meta.get(name, ()):
+                if value:
+                    return value
+        return None
 
     @property
     def generator(self) -> str:
@@ -81,8 +82,8 @@ class Declarations:
         return frozenset(re.sub(r" ?: ?", ":", values).replace(",", " ").replace(";", " ").split())
 
     def related(self, resolver: LinkResolver, relation: str, media_type: str = "") -> str | None:
-        for link in self._links:
-            if relation in relations(link) and (link.get("type") or "").lower().startswith(media_type):
+        for link in self._by_relation.get(relation, ()):
+            if (link.get("type") or "").lower().startswith(media_type):
                 return resolver.address(link["href"] or "")
         return None
 

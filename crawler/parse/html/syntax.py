@@ -13,8 +13,10 @@ STRUCK = ("\x0e", "\x0f")
 BREAK = "\x06"
 ANCHOR = "\x07"  # a pair of these encloses the fragment that lands on this line
 
+_SIGNS = tuple("_*<\\`&]!")
 _SPECIAL = re.compile(
-    r"""[\\`*_<&\]!](?:
+    f"[{re.escape(''.join(_SIGNS))}]"
+    r"""(?:
         (?<=`)
       | (?<=\\)(?![^\W_]|[ ][^\x06])
       | (?<=\*)(?:(?<![^\x06][ ]\*)|(?![ ][^\x06]))
@@ -39,7 +41,7 @@ _BRACKET = re.compile(r"[\[\]]")
 _SIMPLE_BRACKETS = re.compile(r"\[[^\[\]]*\](?![\x02-\x05\x0e\x0f]*\()")
 _ODD_IN_TARGET = re.compile(r"[\s()<>\\`]|&(?=#?\w+;)")
 _ODD_IN_FRAGMENT = re.compile(r"[\s\"<>`|]")
-_MAY_BE_ODD = re.compile(r"[^!-%'*-;=?-\[\]-_a-~]").search  # a wider set, but quicker to scan for
+_IS_PLAIN_TARGET = re.compile(r"[!-%'*-;=?-\[\]-_a-~]*+").fullmatch  # quicker than a search for what is odd
 _SEPARATORS = frozenset(" \x06!\"#$%&'()+,-./:;<=>?@[\\]^`{|}。，、：；！？（）「」“”‘’—–…")
 
 # No formula holds a mark or a second opening, so the search for an end that is missing stops soon.
@@ -70,6 +72,8 @@ def mark(fragment: str | None) -> str:
 
 
 def quoted_fragment(fragment: str) -> str:
+    if not _ODD_IN_FRAGMENT.search(fragment):
+        return fragment
     return _ODD_IN_FRAGMENT.sub(lambda match: percent_encode(match[0]), fragment)
 
 
@@ -95,11 +99,12 @@ def inert_tex(tex: str) -> str:
 
 def finish(raw: str) -> str:
     """Gathered text as inline Markdown. Line breaks are still marks."""
-    line = raw.strip().replace("\n", " ")
-    if not line.isascii():
-        line = " ".join(line.replace("\u200b", "").replace("\u00ad", "").replace("\ufeff", "").split())
-    elif "  " in line or "\t" in line or "\r" in line:
-        line = " ".join(line.split())
+    if raw.isascii():
+        line = raw.strip().replace("\n", " ")
+        if "\t" in line or "\r" in line or "  " in line:
+            line = " ".join(line.split())
+    else:
+        line = " ".join(raw.replace("\u200b", "").replace("\u00ad", "").replace("\ufeff", "").split())
     if LITERAL in line:
         pieces = line.split(LITERAL)
         if (escaped := _escape(text := LITERAL.join(pieces[::2]))) != text:
@@ -113,7 +118,11 @@ def finish(raw: str) -> str:
 
 
 def _escape(text: str) -> str:
-    text = _SPECIAL.sub(_backslashed, text)
+    # Most text has none of the signs, and a search for each is quicker than the pattern's for all.
+    for sign in _SIGNS:
+        if sign in text:
+            text = _SPECIAL.sub(_backslashed, text)
+            break
     return text.replace("~", "\\~") if "~" in text and (text.count("~") > 1 or STRUCK[0] in text) else text
 
 
@@ -191,7 +200,7 @@ def link(label: str, target: str, opening: str = "[") -> str:
     """A gathered label as a link, still to be finished."""
     if "[" in label or "]" in label:
         label = _guard_brackets(label)
-    if _MAY_BE_ODD(target):
+    if not _IS_PLAIN_TARGET(target):
         target = _ODD_IN_TARGET.sub(_escape_in_target, target)
     return f"\x01{opening}\x01{label.replace(BREAK, ' ')}\x01]({target})\x01"
 

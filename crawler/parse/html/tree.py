@@ -133,6 +133,20 @@ def prose_size(node: Node) -> int:
     return max(0, size(node) - link_size(node))
 
 
+def only_text(node: Node) -> str | None:
+    """The text of an element that holds one text and nothing else."""
+    child = node.first_child
+    return child.text_content if child is not None and child.next is None else None
+
+
+def holds(node: Node, tags: frozenset[str]) -> bool:
+    """Whether a node is or holds one of these elements. For a small node, this is quicker than a selector."""
+    for inner in node.traverse():  # noqa: SIM110 (any() takes twice as long)
+        if inner.tag in tags:
+            return True
+    return False
+
+
 def classes(node: Node) -> str:
     return node.attributes.get("class") or ""
 

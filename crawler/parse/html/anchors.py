@@ -52,7 +52,8 @@ def take(marked: str, names: Mapping[str, str]) -> tuple[str, Anchors]:
             if line not in found or (fragment in names and not found[line].name):
                 found[line] = Anchor(line, fragment, names.get(fragment, ""))
         elif (start := lines.get(fragment[1:])) is not None:
-            found[start] = found[start]._replace(end=line + 1 if line > start else start)
+            term = found[start]
+            found[start] = Anchor(start, term.fragment, term.name, end=line + 1 if line > start else start)
     if "" in names and marked.startswith("#"):
         found[0] = found.get(0, Anchor(0, ""))._replace(name=names[""])
     # A line is cited by one fragment. Its others come after that one, since links may still use them.
@@ -84,7 +85,7 @@ def _permalink(heading: Node) -> str | None:
 def within(node: Node) -> str | None:
     """The first name of a place in a node. The ids of its icons and controls are not places."""
     for inner in node.traverse():
-        name = inner.id or (inner.attributes.get("name") if inner.tag == "a" else None)
+        name = inner.id or (inner.attrs.get("name") if inner.tag == "a" else None)
         if name and inner.tag not in _NOT_PLACES and "indexterm" not in classes(inner):
             return name
     return None

@@ -47,15 +47,20 @@ def signature(writer: Writer, node: Node, attributes: Attributes) -> bool:
     anchor = anchors.within(node)
     for extra in node.css(_EXTRAS):
         remove(extra)
-    for part in () if tags.isdisjoint(_BREAKS_AND_SHIFTS) else node.css(",".join(_BREAKS_AND_SHIFTS)):
+    if not tags.isdisjoint(_BREAKS_AND_SHIFTS):
+        _put_on_one_line(node)
+    if text := text_of(node):
+        writer.add(syntax.code_span(text) + syntax.mark(anchor))
+    return True
+
+
+def _put_on_one_line(signature: Node) -> None:
+    for part in signature.css(",".join(_BREAKS_AND_SHIFTS)):
         if part.tag in ("sup", "sub"):
             inline.flatten(part)
         else:
             part.insert_before(" ")
             part.insert_after(" ")
-    if text := text_of(node):
-        writer.add(syntax.code_span(text) + syntax.mark(anchor))
-    return True
 
 
 def quotation(writer: Writer, node: Node, attributes: Attributes) -> bool:

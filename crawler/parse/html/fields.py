@@ -46,12 +46,13 @@ _IS_FIELD = re.compile(
     rf"(?: (?:{_FLAG}|{_PLACE}))*(?: {_DEFAULT})?"
 ).fullmatch
 
-# Nearly all paragraphs are no field, and these two say so in one step.
+# Nearly all paragraphs are no field, and these say so in one step.
 _OPENING_WORD = f"{_KINDS}|{_FLAG}|{_PLACE}|[Dd]efault|Example|Pattern|https?|wss?"
 _OPENING = rf"[\x01-\x05`*\[]*+(?:/|(?=\w\w)(?:{_OPENING_WORD})s?\b)"
+_HAS_TOUCHING_WORD = re.compile(r"\0(?<=[^\s\0]\0)[\x01-\x05`*\[]*+[\w/]").search
 _HAS_TOUCHING_PART = re.compile(rf"\0(?<=[^\s\0]\0){_OPENING}", re.IGNORECASE).search
 _HAS_TOUCHING_CAPITAL = re.compile(r"\0(?<=[^\s\0]\0)[\x01-\x05`\[]*+[A-Z]").search
-_MAY_FOLLOW = re.compile(rf"{_OPENING}|[^ ]++ (?:[\w\[\] ]{{0,60}}·|\|) ").match
+_MAY_FOLLOW = re.compile(rf"{_OPENING}|[^ ]++ (?:[\w\[\] ]{{0,60}}+·|\|) ").match
 _MARKUP = re.compile(r"\]\([^ )]*\)|^\x01?\[(?=.*\]\()|[`*\\\x01-\x05]")
 _ENDS_A_PART = re.compile(r"""[\w)\]}>?:"']$""").search
 _OPEN_ENDS = (":", ":**", "/", "Defaults to")
@@ -61,16 +62,19 @@ _MOST_SPACES_IN_NAME = 3  # a paragraph that opens with more words is prose
 _MOST_BLOCKS_TO_DEFAULT = 3
 
 
-def spaced(parts: list[str], raw: str, box: Node | None = None) -> str:
-    """A short paragraph with a space between parts that touch: `amount` and `integer`. `raw` has none.
+def spaced(parts: list[str], box: Node | None = None) -> str:
+    """A short paragraph with a space between parts that touch: `amount` and `integer`.
 
     `box` is the last element that held just one text.
     """
+    raw = "".join(parts)
     if len(parts) > _MOST_PARTS or len(raw) > 2 * _LONGEST_PART:
         return raw
     if (spaces := parts[0].strip().count(" ")) > _MOST_SPACES_IN_NAME:
         return raw
-    if not _HAS_TOUCHING_PART(separated := "\0".join(parts)):
+    if not _HAS_TOUCHING_WORD(separated := "\0".join(parts)):
+        return raw
+    if not _HAS_TOUCHING_PART(separated):
         return raw if spaces or not _HAS_TOUCHING_CAPITAL(separated) else _with_own_type(parts, box) or raw
     words = list(map(_plain, parts))
     # A flag after the name shows that what lies between is a type, however it is worded.

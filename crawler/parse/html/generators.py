@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from crawler.parse.html.tree import Node, classes
 
@@ -172,14 +173,17 @@ _ANY_MARK = f":not(span,a,code,p,td,path):is({','.join(_BY_MARK)})"
 
 
 def recognise(root: Node, declared: str) -> Generator | None:
-    if declared:
-        spaced = _NOT_A_LETTER.sub(" ", f" {declared}")
-        for generator in GENERATORS:
-            if generator.declared and f" {generator.declared}" in spaced:
-                return generator
+    if generator := _named(declared):
+        return generator
     # The first mark nearly always settles it, and the search for one stops there.
     first = root.css_first(_ANY_MARK)
     return (_confirmed(root, [first]) or _confirmed(root, root.css(_ANY_MARK))) if first else None
+
+
+@lru_cache(maxsize=256)
+def _named(declared: str) -> Generator | None:
+    spaced = _NOT_A_LETTER.sub(" ", f" {declared}")
+    return next((one for one in GENERATORS if one.declared and f" {one.declared}" in spaced), None)
 
 
 def _confirmed(root: Node, marked: list[Node]) -> Generator | None:

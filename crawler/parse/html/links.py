@@ -39,21 +39,23 @@ class LinkResolver:
         """The address that the crawler would fetch for a reference."""
         if self.hash_routes and "#" in href:
             return urls.resolve(href, self.base, hash_routes=True)
-        return self._address(_without_fragment(href) if "#" in href else href)
+        return self._address(href)
 
     def _address(self, href: str) -> str | None:
+        if "#" in href:
+            href = _without_fragment(href)
         if not self._is_web or len(href) > _CACHED_LENGTH:
             return urls.resolve(href, self.base)
-        if href.startswith(("https://", "http://")):
-            return _resolve_cached(href, None)
-        if not href or href[0] in " \t\r\n?" or ":" in href:
+        if ":" in href:
+            return _resolve_cached(href, None if href.startswith(("https://", "http://")) else self.base)
+        if not href or href[0] in " \t\r\n?":
             return _resolve_cached(href, self.base)
         return _resolve_cached(href, self._origin if href[0] == "/" else self._directory)
 
     def target(self, href: str) -> str | None:
         """Where a reader would land, fragment included. None for scripts and embedded data."""
-        fragment = href.partition("#")[2].rstrip()
-        if address := self._address(_without_fragment(href) if "#" in href else href):
+        if address := self._address(href):
+            fragment = href.partition("#")[2].rstrip()
             return f"{address}#{fragment}" if fragment else address
         target = _join(href, self.base) or ("" if self.base else "".join(href.split()))
         return target if target and not _NOT_A_PLACE.match(target) else None
@@ -67,7 +69,7 @@ class LinkResolver:
 def _without_fragment(href: str) -> str:
     path = href.partition("#")[0]
     # A space is dropped from the end of a reference, but kept before a fragment.
-    return href if path.endswith(" ") else path
+    return href if path[-1:] == " " else path
 
 
 def _join(href: str, base: str) -> str | None:
@@ -91,7 +93,7 @@ def page_links(root: Node, resolver: LinkResolver, refresh: str | None) -> tuple
         elif (tag == "frame" or tag == "iframe") and (source := node.attrs.get("src")):
             hrefs.append(source)
     if not resolver.hash_routes:
-        hrefs = [_without_fragment(href) if "#" in href else href for href in hrefs]
+        hrefs = [_without_fragment(href) if "#" in href else href for href in dict.fromkeys(hrefs)]
     addresses = dict.fromkeys(map(resolver.address, dict.fromkeys(hrefs)))
     return tuple(filter(None, addresses))[: limits.LINKS_PER_PAGE]
 

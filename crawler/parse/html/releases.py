@@ -17,7 +17,8 @@ _DOXYGEN_NUMBER = re.compile(_NUMBER)
 
 _SPHINX_OPTIONS = "_static/documentation_options.js"
 _MIKE_SCRIPT = "js/version-select.js"
-_PYDATA_LIST = re.compile(rb"""theme_switcher_json_url = ['"]([^'"]+)""")
+_PYDATA_SETTING = b"theme_switcher_json_url = "
+_PYDATA_LIST = re.compile(_PYDATA_SETTING + rb"""['"]([^'"]+)""")
 _MATERIAL_VERSIONS = re.compile(rb'"version": ?\{')
 _MATERIAL_BASE = re.compile(rb'"base": ?"([^"]*)"')
 _HEAD_BYTES = 16 * 1024  # Sphinx loads its scripts early, and a search of a whole page costs more
@@ -61,7 +62,7 @@ def _is_sphinx(html: bytes, generator: str) -> bool:
 
 
 def _sphinx_list(page: Node, html: bytes, resolver: LinkResolver, has_version: bool) -> str | None:
-    if switcher := _PYDATA_LIST.search(html):
+    if _PYDATA_SETTING in html and (switcher := _PYDATA_LIST.search(html)):
         # A relative address starts at the top of the manual.
         options = _beside_script(page, _SPHINX_OPTIONS, "../", resolver)
         return LinkResolver(options or resolver.base).address(switcher[1].decode(errors="replace"))

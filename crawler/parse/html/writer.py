@@ -123,14 +123,14 @@ class Writer:
         """End the paragraph."""
         if self.open_link:
             self.close_link()
-        raw = "".join(self.parts)
-        if len(self.parts) > 1:
-            raw = fields.spaced(self.parts, raw, self._last_leaf)
-        self.parts.clear()
         self.paragraph_count += 1
+        if not (parts := self.parts):
+            return
+        raw = parts[0] if len(parts) == 1 else fields.spaced(parts, self._last_leaf)
+        parts.clear()
         if ("$" in raw or "\\" in raw) and (kept := syntax.keep_tex(raw)) != raw and self.has_tex():
             raw = kept
-        if not raw or not (line := syntax.finish(raw)):
+        if not (line := syntax.finish(raw)):
             return
         first = len(self.blocks)
         if not self.in_line:
@@ -154,7 +154,7 @@ class Writer:
         assert self.open_link
         start, target = self.open_link
         if len(label := self.parts[start:]) > 1:
-            self.parts[start:] = [fields.spaced(label, "".join(label))]
+            self.parts[start:] = [fields.spaced(label)]
         if self.wrap(start, lambda label: syntax.link(label, target)):
             self.open_link = None
         else:

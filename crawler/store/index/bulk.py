@@ -4,9 +4,10 @@ It works on arrays, and asks terms.py only about each different word. A loop in 
 would cost a fifth of a crawl.
 """
 
+from array import array
 from collections import defaultdict
 from functools import lru_cache
-from itertools import chain, count
+from itertools import count
 from typing import NamedTuple
 from zlib import crc32
 
@@ -82,8 +83,10 @@ def word_terms(texts: list[bytes]) -> tuple[Occurrences, set[str]]:
     """Find the terms that the words make, and the different stems."""
     words = _Pieces(texts, terms.WORD_BYTES)
     known = list(map(_stem_and_hashes, words.different))
-    sizes = np.array([len(hashes) for _, hashes in known], np.intp)
-    hashes = np.fromiter(chain.from_iterable(hashes for _, hashes in known), np.uint64)
+    different_stems = {stem for stem, _ in known}
+    packed = [hashes for _, hashes in known]
+    hashes = np.frombuffer(b"".join(packed), np.uint64)
+    sizes = np.fromiter(map(len, packed), np.intp) // hashes.itemsize
     firsts = (sizes.cumsum() - sizes)[words.numbers]  # where each word's hashes start
     stems = hashes[firsts]
 
@@ -98,13 +101,14 @@ def word_terms(texts: list[bytes]) -> tuple[Occurrences, set[str]]:
         np.concatenate([stems, hashes[further], pairs]),
         np.concatenate([words.texts, words.texts[rich].repeat(more), words.texts[joined]]),
     )
-    return found, {stem for stem, _ in known}
+    return found, different_stems
 
 
 @lru_cache(maxsize=1 << 16)
-def _stem_and_hashes(word: bytes) -> tuple[str, tuple[int, ...]]:
+def _stem_and_hashes(word: bytes) -> tuple[str, bytes]:
+    """The hashes are packed, so that those of many words join into one array."""
     found = terms.terms_of_word(word)
-    return found[0], tuple(map(term_hash, found))
+    return found[0], array("Q", map(term_hash, found)).tobytes()
 
 
 def _joined_to_next(words: _Pieces) -> Indexes:

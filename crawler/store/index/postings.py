@@ -1,6 +1,7 @@
 """The bytes of a segment of the keyword index, and how they are made from its passages."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import accumulate, groupby
 
 import numpy as np
@@ -37,6 +38,7 @@ def _hash_of(term: str) -> int:
     return bulk.term_hash(term) * bulk.MIX % (1 << 64) >> HASH_SHIFT
 
 
+@lru_cache(maxsize=1 << 14)
 def bucket_of(term: str) -> int:
     return _hash_of(term) >> (_BUCKET_SHIFT - HASH_SHIFT)
 

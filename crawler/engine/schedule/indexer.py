@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from crawler.engine.workers.pool import WorkerLost
+from crawler.engine.workers.pool import WorkerLost, WorkerPool
 from crawler.store.database import transaction
 from crawler.store.index import keywords, segments
 
@@ -49,8 +49,11 @@ class Indexer:
 
     async def _index(self, ranges: list[tuple[int, int]]) -> None:
         """Save in order, since all that lies before the last saved segment counts as indexed."""
+        # Each worker that builds segments loads numpy and stems the same words again, so one does it all.
+        executor = self.executor
+        submit = executor.submit_to_first if isinstance(executor, WorkerPool) else executor.submit
         building = [
-            self.executor.submit(segments.build, after, until, keywords.passages_in(self.db, after, until))
+            submit(segments.build, after, until, keywords.passages_in(self.db, after, until))
             for after, until in ranges
         ]
         for future in building:

@@ -11,18 +11,18 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import suppress
-from queue import SimpleQueue
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from crawler import limits, machine
+from crawler.engine.workers.calls import Call, CallQueue
 from crawler.errors import CrawlerError
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Call = tuple["Future[Any]", bytes]
+Answer = tuple[bool, Any]  # whether a call succeeded, and its result or its error
 
 _BOOT = """
 import json, sys
@@ -66,15 +66,17 @@ class _Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self.busy_since: float | None = None
 
-    def call(self, message: bytes) -> tuple[bool, Any]:
+    def call(self, messages: list[bytes]) -> Iterator[Answer]:
+        """Give the answers in turn. Each call has the whole deadline."""
         self.busy_since = time.monotonic()
         try:
             process = self._process or self._start()
             assert process.stdin and process.stdout
-            process.stdin.write(message)
+            process.stdin.write(pickle.dumps(messages))
             process.stdin.flush()
-            answer: tuple[bool, Any] = pickle.load(process.stdout)
-            return answer
+            for _ in messages:
+                yield pickle.load(process.stdout)
+                self.busy_since = time.monotonic()
         except (EOFError, OSError, pickle.UnpicklingError) as error:
             self.close()
             raise WorkerLost("it was too slow" if self.is_overdue() else "its worker crashed") from error
@@ -123,34 +125,41 @@ class WorkerPool(Executor):
     ) -> None:
         self._size = size or min(machine.cores(), _MOST_WORKERS)
         self._terms = _Terms(deadline, memory, background)
-        self._calls: SimpleQueue[Call | None] = SimpleQueue()
+        self._calls = CallQueue(self._size)
         self._workers: list[tuple[_Worker, threading.Thread]] = []
         self._hiring = threading.Lock()
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> "Future[T]":
-        future: Future[T] = Future()
-        self._calls.put((future, pickle.dumps((fn, args, kwargs))))
-        if not self._workers or self._calls.qsize() >= _QUEUE_FOR_ANOTHER:
-            self._hire()
-        return future
+        return self._queue(pickle.dumps((fn, args, kwargs)), for_first=False)
+
+    def submit_to_first(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> "Future[T]":
+        """Submit a call to the first worker, so that only that one loads and caches what the call needs."""
+        return self._queue(pickle.dumps((fn, args, kwargs)), for_first=True)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """End the workers at once. Callers have collected the results that they want."""
         with self._hiring:
             self._closed.set()
+        self._calls.close()
         for worker, _ in self._workers:
-            self._calls.put(None)
             worker.kill()
         for _, thread in self._workers if wait else ():
             thread.join()
 
+    def _queue(self, message: bytes, for_first: bool) -> "Future[Any]":
+        future: Future[Any] = Future()
+        self._calls.put(Call(future, message), for_first)
+        if not self._workers or len(self._calls) >= _QUEUE_FOR_ANOTHER:
+            self._hire()
+        return future
+
     def _hire(self) -> None:
         with self._hiring:
             if len(self._workers) < self._size and not self._closed.is_set():
-                worker = _Worker(self._terms)
-                thread = threading.Thread(target=self._feed, args=(worker,), daemon=True)
+                worker, is_first = _Worker(self._terms), not self._workers
+                thread = threading.Thread(target=self._feed, args=(worker, is_first), daemon=True)
                 self._workers.append((worker, thread))
                 thread.start()
 
@@ -159,25 +168,34 @@ class WorkerPool(Executor):
             workers = [worker for worker, _ in self._workers]
             for worker in filter(_Worker.is_overdue, workers):
                 worker.kill()
-            if not self._calls.empty() and all(worker.busy_for() > 2 for worker in workers):
+            if self._calls and all(worker.busy_for() > 2 for worker in workers):
                 self._hire()
 
-    def _feed(self, worker: _Worker) -> None:
-        while call := self._calls.get():
-            future, message = call
+    def _feed(self, worker: _Worker, is_first: bool) -> None:
+        while calls := self._calls.take(is_first):
             if self._closed.is_set():
-                future.cancel()
-            if future.set_running_or_notify_cancel():
-                succeeded, value = self._attempt(worker, message)
-                worker.busy_since = None
-                future.set_result(value) if succeeded else future.set_exception(value)
+                for call in calls:
+                    call.future.cancel()
+            calls = [call for call in calls if call.future.set_running_or_notify_cancel()]
+            answers = self._attempt(worker, [call.message for call in calls])
+            worker.busy_since = None
+            for call, (succeeded, value) in zip(calls, answers, strict=True):
+                call.future.set_result(value) if succeeded else call.future.set_exception(value)
         worker.close()
 
-    def _attempt(self, worker: _Worker, message: bytes, again: bool = True) -> tuple[bool, Any]:
-        try:
-            return worker.call(message)
-        except (WorkerLost, ExecutorLost) as lost:
-            # The worker may have died of something else, such as a kill from outside.
-            if again and not worker.is_overdue() and not self._closed.is_set():
-                return self._attempt(worker, message, again=False)
-            return False, lost
+    def _attempt(self, worker: _Worker, messages: list[bytes], again: bool = True) -> list[Answer]:
+        """Get an answer to each message. Those behind a call that loses its worker go to a new one."""
+        answers: list[Answer] = []
+        while unanswered := messages[len(answers) :]:
+            try:
+                for answer in worker.call(unanswered):
+                    answers.append(answer)
+            except (WorkerLost, ExecutorLost) as lost:
+                if self._closed.is_set():
+                    answers += [(False, lost)] * (len(messages) - len(answers))
+                elif again and not worker.is_overdue():
+                    # The worker may have died of something else, such as a kill from outside.
+                    answers += self._attempt(worker, [messages[len(answers)]], again=False)
+                else:
+                    answers.append((False, lost))
+        return answers

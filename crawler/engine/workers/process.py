@@ -1,4 +1,4 @@
-"""A worker process: it reads pickled calls from standard input and answers on standard output."""
+"""A worker process: it reads batches of pickled calls from standard input and answers on standard output."""
 
 import gc
 import os
@@ -10,8 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-_GARBAGE = 2_000  # objects: so few are still in the processor's cache
-_YOUNG_COLLECTIONS = 1_000
+_YOUNG_COLLECTIONS = 10_000  # one follows each call, while its garbage is still in the processor's cache
 
 
 def serve(deadline: float, memory: int | None, background: bool) -> None:
@@ -28,19 +27,23 @@ def serve(deadline: float, memory: int | None, background: bool) -> None:
         answers.write(b"!")  # from here on, a crash is a call's doing
         answers.flush()
         while True:
-            function, arguments, keywords = pickle.load(calls)
-            # Native code can hold the GIL past the parent's death, and only a signal ends that.
-            _alarm(int(deadline) + 5)
-            try:
-                answer = pickle.dumps((True, function(*arguments, **keywords)))
-            except Exception as error:
-                answer = pickle.dumps((False, error))
-            _alarm(0)
-            answers.write(answer)
-            answers.flush()
-            if gc.get_count()[0] > _GARBAGE:
+            for message in pickle.load(calls):
+                answers.write(_answer(message, deadline))
+                answers.flush()  # so that the parent knows which call a crash belongs to
                 gc.collect(0 if gc.get_count()[1] < _YOUNG_COLLECTIONS else 2)
     os._exit(0)  # freeing the tokenizer's tables takes longer than many pages
+
+
+def _answer(message: bytes, deadline: float) -> bytes:
+    function, arguments, keywords = pickle.loads(message)
+    # Native code can hold the GIL past the parent's death, and only a signal ends that.
+    _alarm(int(deadline) + 5)
+    try:
+        return pickle.dumps((True, function(*arguments, **keywords)))
+    except Exception as error:
+        return pickle.dumps((False, error))
+    finally:
+        _alarm(0)
 
 
 def _end_with_parent(parent: int) -> None:

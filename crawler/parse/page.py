@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Literal
 
+from stringzilla import contains
+
 from crawler.decoding import to_text
 from crawler.models import Files, Page, Refusal
 from crawler.reasons import Reason
@@ -40,13 +42,10 @@ _SPEC_NAME = re.compile(r"(?:\A|/)(?:openapi|swagger)\.(?:json|ya?ml)\Z")
 _JSON_VERSION = re.compile(r""""(?:openapi|swagger|swaggerVersion)"\s*:\s*"?\d""")
 _YAML_VERSION = re.compile(r"""^ {0,4}["']?(?:openapi|swagger)["']? *:\s+["']?\d""", re.MULTILINE)
 # A page with an OpenAPI viewer holds one of these, and few others do.
-# They are grouped under a part that they share, so that one search rules out a whole group.
-_VIEWER_MARKS = {
-    b"wagger": (b"swagger-ui", b"SwaggerUI"),
-    b"edoc": (b"redoc", b"Redoc."),
-    b"api": (b"@scalar/api-reference", b'id="api-reference"', b"<rapi-doc", b"<elements-api"),
-    b"createApiReference": (b"createApiReference",),
-}
+_VIEWER_MARKS = (
+    *(b"swagger-ui", b"SwaggerUI", b"redoc", b"Redoc.", b"createApiReference", b"@scalar/api-reference"),
+    *(b'id="api-reference"', b"<rapi-doc", b"<elements-api"),
+)
 
 
 def extract(
@@ -153,7 +152,7 @@ def _is_data(media: str, name: str, head: str) -> bool:
 def _may_hold_viewer(body: bytes) -> bool:
     """A quick look, since every page pays for it. A viewer's scripts are loaded near the top or the foot."""
     edges = body if len(body) <= 2 * _EDGE_BYTES else body[:_EDGE_BYTES] + body[-_EDGE_BYTES:]
-    return any(mark in edges for part, marks in _VIEWER_MARKS.items() if part in edges for mark in marks)
+    return any(contains(edges, mark) for mark in _VIEWER_MARKS)
 
 
 def _is_openapi(body: bytes, content_type: str, name: str, head: str) -> bool:

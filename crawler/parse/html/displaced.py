@@ -1,5 +1,7 @@
 """Content that is served in one place and shown in another: shadow roots, slots and streamed parts."""
 
+from stringzilla import contains
+
 from crawler.parse.html import notices
 from crawler.parse.html.tree import Node, ancestors, is_template, parse, remove, size, text_of
 
@@ -8,12 +10,12 @@ _SHADOW_HOST = "template[shadowrootmode],template[shadowroot]"
 
 def parse_as_shown(html: bytes) -> Node:
     root = parse(html)
-    if b"<template" in html:
-        if b"shadowroot" in html or b"shadowRoot" in html:
+    if contains(html, b"<template"):
+        if contains(html, b"shadowroot") or contains(html, b"shadowRoot"):
             _open_shadow_roots(root)
-        if b"S:" in html:
+        if contains(html, b"S:"):
             _place_streamed_parts(root)
-        if b"<template #" in html or b"<template v-slot" in html:
+        if contains(html, b"<template #") or contains(html, b"<template v-slot"):
             _open_slots(root)
     return root
 

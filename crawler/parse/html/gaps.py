@@ -3,6 +3,8 @@
 import re
 from itertools import islice, pairwise
 
+from stringzilla import contains
+
 from crawler.parse.html import notices, roles
 from crawler.parse.html.tree import Node, ancestors, size
 
@@ -24,7 +26,7 @@ _LEAST_TO_JUDGE = 500  # characters of running text
 
 def is_incomplete(roots: list[Node], html: bytes, blocks: list[str]) -> bool:
     """Whether some of the content is a grey box, or a word such as "Loading", that a script would replace."""
-    return b"<script" in html and (_ends_by_loading(blocks) or _has_skeleton(roots, html, blocks))
+    return contains(html, b"<script") and (_ends_by_loading(blocks) or _has_skeleton(roots, html, blocks))
 
 
 def _ends_by_loading(blocks: list[str]) -> bool:
@@ -40,7 +42,7 @@ def _ends_by_loading(blocks: list[str]) -> bool:
 
 
 def _has_skeleton(roots: list[Node], html: bytes, blocks: list[str]) -> bool:
-    selectors = [_SKELETON] if any(sign in html for sign in _SKELETON_SIGNS) else []
+    selectors = [_SKELETON] if any(contains(html, sign) for sign in _SKELETON_SIGNS) else []
     selectors += [_MOVING_SECTION] if _has_empty_section(blocks) else []
     boxes = (box for root in roots for selector in selectors for box in root.css(selector)[:_MOST_BOXES])
     if not any(map(_stands_for_text, boxes)):

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from stringzilla import contains
+
 from crawler.parse.html.tree import Node, classes
 
 
@@ -167,6 +169,7 @@ GENERATORS = (
 # fmt: on
 
 _NOT_A_LETTER = re.compile("[^a-z-]")
+_CLASS_OR_ID = re.compile(r"[.#]([\w-]+)")
 _BY_MARK = {mark: generator for generator in GENERATORS for mark in generator.marks.split()}
 # Most of a page's elements are within a line, and turning them away first saves most of the search.
 _ANY_MARK = f":not(span,a,code,p,td,path):is({','.join(_BY_MARK)})"
@@ -178,6 +181,16 @@ def recognise(root: Node, declared: str) -> Generator | None:
     # The first mark nearly always settles it, and the search for one stops there.
     first = root.css_first(_ANY_MARK)
     return (_confirmed(root, [first]) or _confirmed(root, root.css(_ANY_MARK))) if first else None
+
+
+def is_copy(root: Node, html: bytes, generator: Generator) -> bool:
+    """Whether a page is one of the generator's search pages, indexes, source views or print-all pages."""
+    for selector in filter(None, generator.copies.split(", ")):
+        # Most pages lack a name that the selector needs, which their bytes tell sooner than their tree.
+        may_match = all(contains(html, name.encode()) for name in _CLASS_OR_ID.findall(selector))
+        if may_match and root.css_first(selector) is not None:
+            return True
+    return False
 
 
 @lru_cache(maxsize=256)

@@ -2,6 +2,8 @@
 
 import re
 
+from stringzilla import contains
+
 from crawler.parse.html.tree import Node, remove
 
 _PATH = "/cdn-cgi/l/email-protection#"
@@ -10,10 +12,10 @@ _KEY_AND_BYTES = re.compile(r"(?:[0-9a-fA-F]{2}){2,}")
 
 def unmask(root: Node, html: bytes) -> None:
     """Put back what a visitor's browser would show."""
-    for link in root.css(f"a[href*='{_PATH}']") if _PATH.encode() in html else ():
+    for link in root.css(f"a[href*='{_PATH}']") if contains(html, _PATH.encode()) else ():
         if address := _decoded(link.attrs.sget("href").partition(_PATH)[2]):
             link.attrs["href"] = f"mailto:{address}"
-    for mask in root.css("[data-cfemail]") if b"data-cfemail=" in html else ():
+    for mask in root.css("[data-cfemail]") if contains(html, b"data-cfemail=") else ():
         if text := _decoded(mask.attrs.sget("data-cfemail")):
             mask.insert_before(text)
             remove(mask)

@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from stringzilla import contains
+
 from crawler.parse.html.links import LinkResolver, relations
 from crawler.parse.html.tree import Attributes, Node, text_of
 
@@ -11,7 +13,11 @@ _MODIFIED_NAMES = (
     *("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "dc.date.modified"),
     *("last-modified", "last_modified", "updated_at", "revised"),
 )
-_DECLARING = "meta,link,base,[hreflang]"
+_RARER_ELEMENTS = (
+    (b"dateModified", "script,time"),
+    (b"hreflang", "[hreflang]"),
+    (b"hrefLang", "[hreflang]"),  # as React writes it
+)
 _MODIFIED_IN_JSON = re.compile(r'"dateModified"\s*:\s*"([^"]+)')
 _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z0-9]{1,8})*")
@@ -26,7 +32,9 @@ class Declarations:
         self._links: list[Attributes] = []
         self._by_relation: dict[str, list[Attributes]] = {}
         self.base: str | None = None
-        for node in page.css(f"{_DECLARING},script,time" if b"dateModified" in html else _DECLARING):
+        # A search of the tree costs far more than one of the bytes, so it asks for no more than is there.
+        rarer = [selector for sign, selector in _RARER_ELEMENTS if contains(html, sign)]
+        for node in page.css(",".join(["meta,link,base", *rarer])):
             self._note(node, node.attributes)
         title = page.css_first("head>title,body>title")
         self.title = text_of(title) if title else ""

@@ -52,7 +52,7 @@ def extract_html(
     made_by = generator.name if generator else ""
     release = None if version else releases.own_release(root, html, declared.title, made_by)
     version_list = releases.version_list(root, html, made_by, resolver, has_version=bool(version or release))
-    is_copy = bool(generator and generator.copies and root.css_first(generator.copies) is not None)
+    is_copy = generator is not None and generators.is_copy(root, html, generator)
     names = members.read(root, made_by)
     has_tex = cache(partial(maths.is_typeset_by_script, html))  # asked only if a text may hold a formula
 

@@ -2,6 +2,8 @@
 
 import re
 
+from stringzilla import contains
+
 from crawler.parse.html.links import LinkResolver
 from crawler.parse.html.tree import Node, text_of
 
@@ -46,23 +48,25 @@ def version_list(
 ) -> str | None:
     """The address of the file from which a page's scripts would learn the site's versions, or its own."""
     # The Read the Docs theme of MkDocs looks like that of Sphinx.
-    if generator in ("MkDocs", "Zensical") or (generator == "Sphinx" and _MIKE_SCRIPT.encode() in html):
+    if generator in ("MkDocs", "Zensical") or (
+        generator == "Sphinx" and contains(html, _MIKE_SCRIPT.encode())
+    ):
         return _mike_list(page, html, resolver)
     if _is_sphinx(html, generator):
         return _sphinx_list(page, html, resolver, has_version)
     # Documenter also writes through VitePress, with the same two scripts.
-    if generator == "Documenter" or (generator == "VitePress" and b"siteinfo.js" in html):
+    if generator == "Documenter" or (generator == "VitePress" and contains(html, b"siteinfo.js")):
         return _beside_script(page, "/versions.js", "versions.js", resolver)
     return None
 
 
 def _is_sphinx(html: bytes, generator: str) -> bool:
     """Whether Sphinx made a page, even with a theme that we do not know."""
-    return generator == "Sphinx" or html.find(_SPHINX_OPTIONS.encode(), 0, _HEAD_BYTES) >= 0
+    return generator == "Sphinx" or contains(html[:_HEAD_BYTES], _SPHINX_OPTIONS.encode())
 
 
 def _sphinx_list(page: Node, html: bytes, resolver: LinkResolver, has_version: bool) -> str | None:
-    if _PYDATA_SETTING in html and (switcher := _PYDATA_LIST.search(html)):
+    if contains(html, _PYDATA_SETTING) and (switcher := _PYDATA_LIST.search(html)):
         # A relative address starts at the top of the manual.
         options = _beside_script(page, _SPHINX_OPTIONS, "../", resolver)
         return LinkResolver(options or resolver.base).address(switcher[1].decode(errors="replace"))

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 # Waking a worker, and the event loop after it, is paid once for a batch and not for each page.
 _LARGEST_BATCH = 8
+# A batch's results come together, so large calls, which are slow, get little company.
+_BATCH_BYTES = 1_000_000
 
 
 class Call(NamedTuple):
@@ -41,9 +43,7 @@ class CallQueue:
                 if is_first and self._for_first:
                     return [self._for_first.popleft()]
                 if self._for_any:
-                    share = len(self._for_any) // (self._workers + 1)  # the rest is for whoever is free first
-                    size = max(1, min(share, _LARGEST_BATCH))
-                    return [self._for_any.popleft() for _ in range(size)]
+                    return self._batch()
                 if self._closed:
                     return []
                 self._changed.wait()
@@ -52,3 +52,13 @@ class CallQueue:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
+
+    def _batch(self) -> list[Call]:
+        """Take at least one call, and leave most for whichever worker is free first."""
+        share = min(len(self._for_any) // (self._workers + 1), _LARGEST_BATCH)
+        batch = [self._for_any.popleft()]
+        size = len(batch[0].message)
+        while len(batch) < share and size < _BATCH_BYTES:
+            batch.append(self._for_any.popleft())
+            size += len(batch[-1].message)
+        return batch

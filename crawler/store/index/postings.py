@@ -29,7 +29,7 @@ BUCKETS = 1024
 SLOT = np.dtype([("id", "<u4"), ("source_id", "<u4"), ("length", "<u4")])
 BEGINNING = 4  # the letters of a stem that say in which row it is listed
 
-_BATCH = 1_000_000
+_BATCH = 500_000
 _FIELDS = np.array([0, IN_TITLE, IN_SECTION, IN_HEADING], np.uint64)
 
 

@@ -43,7 +43,7 @@ FAULTS = {
     },
     "a login outside the scope removes pages": {
         "crawler.scope.detours.names_a_login": lambda *_: False,
-        f"{_RECORD}.removals._MISSING": ("not_found", "soft_404", "out_of_scope"),
+        f"{_RECORD}.removals.MISSING": ("not_found", "soft_404", "out_of_scope"),
     },
     "a small source is never held": {
         f"{_RECORD}.removals.Removals._is_mass_removal": _mass_removal(lambda _: 0, 10),

@@ -102,6 +102,9 @@ FAILURES = TRANSIENT | BLOCKS | _reasons("http_error bad_redirect too_large too_
 OPT_OUTS = _reasons("robots noindex noai forgotten")
 """An owner's word, which removes a copy at once."""
 
+MISSING = _reasons("not_found soft_404")
+"""The site says that there is no such page."""
+
 GONE = _reasons(
     "not_found soft_404 redirect retired generated other_language other_version outside_folder not_a_file"
 )

@@ -91,10 +91,6 @@ def select(known: list[StoredSource], names: Collection[str]) -> list[StoredSour
     return list(chosen.values()) if names else known
 
 
-def name_of(db: sqlite3.Connection, typed: str) -> str:
-    return select(all_sources(db), [typed])[0].name
-
-
 def asking_for(db: sqlite3.Connection, url: str) -> list[str]:
     """The names of the sources that have a page's address in their schedule."""
     sql = """

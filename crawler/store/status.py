@@ -8,7 +8,7 @@ from typing import Any
 
 from crawler import clock, urls
 from crawler.notes import Note
-from crawler.reasons import Reason
+from crawler.reasons import MISSING, Reason
 from crawler.settings.fields import Settings
 from crawler.settings.layers import merged
 from crawler.store import gaps, runs, sources
@@ -25,7 +25,6 @@ _RUN_COUNTS = ("visited", "failed", "added", "changed", "removed")
 _NOT_OWED = frozenset(
     {Reason.OUT_OF_SCOPE, Reason.EXCLUDED, Reason.OTHER_LANGUAGE, Reason.OTHER_VERSION, Reason.REDIRECT}
 )
-_MISSING = frozenset({Reason.NOT_FOUND, Reason.SOFT_404})
 
 
 @dataclass
@@ -129,7 +128,7 @@ def _add_tallies(db: sqlite3.Connection, lane_id: int, paused: bool, status: Sou
             status.listed += count
             if state == State.STORED:
                 status.listed_stored += count
-            elif reason in _MISSING:
+            elif reason in MISSING:
                 status.listed_missing += count
 
 

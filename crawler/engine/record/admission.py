@@ -10,6 +10,7 @@ from crawler.engine.lane import Lane
 from crawler.fetch.door import Door
 from crawler.models import Failure
 from crawler.reasons import OPT_OUTS, OUTSIDE, Reason
+from crawler.store import schedule
 from crawler.store.documents import Documents
 from crawler.store.frontier import Frontier
 from crawler.store.rows import Kind, Priority, Sighting, State, UrlRow, Via
@@ -90,6 +91,12 @@ class Admission:
     def queue(self, row: UrlRow, priority: int, afresh: bool = False) -> None:
         self.frontier.queue(row, priority, afresh)
         self.wake(self.lane, row.host)
+
+    def queue_listings(self, visited_before: float, afresh: bool = False) -> None:
+        """Queue the lane's listings, and wake the hosts that now have work."""
+        schedule.queue_listings(self.frontier.db, self.lane.id, visited_before, afresh)
+        for host in self.frontier.queued_hosts(self.lane.id):
+            self.wake(self.lane, host)
 
     def unlist(self, row: UrlRow) -> None:
         """Note that a page has left its listing. It is checked, not dropped."""

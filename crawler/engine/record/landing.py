@@ -12,7 +12,7 @@ from crawler.models import Document, Page, Release
 from crawler.reasons import Reason
 from crawler.scope import section_of
 from crawler.scope.detours import former_release
-from crawler.store import pending, schedule
+from crawler.store import pending
 from crawler.store.rows import Priority, UrlRow, Via
 
 
@@ -119,9 +119,7 @@ class Landing:
         lane.seen_links.clear()
         lane.has_sought_listings = False
         self._admission.reconsider()
-        schedule.queue_listings(self._frontier.db, lane.id, self._admission.now, afresh=True)
-        for host in self._frontier.queued_hosts(lane.id):
-            self._admission.wake(lane, host)
+        self._admission.queue_listings(self._admission.now, afresh=True)
 
     def supersede(self, row: UrlRow) -> None:
         """Stop asking for a copy that the site has put outside the source."""

@@ -63,6 +63,4 @@ def revive(admission: Admission, recovered: UrlRow) -> None:
         if not lane.has_visited(row):
             admission.queue(row, row.revisit_priority)
     if alike and lane.refreshing:
-        schedule.queue_listings(frontier.db, lane.id, lane.started)
-        for host in frontier.queued_hosts(lane.id):
-            admission.wake(lane, host)
+        admission.queue_listings(lane.started)

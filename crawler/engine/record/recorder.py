@@ -17,6 +17,7 @@ from crawler.reasons import (
     FAILURES,
     GONE,
     INTERSTITIALS,
+    MISSING,
     NO_CONTENT,
     OPT_OUTS,
     OUTSIDE,
@@ -226,7 +227,7 @@ class Recorder:
 
     def _fail(self, row: UrlRow, answer: Failure | Redirect) -> None:
         reason, due_at = reason_of(answer), self._now + due.wait(self._lane.ttl(row.url))
-        if reason in (Reason.NOT_FOUND, Reason.SOFT_404):
+        if reason in MISSING:
             self._twin_rows.release_twins(row)
         if row.has_copy and reason not in OPT_OUTS:
             # A failure is never the truth: the copy and its validators stay.

@@ -4,7 +4,7 @@ from crawler import limits
 from crawler.engine.record.admission import Admission
 from crawler.engine.record.discovery import Discovery
 from crawler.models import Failure, Redirect
-from crawler.reasons import INTERSTITIALS, Reason
+from crawler.reasons import INTERSTITIALS, MISSING, Reason
 from crawler.scope import detours
 from crawler.store.frontier import Frontier
 from crawler.store.rows import Kind, UrlRow, Via
@@ -58,7 +58,7 @@ def _is_detour_over(frontier: Frontier, row: UrlRow) -> bool:
     for _ in range(row.hops):
         if row.found_on is None or (step := frontier.get(row.found_on)) is None:
             return False
-        if not step.queued and step.reason in (None, Reason.NOT_FOUND, Reason.SOFT_404):
+        if not step.queued and step.reason in (None, *MISSING):
             return True
         row = step
     return False

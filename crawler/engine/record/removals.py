@@ -14,7 +14,7 @@ from crawler.engine import due
 from crawler.engine.lane import Lane
 from crawler.engine.outcome import final_state
 from crawler.models import Document, Failure, Redirect
-from crawler.reasons import FAILURES, HOST_FAULTS, INTERSTITIALS, TRANSIENT, Reason
+from crawler.reasons import FAILURES, HOST_FAULTS, INTERSTITIALS, MISSING, TRANSIENT, Reason
 from crawler.store import pending, runs, sources
 from crawler.store.documents import Copy, Documents
 from crawler.store.frontier import Frontier
@@ -24,7 +24,6 @@ from crawler.store.rows import UrlRow
 _MOST_MERGED = 2
 _MOST_CUT_SHORT = 10
 _SHRUNK = 4
-_MISSING = (Reason.NOT_FOUND, Reason.SOFT_404)
 _NO_EVIDENCE = INTERSTITIALS | HOST_FAULTS | {Reason.DETOUR}
 _INCONCLUSIVE = FAILURES | {Reason.EMPTY, Reason.NEEDS_BROWSER}
 
@@ -152,7 +151,7 @@ class Removals:
             return Failure(end.reason, row.detail)
         if not end.reason and end.id not in unsettled and (to := self._documents.copy(end.id)):
             return Successor(to.fingerprint, to.title, to.chunk_tokens, to.changed_at)
-        if is_temporary and end.reason not in _MISSING:
+        if is_temporary and end.reason not in MISSING:
             return Failure(Reason.DETOUR, row.detail)
         return Failure(Reason.NOT_FOUND)
 

@@ -31,7 +31,9 @@ def test_a_watch_outlives_an_endpoint_that_is_down(site, cli, launch, endpoint):
     cli("crawl", site.url(), "--rate", 500, "--ttl", 1)
     cli("embed", "--model", "words", "--endpoint", endpoint.url)
     site.page("/", guide("Quinces."))
-    endpoint.script = [(402, {}, {"error": "out of credit"})]
+    # It stays down until that is reported, since a single failure may be tried again within its round.
+    endpoint.script = [(402, {}, {"error": "out of credit"})] * 100
     messages = launch("refresh", "--all", "--watch", "--embed", "--max-time", 60).stderr
     assert any("tried again" in line and "out of credit" in line for line in messages)
+    endpoint.script.clear()
     assert any("Embedded 1 chunk " in line for line in messages)
